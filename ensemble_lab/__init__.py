@@ -1,0 +1,45 @@
+"""Fast, leak-free sweeps for studying tree ensembles on financial data."""
+
+from importlib import import_module
+from typing import Any
+
+__version__ = "0.1.0"
+
+# Imported on first use, so that `ensemble-lab --help` never waits for scikit-learn.
+_HOMES = {
+    "TreeClassifier": "trees.estimators",
+    "TreeRegressor": "trees.estimators",
+    "ForestClassifier": "ensembles.forest",
+    "ForestRegressor": "ensembles.forest",
+    "BaggedClassifier": "ensembles.bagging",
+    "BaggedRegressor": "ensembles.bagging",
+    "PurgedHoldout": "evaluation.splits",
+    "PurgedKFold": "evaluation.splits",
+    "WalkForward": "evaluation.splits",
+    "CombinatorialPurgedKFold": "evaluation.splits",
+    "bootstrap_score": "evaluation.bootstrap",
+    "average_uniqueness": "spans",
+    "concurrency": "spans",
+    "sequential_bootstrap": "spans",
+    "Dataset": "data.dataset",
+    "prepare": "data.preparation",
+    "Study": "studies.base",
+    "Result": "runs",
+    "Score": "runs",
+    "load": "runs",
+    "run": "sweep.api",
+    "InputError": "errors",
+}
+__all__ = [*_HOMES, "theory"]  # noqa: F822
+
+
+def __getattr__(name: str) -> Any:
+    if name == "theory":
+        return import_module("ensemble_lab.theory")
+    if name in _HOMES:
+        return getattr(import_module(f"ensemble_lab.{_HOMES[name]}"), name)
+    raise AttributeError(f"module 'ensemble_lab' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return sorted(__all__)

@@ -1,0 +1,1 @@
+"""Datasets: built-in sets, files and panels."""

@@ -1,0 +1,112 @@
+"""The one shape that every dataset has by the time a study sees it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from hashlib import blake2b
+
+import numpy as np
+import pandas as pd
+
+_PER_ROW = ("y", "weight", "time", "label_end", "entity", "truth")
+
+
+@dataclass(frozen=True, eq=False)
+class Market:
+    """Every asset that could be bought on every date, whether or not its label is known.
+
+    Rows are sorted by time, then entity.
+
+    Attributes
+    ----------
+    X
+        The same columns as the dataset's features.
+    next_return
+        The return from this date to the panel's next date, whatever the label's horizon.
+        NaN where the asset has no price on that next date.
+    next_time
+        That next date; on the panel's last date, the date itself.
+    """
+
+    X: pd.DataFrame
+    time: np.ndarray
+    entity: np.ndarray
+    next_return: np.ndarray
+    next_time: np.ndarray
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    """Labelled rows. Where there is time, they are sorted by time, then entity.
+
+    Attributes
+    ----------
+    X
+        Features: float64 columns, with NaN for missing values, and categorical ones.
+    y
+        float64 for regression; otherwise int64 positions in `classes`.
+    classes
+        The labels as text, or None for regression. Of two, the second is the positive class.
+    time, label_end
+        A label covers (time, label_end]. Both are datetime64 or both int64, or both None.
+    entity
+        The asset's name in a panel.
+    weight
+        Sample weights.
+    truth
+        E[y | x] where the generator knows it: for two classes, the positive one's probability.
+    noise
+        The variance of y around `truth`, averaged over x.
+    redraw
+        For a generator: takes a seed and draws as many fresh rows from the same population.
+    market
+        What a backtest trades; None where the target is not a return.
+    notes
+        What was read and decided, in a few lines for the user.
+    """
+
+    X: pd.DataFrame
+    y: np.ndarray
+    target: str = "y"
+    classes: tuple[str, ...] | None = None
+    time: np.ndarray | None = None
+    label_end: np.ndarray | None = None
+    entity: np.ndarray | None = None
+    weight: np.ndarray | None = None
+    truth: np.ndarray | None = None
+    noise: float | None = None
+    redraw: Callable[[int], "Dataset"] | None = None
+    market: Market | None = None
+    notes: tuple[str, ...] = ()
+
+    def __len__(self) -> int:
+        return len(self.y)
+
+    @property
+    def n_classes(self) -> int:
+        """The number of classes; 0 for regression."""
+        return len(self.classes or ())
+
+    def take(self, rows: np.ndarray) -> "Dataset":
+        """The dataset of the rows at these positions."""
+        columns = {name: getattr(self, name) for name in _PER_ROW}
+        taken = {name: column[rows] for name, column in columns.items() if column is not None}
+        return replace(self, X=self.X.take(rows), **taken)
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """A hash of the content, whatever file or generator it came from."""
+        digest = blake2b(repr((self.target, self.classes, self.noise)).encode(), digest_size=16)
+        parts = [self.X, *(getattr(self, name) for name in _PER_ROW)]
+        if self.market is not None:
+            parts += vars(self.market).values()
+        for part in parts:
+            frame = pd.DataFrame(part)
+            kinds = [
+                (list(kind.categories), kind.ordered) if kind == "category" else str(kind)
+                for kind in frame.dtypes
+            ]
+            digest.update(repr((list(frame.columns), kinds)).encode())
+            if len(frame.columns):
+                digest.update(pd.util.hash_pandas_object(frame, index=False).to_numpy().tobytes())
+        return digest.hexdigest()

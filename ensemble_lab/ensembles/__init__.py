@@ -1,0 +1,1 @@
+"""Sampling, weighting and voting, and the ensembles assembled from them."""

@@ -1,0 +1,66 @@
+"""What `estimator=` builds: a recipe that serves both tasks and says which cells share a fit."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from copy import copy
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    import numpy as np
+    import pandas as pd
+
+    from ensemble_lab.data.dataset import Dataset
+
+
+class Fit:
+    """One fit, seen as each of the models that share it. Answers come in the models' order."""
+
+    def predict(self, X: pd.DataFrame) -> Iterator[np.ndarray]:
+        """Forecasts of shape (rows,), or probabilities of all the dataset's classes."""
+        raise NotImplementedError
+
+    def out_of_bag(self) -> Iterator[np.ndarray]:
+        """Like `predict` on the training rows, NaN where no member may vote. Empty without bags."""
+        return iter(())
+
+    def sizes(self) -> list[dict[str, float]]:
+        """Measures of each model's size, such as its leaves per tree."""
+        raise NotImplementedError
+
+
+class Model:
+    """An unfitted estimator for whichever task the dataset sets."""
+
+    weighting: Callable | None = None
+    sampler: Callable | None = None
+
+    def assembled(self, weighting: Callable | None, sampler: Callable | None) -> Model:
+        """This model with the cell's weighting scheme and sampler."""
+        model = copy(self)
+        model.weighting, model.sampler = weighting, sampler
+        return model
+
+    def unused(self, data: Dataset) -> set[str]:
+        """The groups and keys that cannot change this model's forecasts on `data`."""
+        return {"weighting", "sampler"}
+
+    def nested(self) -> set[str]:
+        """The groups and keys whose values can all be read off one fit."""
+        return set()
+
+    def check(self, data: Dataset) -> None:
+        """Raise `InputError` if an option is invalid or does not suit `data`."""
+
+    def fit_together(self, models: Sequence[Any], data: Dataset, seed: int, threads: int) -> Fit:
+        """Fit once for `models`, which differ from this one only in `nested` keys."""
+        raise NotImplementedError
+
+    def forecast(self, train: Dataset, X: pd.DataFrame, seed: int = 0) -> np.ndarray:
+        """Fit this model alone on `train`, and predict for `X`."""
+        return next(fit_together([self], train, seed).predict(X))
+
+
+def fit_together(models: Sequence[Model], data: Dataset, seed: int, threads: int = 1) -> Fit:
+    """Fit once for models that differ only in their nested keys."""
+    return models[0].fit_together(models, data, seed, threads)

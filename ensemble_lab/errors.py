@@ -1,0 +1,49 @@
+"""The error that a user can put right, and the checks that raise it."""
+
+import math
+from collections.abc import Iterable
+from difflib import get_close_matches
+from numbers import Integral, Real
+
+
+class InputError(ValueError):
+    """Bad input. The message names the cause and the remedy, and is shown without a traceback."""
+
+
+def suggest(name: object, valid: Iterable[object]) -> str:
+    """A sentence with the valid names nearest to `name`, or a list of them if none is near.
+
+    Examples
+    --------
+    >>> suggest("hadr", ["soft", "hard"])
+    "Did you mean 'hard'?"
+    """
+    names = {str(option).casefold(): str(option) for option in valid}
+    near = get_close_matches(str(name).casefold(), names, n=3)
+    if near:
+        return f"Did you mean {' or '.join(repr(names[key]) for key in near)}?"
+    shown = ", ".join(list(names.values())[:20])
+    return f"Choose from {shown}{', ...' if len(names) > 20 else '.'}"
+
+
+def require_choice(key: str, value: object, valid: Iterable[object]) -> None:
+    """Refuse a `value` of option `key` that is not among `valid`."""
+    valid = list(valid)
+    if value not in valid:
+        raise InputError(f"{key}={value} is not known. {suggest(value, valid)}")
+
+
+def require_number(
+    key: str, value: object, low: float = -math.inf, high: float = math.inf, *, whole: bool = False
+) -> None:
+    """Refuse a `value` of option `key` that is not a finite (or whole) number in [low, high]."""
+    if isinstance(value, Integral if whole else Real) and not isinstance(value, bool):
+        number = float(value)  # type: ignore[arg-type]
+        if math.isfinite(number) and low <= number <= high:
+            return
+    kind = "a whole number" if whole else "a number"
+    if high < math.inf:
+        kind += f" from {low:,} to {high:,}"
+    elif low > -math.inf:
+        kind += f" of at least {low:,}"
+    raise InputError(f"{key}={value} is not valid; give {kind}.")

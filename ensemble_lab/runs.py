@@ -1,0 +1,65 @@
+"""The run folder's format, read and written in one place."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, NamedTuple
+
+if TYPE_CHECKING:
+    import numpy as np
+    import pandas as pd
+
+FORMAT_VERSION = 1
+
+
+class Score(NamedTuple):
+    """One row of `results.csv`. A metric ``x`` may come with its standard error as ``x_se``."""
+
+    metric: str
+    value: float
+    partition: str = "test"
+    fold: int = 0
+
+
+@dataclass(frozen=True, eq=False)
+class Predictions:
+    """One fold's forecasts for its test rows, with all that inference needs to rescore them.
+
+    Attributes
+    ----------
+    data
+        The dataset's fingerprint. Equal `data` and `row` mean the same observation.
+    row
+        Positions in the dataset.
+    y
+        Targets, or positions in the list of classes.
+    forecast
+        Shape (rows,) for regression, and (rows, classes) for probabilities.
+    date, date_end
+        Where there is time: the label's start and end, as positions among the dataset's dates.
+    path
+        Under `combinatorial`, the backtest path of each row.
+    influence
+        For each of the user's own metrics, which a report cannot run: each row's influence.
+    """
+
+    data: str
+    fold: int
+    row: np.ndarray
+    y: np.ndarray
+    forecast: np.ndarray
+    weight: np.ndarray | None = None
+    date: np.ndarray | None = None
+    date_end: np.ndarray | None = None
+    path: np.ndarray | None = None
+    influence: dict[str, np.ndarray] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, eq=False)
+class Result:
+    """What a study returns for one cell. `notes` are sentences that the report must show."""
+
+    scores: list[Score]
+    tables: dict[str, pd.DataFrame] = field(default_factory=dict)
+    predictions: list[Predictions] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)

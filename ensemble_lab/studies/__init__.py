@@ -1,0 +1,1 @@
+"""One file per study: data and models in, scores and tables out."""
