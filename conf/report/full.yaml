@@ -1,0 +1,8 @@
+# The comparison table, figures and report.html.
+full: true
+# null follows from what was swept. See docs/reports.md.
+rows: null
+columns: null
+metric: null
+baseline: null
+figures: null

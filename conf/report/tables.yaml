@@ -1,0 +1,8 @@
+# The comparison table only, which is quicker.
+full: false
+# null follows from what was swept. See docs/reports.md.
+rows: null
+columns: null
+metric: null
+baseline: null
+figures: null

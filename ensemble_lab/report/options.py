@@ -1,0 +1,143 @@
+"""The `report.*` options: read into one form, and checked against what the sweep holds."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, fields
+from typing import Any, NamedTuple
+
+from ensemble_lab.errors import InputError, require_choice, suggest
+
+PARTITIONS = ("train", "test", "oob")
+KINDS = ("curve", "points", "heatmap")
+METRIC = "metric"  # Stands where a key may, to lay the metrics out along that direction.
+
+
+class Measure(NamedTuple):
+    """A metric in a partition. None stands for the first of test, oob and train that has it."""
+
+    metric: str
+    partition: str | None = None
+
+    def __str__(self) -> str:
+        return f"{self.partition}.{self.metric}" if self.partition else self.metric
+
+
+@dataclass(frozen=True)
+class FigureSpec:
+    """One entry of `report.figures`. What is None follows from what was swept."""
+
+    kind: str | None = None
+    x: str | None = None
+    y: str | None = None
+    metrics: tuple[Measure, ...] | None = None
+    colour: str | None = None
+    panels: tuple[str, ...] | None = None
+    log: str | None = None
+    difference: bool = False
+    name: str | None = None
+
+
+@dataclass(frozen=True)
+class Options:
+    """All the options. `baseline` holds (key, value) pairs, with None for a key left unsaid."""
+
+    full: bool = True
+    rows: tuple[str, ...] | None = None
+    columns: tuple[str, ...] | None = None
+    metric: tuple[Measure, ...] | None = None
+    baseline: tuple[tuple[str | None, Any], ...] | None = None
+    figures: tuple[FigureSpec, ...] | None = None
+
+
+def check_options(options: Mapping[str, Any], keys: Iterable[str]) -> Options:
+    """Read `options`, refusing any that is malformed or names a parameter outside `keys`."""
+    keys = list(keys)
+    given = _known("report", options, Options)
+    require_choice("report.full", given.get("full", True), [True, False])
+    rows = _keys("report.rows", given.get("rows"), keys)
+    columns = _keys("report.columns", given.get("columns"), keys)
+    if both := [key for key in rows or () if key in (columns or ())]:
+        raise InputError(f"{both[0]} is in both report.rows and report.columns; keep it in one.")
+    figures = given.get("figures")
+    return Options(
+        full=given.get("full", True),
+        rows=rows,
+        columns=columns,
+        metric=_measures("report.metric", given.get("metric")),
+        baseline=_baseline(given.get("baseline"), keys),
+        figures=None if figures is None else tuple(_figure(f, keys) for f in _listed(figures)),
+    )
+
+
+def _known(where: str, options: Mapping[str, Any], form: type) -> dict[str, Any]:
+    names = [field.name for field in fields(form)]
+    for name in options:
+        if name not in names:
+            raise InputError(f"{where} has no option {name!r}. {suggest(name, names)}")
+    return {name: value for name, value in options.items() if value is not None}
+
+
+def _listed(value: Any) -> list[Any]:
+    return list(value) if isinstance(value, list | tuple) else [value]
+
+
+def _key(where: str, name: Any, keys: list[str]) -> str:
+    """The key called `name`, or the only one that ends so: max_depth for estimator.max_depth."""
+    if name in keys:
+        return str(name)
+    ending = [key for key in keys if key.endswith(f".{name}")]
+    if len(ending) != 1:
+        hint = suggest(name, ending or keys)
+        raise InputError(f"{where}: {name} is not a parameter of this sweep. {hint}")
+    return ending[0]
+
+
+def _keys(where: str, names: Any, keys: list[str]) -> tuple[str, ...] | None:
+    if names is None:
+        return None
+    return tuple(dict.fromkeys(_key(where, name, [*keys, METRIC]) for name in _listed(names)))
+
+
+def _measures(where: str, names: Any) -> tuple[Measure, ...] | None:
+    measures = []
+    for name in [] if names is None else _listed(names):
+        if not isinstance(name, str):
+            raise InputError(f"{where}={name} is not valid; give names such as auc or train.auc.")
+        partition, _, metric = name.partition(".")
+        named = partition in PARTITIONS and metric
+        measures.append(Measure(metric, partition) if named else Measure(name))
+    return tuple(dict.fromkeys(measures)) or None
+
+
+def _baseline(value: Any, keys: list[str]) -> tuple[tuple[str | None, Any], ...] | None:
+    pairs: list[tuple[str | None, Any]] = []
+    for part in [] if value is None else _listed(value):
+        if isinstance(part, Mapping):
+            pairs += part.items()
+        elif match := re.fullmatch(r"([\w.]+)[:=](.+)", str(part)):
+            pairs.append((match[1], match[2]))
+        else:
+            pairs.append((None, part))
+    return tuple((key and _key("report.baseline", key, keys), v) for key, v in pairs) or None
+
+
+def _figure(spec: Any, keys: list[str]) -> FigureSpec:
+    where = "report.figures"
+    given = _known(where, spec if isinstance(spec, Mapping) else {"kind": spec}, FigureSpec)
+    choices = {"kind": KINDS, "log": ("x", "y", "xy", "none"), "difference": (True, False)}
+    for name in choices:
+        if name in given:
+            require_choice(f"{where}: {name}", given[name], choices[name])
+    for name in ("x", "y", "colour"):
+        if name in given:
+            given[name] = _key(where, given[name], [*keys, METRIC] if name == "colour" else keys)
+    if "name" in given and not re.fullmatch(r"[\w-]{1,80}", str(given["name"])):
+        raise InputError(f"{where}: name={given['name']} is not valid; use letters, digits, _, -.")
+    given["panels"] = _keys(where, given.get("panels"), keys)
+    given["metrics"] = _measures(f"{where}: metrics", given.get("metrics"))
+    placed = [given.get(name) for name in ("x", "y", "colour")] + list(given["panels"] or ())
+    if twice := [key for key in placed if key and placed.count(key) > 1]:
+        raise InputError(f"{where}: {twice[0]} has two places in one figure; keep one.")
+    return FigureSpec(**given)

@@ -1,0 +1,124 @@
+"""The one look of every figure, and the form in which a figure is handed over and saved."""
+
+from __future__ import annotations
+
+import io
+import textwrap
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import chain, cycle
+from typing import TYPE_CHECKING, Any
+
+import matplotlib.style
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.figure import Figure
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+COLUMN, PAGE = 3.5, 7.2  # A journal's column and text widths, in inches.
+
+# Okabe and Ito's colours, with two of Paul Tol's in place of the yellow that fades on paper.
+BLUE, ORANGE, GREEN, RED = "#0072B2", "#E69F00", "#009E73", "#D55E00"
+PURPLE, SKY, INDIGO, WINE = "#CC79A7", "#56B4E9", "#332288", "#882255"
+PALETTE = (BLUE, ORANGE, GREEN, RED, PURPLE, SKY, INDIGO, WINE)
+INK, GREY = "#222222", "#777777"
+SEQUENTIAL, DIVERGING = "viridis", "RdBu"
+MARKERS = "osD^vP<X"
+
+# Each line lists the options of one group in the palette's order, so a name keeps its colour.
+_GROUPS = (
+    "random_forest tree bagging xgboost adaboost bagged_svm linear",
+    "uniform accuracy variance min_variance",
+    "bootstrap subsample uniqueness sequential blocks",
+    "holdout kfold walk_forward shuffled combinatorial",
+    "settlement diamonds lending_club credit friedman overlapping factor_panel coqueret",
+    "test train oob",
+    "soft hard",
+    "variance_measured variance_formula member_variance",
+    "vote_accuracy threshold_probability simulated_accuracy",
+    "mse bias2 variance noise",
+)
+_FIXED = {name: PALETTE[i] for group in _GROUPS for i, name in enumerate(group.split())}
+
+_SETTINGS: dict[str, Any] = {
+    "font.family": "DejaVu Sans",  # Ships with matplotlib, so every machine draws the same.
+    "font.size": 8,
+    "axes.titlesize": 8,
+    "axes.titleweight": "bold",
+    "axes.titlelocation": "left",
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.linewidth": 0.6,
+    "axes.grid": True,
+    "axes.axisbelow": True,
+    "axes.formatter.useoffset": False,
+    "axes.prop_cycle": matplotlib.cycler(color=PALETTE),
+    "grid.color": "#E6E6E6",
+    "grid.linewidth": 0.5,
+    "lines.linewidth": 1.2,
+    "lines.markersize": 3.5,
+    "legend.frameon": False,
+    "legend.fontsize": 7,
+    "legend.title_fontsize": 7,
+    "legend.columnspacing": 1.2,
+    "figure.labelsize": 8,
+    "text.parse_math": False,  # A user's "$" is a dollar sign.
+    "pdf.fonttype": 42,
+    "savefig.dpi": 200,
+    **{f"{axis}tick.labelsize": 7 for axis in "xy"},
+    **{f"{axis}tick.major.width": 0.6 for axis in "xy"},
+    **{f"{axis}tick.major.size": 2.5 for axis in "xy"},
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Chart:
+    """A figure, to be saved as figures/NAME.pdf and .png with its numbers in NAME.csv."""
+
+    name: str
+    figure: Figure
+    data: pd.DataFrame
+    caption: str
+
+
+@contextmanager
+def applied() -> Iterator[None]:
+    """Use the style, whatever the user's own settings. Draw and render inside this."""
+    with matplotlib.style.context(["default", _SETTINGS]):
+        yield
+
+
+def new_figure(width: float = COLUMN, height: float = 2.6) -> Figure:
+    """An empty figure of any size in inches, unknown to pyplot, whose parts make room."""
+    figure = Figure(figsize=(width, height), layout="constrained")
+    FigureCanvasAgg(figure)
+    return figure
+
+
+def colours(names: Iterable[str]) -> dict[str, str]:
+    """A colour for each name. Built-in names (``xgboost``, ``test``) always get the same one."""
+    names = list(dict.fromkeys(names))
+    chosen: dict[str, str] = {}
+    for name in names:
+        if name in _FIXED and _FIXED[name] not in chosen.values():
+            chosen[name] = _FIXED[name]
+    free = chain([c for c in PALETTE if c not in chosen.values()], cycle(PALETTE))
+    return {name: chosen.get(name) or next(free) for name in names}
+
+
+def wrap(text: str, width: int, lines: int = 3) -> str:
+    """`text` broken into at most `lines` lines of `width` characters."""
+    return textwrap.fill(text, width, max_lines=lines, placeholder="…")
+
+
+def render(figure: Figure) -> dict[str, bytes]:
+    """The figure as ``png`` and ``pdf``, with no date or version that would change the bytes."""
+    png, pdf = io.BytesIO(), io.BytesIO()
+    figure.savefig(png, format="png", metadata={"Software": None})
+    figure.set_layout_engine("none")  # Laying out is half the cost, and once is enough.
+    figure.savefig(
+        pdf, format="pdf", metadata=dict.fromkeys(["CreationDate", "Creator", "Producer"])
+    )
+    return {"png": png.getvalue(), "pdf": pdf.getvalue()}
