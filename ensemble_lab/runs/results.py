@@ -1,4 +1,4 @@
-"""The run folder's format, read and written in one place."""
+"""What a study returns for one cell."""
 
 from __future__ import annotations
 
@@ -8,8 +8,6 @@ from typing import TYPE_CHECKING, NamedTuple
 if TYPE_CHECKING:
     import numpy as np
     import pandas as pd
-
-FORMAT_VERSION = 1
 
 
 class Score(NamedTuple):

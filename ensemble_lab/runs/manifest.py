@@ -1,0 +1,53 @@
+"""`manifest.json`, and how every file is written: whole or not at all."""
+
+import json
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from ensemble_lab.errors import InputError
+
+FORMAT_VERSION = 1
+MANIFEST = "manifest.json"
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Give a temporary path that becomes `path` only if the block succeeds."""
+    temporary = path.with_name(f".{path.name}.{os.urandom(6).hex()}.tmp")
+    try:
+        yield temporary
+        temporary.replace(path)
+    finally:
+        temporary.unlink(missing_ok=True)
+
+
+def write_manifest(folder: Path, manifest: Mapping[str, Any]) -> None:
+    """Write the manifest with one entry a line, which stays fast for a million cells."""
+    entries = {"format_version": FORMAT_VERSION, **manifest}
+    lines = [f" {json.dumps(key)}: {json.dumps(value)}" for key, value in entries.items()]
+    with replacing(folder / MANIFEST) as path:
+        path.write_text("{\n" + ",\n".join(lines) + "\n}\n")
+
+
+def read_manifest(folder: Path) -> dict[str, Any]:
+    """The manifest of the run in `folder`."""
+    try:
+        manifest = json.loads((folder / MANIFEST).read_bytes())
+        version = manifest["format_version"]
+    except (FileNotFoundError, NotADirectoryError):
+        raise InputError(
+            f"{folder} is not a run folder: it has no {MANIFEST}. Give the folder that a run named."
+        ) from None
+    except (ValueError, KeyError, TypeError):
+        raise InputError(
+            f"{folder / MANIFEST} is damaged or is not ensemble_lab's; run the command again."
+        ) from None
+    if version != FORMAT_VERSION:
+        raise InputError(
+            f"{folder} has format {version}, and this ensemble_lab reads format {FORMAT_VERSION}; "
+            "use the version that wrote it."
+        )
+    return manifest

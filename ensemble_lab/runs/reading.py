@@ -1,0 +1,112 @@
+"""A run folder, read back."""
+
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from ensemble_lab.errors import InputError
+from ensemble_lab.runs.archive import ArchiveReader
+from ensemble_lab.runs.manifest import read_manifest
+from ensemble_lab.runs.results import Predictions
+
+
+class Run:
+    """The contents of a run folder. Each part is read when it is first used.
+
+    Attributes
+    ----------
+    keys
+        The names of the parameter columns.
+    notes
+        Distinct sentences from the studies, which a report must show.
+    """
+
+    def __init__(self, folder: Path, manifest: dict[str, Any]) -> None:
+        self.folder = folder
+        self.manifest = manifest
+        self.keys: list[str] = manifest["keys"]
+        self.notes: list[str] = manifest["notes"]
+
+    def __repr__(self) -> str:
+        return f"<Run of {self.manifest['cells']['total']:,} cells in {self.folder}>"
+
+    @cached_property
+    def results(self) -> pd.DataFrame:
+        """One row per cell, fold, partition and metric."""
+        return self._read("results.parquet")
+
+    @cached_property
+    def cells(self) -> pd.DataFrame:
+        """One row per cell: its parameters, `status`, `error` and the `seconds` of its fit."""
+        return self._read("cells.parquet")
+
+    @cached_property
+    def tables(self) -> dict[str, pd.DataFrame]:
+        """The studies' further tables by name, each with a `cell` column."""
+        return {name: self._read(f"tables/{name}.parquet") for name in self.manifest["tables"]}
+
+    @property
+    def figures(self) -> dict[str, Path]:
+        """The PNG file of each figure, by name."""
+        return {path.stem: path for path in sorted((self.folder / "figures").glob("*.png"))}
+
+    @cached_property
+    def predictions(self) -> pd.DataFrame:
+        """One row per cell, fold and test row.
+
+        `row` is a position in the dataset. For classes, `y` is a position in the list of classes,
+        and `forecast` is the positive class's probability; with more than two classes, `forecast`
+        is the likeliest one, and `probability_0`, `probability_1`, ... follow.
+        """
+        frames = [
+            _long(cell, fold) for cell in self.cells["cell"] for fold in self.fold_predictions(cell)
+        ]
+        if not frames:
+            return pd.DataFrame(columns=["cell", "fold", "row", "y", "forecast"])
+        return pd.concat(frames, ignore_index=True)
+
+    def fold_predictions(self, cell: str) -> list[Predictions]:
+        """The test predictions of one cell, fold by fold; none if its study makes none."""
+        return self._archive.folds(cell)
+
+    @cached_property
+    def _archive(self) -> ArchiveReader:
+        return ArchiveReader(self._file("predictions.npz"))
+
+    def _read(self, name: str) -> pd.DataFrame:
+        path = self._file(name)
+        try:
+            return pd.read_parquet(path, use_threads=False)
+        except ValueError:
+            raise InputError(f"{path} is damaged; run the command again.") from None
+
+    def _file(self, name: str) -> Path:
+        if not (self.folder / name).is_file():
+            raise InputError(f"{self.folder} has lost its {name}; run the command again.")
+        return self.folder / name
+
+
+def _long(cell: str, fold: Predictions) -> pd.DataFrame:
+    columns = {"cell": cell, "fold": fold.fold, "row": fold.row, "y": fold.y}
+    if fold.forecast.ndim == 1:
+        columns["forecast"] = fold.forecast
+    elif fold.forecast.shape[1] == 2:
+        columns["forecast"] = fold.forecast[:, 1]
+    else:
+        columns["forecast"] = fold.forecast.argmax(axis=1)
+        columns |= {f"probability_{k}": column for k, column in enumerate(fold.forecast.T)}
+    extras = {name: getattr(fold, name) for name in ("weight", "date", "path")}
+    return pd.DataFrame(columns | {k: v for k, v in extras.items() if v is not None})
+
+
+def load(folder: str | Path) -> Run:
+    """Read the run in `folder`. Nothing in a run folder is executed, so any may be loaded."""
+    folder = Path(folder).expanduser().absolute()
+    manifest = read_manifest(folder)
+    if "tables" not in manifest:
+        raise InputError(
+            f"{folder} has no results yet; `ensemble-lab report` on it collects what has finished."
+        )
+    return Run(folder, manifest)
