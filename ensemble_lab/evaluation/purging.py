@@ -43,7 +43,7 @@ def holdout(spans: Spans, test_size: float, embargo: float) -> Iterator[Fold]:
     """Test on the last dates, and train on the labels that had ended by then."""
     n_dates = len(spans.dates)
     first = n_dates - count_of("test_size", test_size, n_dates)
-    yield _forward(spans, first, n_dates, n_dates, embargo, "lower test_size")
+    yield _forward(spans, first, n_dates, None, embargo, "lower test_size")
 
 
 def walk_forward(
@@ -58,7 +58,7 @@ def walk_forward(
     size = max(n_dates // (n_splits + 1), 1)
     if test_size is not None:
         size = count_of("test_size", test_size, n_dates)
-    length = n_dates if window is None else count_of("window", window, n_dates)
+    length = None if window is None else count_of("window", window, n_dates)
     for first in range(n_dates - n_splits * size, n_dates, size):
         yield _forward(spans, first, first + size, length, embargo, "lower n_splits or test_size")
 
@@ -109,20 +109,22 @@ def count_folds(n_splits: int, n_test_splits: int) -> int:
     return folds
 
 
-def ended_by(spans: Spans, date: int, window: int) -> np.ndarray:
-    """The rows whose labels have ended by this date, and began on the latest `window` dates.
-
-    The window counts back from the latest of those rows, so long labels do not eat into it.
-    """
-    rows = np.flatnonzero(spans.date_end <= date)
+def ended_by(spans: Spans, time: np.generic, window: int | None) -> np.ndarray:
+    """The rows whose labels have ended by `time`; with a `window`, those of their latest dates."""
+    rows = np.flatnonzero((spans.end <= time) & (spans.start < time))
+    if window is None or not len(rows):
+        return rows
     began = spans.date[rows]
-    return rows[began > began.max(initial=0) - window]
+    return rows[began >= np.flatnonzero(np.bincount(began))[-window:][0]]
 
 
-def _forward(spans: Spans, first: int, stop: int, window: int, embargo: float, remedy: str) -> Fold:
+def _forward(
+    spans: Spans, first: int, stop: int, window: int | None, embargo: float, remedy: str
+) -> Fold:
     # Nothing is trained on after the test dates, so the embargo is a gap before them.
     n_dates = len(spans.dates)
-    train = ended_by(spans, first - count_of("embargo", embargo, n_dates, least=0), window)
+    cutoff = max(first - count_of("embargo", embargo, n_dates, least=0), 0)
+    train = ended_by(spans, spans.dates[cutoff], window)
     if not len(train):
         raise InputError(
             f"Testing on the last {n_dates - first:,} of {n_dates:,} dates with embargo={embargo} "

@@ -1,0 +1,108 @@
+"""Measures of a series of periodic returns. There is no risk-free rate: cash earns nothing."""
+
+import math
+from statistics import NormalDist
+
+import numpy as np
+
+_STANDARD_PERIODS = np.array([1, 2, 4, 12, 26, 52, 252, 365])
+_ROUNDING = 1e-14  # Returns that vary by less than this are constant.
+
+
+def wealth(returns: np.ndarray) -> np.ndarray:
+    """What 1 has grown to after each period. Once everything is lost, it stays lost."""
+    return np.cumprod(np.maximum(1 + returns, 0))
+
+
+def drawdown(returns: np.ndarray) -> np.ndarray:
+    """Wealth after each period relative to its peak so far, which is at least the initial 1.
+
+    Examples
+    --------
+    >>> drawdown(np.array([-0.5, 3.0, -0.25])).tolist()
+    [-0.5, 0.0, -0.25]
+    """
+    grown = wealth(returns)
+    return grown / np.maximum.accumulate(np.maximum(grown, 1)) - 1
+
+
+def summarize(returns: np.ndarray, periods_per_year: float | None) -> dict[str, float]:
+    """Mean, volatility and Sharpe ratio per period and per year, and the deepest drawdown."""
+    mean, volatility = float(returns.mean()), float(returns.std(ddof=1))
+    sharpe = _ratio(mean, volatility)
+    figures = {"mean_return": mean, "volatility": volatility, "sharpe": sharpe}
+    if periods_per_year is not None:
+        figures["annual_return"] = mean * periods_per_year
+        figures["annual_volatility"] = volatility * math.sqrt(periods_per_year)
+        figures["annual_sharpe"] = sharpe * math.sqrt(periods_per_year)
+    return figures | {"max_drawdown": abs(float(drawdown(returns).min()))}
+
+
+def mean_tests(excess: np.ndarray) -> dict[str, float]:
+    """Two-sided tests that the mean is zero: Student's, and Newey and West's.
+
+    The latter weighs ``floor(4 (n / 100) ** (2 / 9))`` autocovariances by Bartlett's kernel.
+    """
+    from scipy.special import stdtr
+
+    n, mean = len(excess), float(excess.mean())
+    centred = excess - mean
+    lags = int(4 * (n / 100) ** (2 / 9))
+    squares = float(np.square(centred).sum())
+    products = sum(
+        (1 - lag / (lags + 1)) * float((centred[lag:] * centred[:-lag]).sum())
+        for lag in range(1, lags + 1)
+    )
+    variances = {"": squares / (n - 1), "_newey_west": max(squares + 2 * products, 0) / n}
+    figures = {"excess_return": mean}
+    for suffix, variance in variances.items():
+        t = _ratio(mean, math.sqrt(variance)) * math.sqrt(n)
+        figures |= {f"t_stat{suffix}": t, f"p_value{suffix}": float(2 * stdtr(n - 1, -abs(t)))}
+    return figures
+
+
+def infer_periods_per_year(dates: np.ndarray) -> float | None:
+    """How many of these sorted dates fall in a year; None if they are plain numbers.
+
+    A rate within 5% of a customary one, such as 12 or 252, is taken to be that one.
+    """
+    if dates.dtype.kind != "M":
+        return None
+    years = (dates[-1] - dates[0]) / np.timedelta64(1, "D") / 365.25
+    rate = (len(dates) - 1) / years
+    customary = _STANDARD_PERIODS[np.abs(rate / _STANDARD_PERIODS - 1) < 0.05]
+    return float(customary[0] if len(customary) else rate)
+
+
+def deflated_sharpe(returns: np.ndarray) -> float:
+    """The confidence that the best trial's true Sharpe ratio is positive, given the search for it.
+
+    Follows Bailey and López de Prado (2014). The hurdle is the highest Sharpe ratio expected of
+    as many trials without skill; the winner's skewness and kurtosis set its standard error.
+
+    Parameters
+    ----------
+    returns
+        Shape (periods, trials), NaN where a trial did not trade. Identical trials count once,
+        and constant ones not at all.
+    """
+    columns = {column.tobytes(): column for column in np.asarray(returns, dtype=float).T}
+    trials = [column[~np.isnan(column)] for column in columns.values()]
+    trials = [trial for trial in trials if len(trial) > 2 and trial.std() > _ROUNDING]
+    if not trials:
+        return math.nan
+    sharpes = np.array([trial.mean() / trial.std(ddof=1) for trial in trials])
+    best, sharpe = trials[sharpes.argmax()], sharpes.max()
+    normal, count, hurdle = NormalDist(), len(trials), 0.0
+    if count > 1:
+        hurdle = sharpes.std(ddof=1) * (
+            (1 - np.euler_gamma) * normal.inv_cdf(1 - 1 / count)
+            + np.euler_gamma * normal.inv_cdf(1 - 1 / (count * math.e))
+        )
+    z = (best - best.mean()) / best.std()
+    variance = 1 - (z**3).mean() * sharpe + ((z**4).mean() - 1) / 4 * sharpe**2
+    return normal.cdf(_ratio(sharpe - hurdle, math.sqrt(max(variance, 0) / (len(best) - 1))))
+
+
+def _ratio(mean: float, spread: float) -> float:
+    return mean / spread if spread > _ROUNDING else math.nan

@@ -1,0 +1,115 @@
+"""From scores to portfolio weights, for all dates at once.
+
+Arrays have one entry per asset and date. `date` numbers the dates from 0.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ensemble_lab.errors import require_choice
+from ensemble_lab.evaluation.purging import count_of
+
+RULES = ("top", "above_zero", "above_median", "above_mean", "long_short")
+
+
+class Ranking:
+    """Where each score stands on its date: how many are `below`, `equal` to and `above` it."""
+
+    def __init__(self, score: np.ndarray, date: np.ndarray) -> None:
+        self.score, self.date = score, date
+        order = np.lexsort((score, date))
+        opens_tie = np.ones(len(score), bool)
+        opens_tie[1:] = (np.diff(score[order]) != 0) | (np.diff(date[order]) != 0)
+        tie = np.empty(len(score), np.int64)
+        tie[order] = np.cumsum(opens_tie) - 1
+        sizes = np.bincount(date)
+        self.assets = sizes[date]
+        self.equal = np.bincount(tie)[tie]
+        self.below = np.flatnonzero(opens_tie)[tie] - (np.cumsum(sizes) - sizes)[date]
+        self.above = self.assets - self.below - self.equal
+
+
+def rank_correlation(first: Ranking, second: Ranking, n_dates: int) -> np.ndarray:
+    """Spearman's correlation on each date; NaN where either side has only ties."""
+    x, y = first.below - first.above, second.below - second.above
+    xy, xx, yy = (np.bincount(first.date, terms, n_dates) for terms in (x * y, x * x, y * y))
+    return np.divide(xy, np.sqrt(xx * yy), out=np.full(n_dates, np.nan), where=xx * yy > 0)
+
+
+@dataclass(frozen=True)
+class Rule:
+    """Which assets to hold. Each side is equally weighted and sums to 1, or holds nothing.
+
+    Parameters
+    ----------
+    name
+        One of `RULES`. `long_short` buys the top and sells the bottom.
+    size
+        For `top` and `long_short`: a count of assets, or a share of those on offer.
+    ties
+        `shared` divides the last places among the assets tied for them. `strict` holds only
+        scores above the cut-off, so it may hold fewer assets, or none.
+
+    Examples
+    --------
+    >>> scores = Ranking(np.array([0.1, 0.2, 0.2, 0.3]), date=np.zeros(4, int))
+    >>> Rule("top", size=2).weights(scores).tolist()
+    [0.0, 0.25, 0.25, 0.5]
+    """
+
+    name: str = "top"
+    size: float = 0.2
+    ties: str = "shared"
+
+    def __post_init__(self) -> None:
+        require_choice("study.rule", self.name, RULES)
+        require_choice("study.ties", self.ties, ("shared", "strict"))
+        count_of("study.size", self.size, total=1)
+
+    @property
+    def sized(self) -> bool:
+        """Whether `size` applies."""
+        return self.name in ("top", "long_short")
+
+    @property
+    def assets_needed(self) -> int:
+        """How many assets every date must offer."""
+        if not self.sized or self.size < 1:
+            return 1
+        return int(self.size) * (2 if self.name == "long_short" else 1)
+
+    def weights(self, ranking: Ranking, zero: float = 0.0) -> np.ndarray:
+        """Each asset's weight. `zero` is the score that forecasts neither gain nor loss."""
+        date = ranking.date
+        if self.name == "above_zero":
+            return _scaled(ranking.score > zero, date)
+        if self.name == "above_mean":
+            mean = np.bincount(date, ranking.score)[date] / ranking.assets
+            all_tied = ranking.equal == ranking.assets
+            return _scaled(np.where(all_tied, self.ties == "shared", ranking.score > mean), date)
+        long = _scaled(self._leading(ranking, ranking.above, ranking.below), date)
+        if self.name == "long_short":
+            return long - _scaled(self._leading(ranking, ranking.below, ranking.above), date)
+        return long
+
+    def _leading(self, ranking: Ranking, ahead: np.ndarray, behind: np.ndarray) -> np.ndarray:
+        """How much of a place each asset has among the leaders, from 0 to 1."""
+        assets = ranking.assets
+        if self.name == "above_median":
+            places = assets // 2
+        elif self.size >= 1:
+            places = np.full_like(assets, self.size)
+        elif self.ties == "strict":
+            # Above the quantile at 1 - size, interpolated as in R and NumPy.
+            places = np.ceil(np.round(self.size * (assets - 1), 9))
+        else:
+            places = np.maximum(np.floor(np.round(self.size * assets, 9) + 0.5), 1)
+        if self.ties == "strict":
+            return behind >= assets - places
+        return np.clip((places - ahead) / ranking.equal, 0, 1)
+
+
+def _scaled(held: np.ndarray, date: np.ndarray) -> np.ndarray:
+    total = np.bincount(date, held)[date]
+    return np.divide(held, total, out=np.zeros(len(held)), where=total > 0)
