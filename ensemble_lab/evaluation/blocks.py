@@ -1,8 +1,12 @@
 """Group observations into blocks that can be treated as independent."""
 
+import math
+from dataclasses import dataclass, replace
+
 import numpy as np
 
 JACKKNIFE_GROUPS = 64
+_MOST_DATE_BLOCKS = 32
 
 
 def scatter(row: np.ndarray, groups: int) -> np.ndarray:
@@ -19,3 +23,59 @@ def jackknife_groups(row: np.ndarray, date: np.ndarray | None) -> np.ndarray:
         return scatter(row, JACKKNIFE_GROUPS)
     dates, position = np.unique(date, return_inverse=True)
     return position * JACKKNIFE_GROUPS // len(dates)
+
+
+def count_date_blocks(dates: int, span: int = 1) -> int:
+    """Into how many runs to cut `dates` dates, when a label covers `span` of them.
+
+    Neighbouring blocks share the labels at their edge, which hides about span / (3 × length) of
+    the variance. So a block is four spans long if that leaves five blocks, and never under two.
+
+    Examples
+    --------
+    >>> count_date_blocks(120), count_date_blocks(120, span=6), count_date_blocks(20, span=6)
+    (20, 5, 1)
+    """
+    preferred = dates // max(4 * span - 3, round(1.2 * dates ** (1 / 3)))
+    return max(1, min(preferred, _MOST_DATE_BLOCKS), min(5, dates // (2 * span - 1)))
+
+
+@dataclass(frozen=True)
+class Blocks:
+    """One dataset's test rows, cut into `count` blocks.
+
+    Attributes
+    ----------
+    effective
+        The number of equal blocks that would be as informative.
+    first, dates
+        Where there is time: the first test date's position, and the number of test dates.
+    """
+
+    count: int
+    effective: float = math.nan
+    first: int = 0
+    dates: int = 0
+
+    @classmethod
+    def of_rows(cls, row: np.ndarray, count: int) -> "Blocks":
+        """Independent rows. Scattering them into `count` blocks only bounds the memory."""
+        return cls(count)._measured(row)
+
+    @classmethod
+    def of_dates(cls, date: np.ndarray, span: np.ndarray | int = 1) -> "Blocks":
+        """Runs of whole dates, given each row's date and the number of dates its label covers."""
+        first, dates = int(date.min()), int(np.ptp(date)) + 1
+        usual = max(1, math.ceil(np.quantile(span, 0.9)))
+        return cls(count_date_blocks(dates, usual), first=first, dates=dates)._measured(date)
+
+    def locate(self, position: np.ndarray) -> np.ndarray:
+        """The block of each row, from its date where there is time and else its position."""
+        if not self.dates:
+            return scatter(position, self.count)
+        # Dates outside the range wrap around: joining distant blocks keeps them independent.
+        return (position.astype(np.int64) - self.first) * self.count // self.dates % self.count
+
+    def _measured(self, position: np.ndarray) -> "Blocks":
+        sizes = np.bincount(self.locate(position))
+        return replace(self, effective=len(position) ** 2 / int(np.square(sizes).sum()))
