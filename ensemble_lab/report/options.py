@@ -141,3 +141,9 @@ def _figure(spec: Any, keys: list[str]) -> FigureSpec:
     if twice := [key for key in placed if key and placed.count(key) > 1]:
         raise InputError(f"{where}: {twice[0]} has two places in one figure; keep one.")
     return FigureSpec(**given)
+
+
+def overlay(saved: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+    """A run's options with `changes`. New rows free the saved columns, and the other way round."""
+    turned = changes.get("rows") is not None or changes.get("columns") is not None
+    return {**saved, **({"rows": None, "columns": None} if turned else {}), **changes}

@@ -1,0 +1,110 @@
+"""Write a run's report, and return its text for the terminal."""
+
+from __future__ import annotations
+
+import io
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import pandas as pd
+
+from ensemble_lab.report import markup, tables, terminal, words
+from ensemble_lab.report.comparison import compare
+from ensemble_lab.report.files import publish
+from ensemble_lab.report.options import check_options, overlay
+from ensemble_lab.report.sections import Section, build_section, missing_cells
+from ensemble_lab.runs import Run, write_csv
+
+
+def build_report(run: Run, options: Mapping[str, Any] | None = None) -> str:
+    """Write summary.* into `run.folder`, and under ``report=full`` the figures and the page.
+
+    Parameters
+    ----------
+    options
+        The `report.*` options that replace the run's own, such as ``{"rows": "dataset"}``.
+
+    Returns
+    -------
+    str
+        The tables and the finding, as plain text.
+    """
+    chosen = check_options(overlay(run.manifest["report"], options or {}), run.keys)
+    comparisons = compare(run, chosen)
+    sections = [build_section(c, chosen, named=len(comparisons) > 1) for c in comparisons]
+    files = {
+        "summary.md": _markdown(run, sections).encode(),
+        "summary.tex": _latex(run, sections).encode(),
+        **{name: _csv(frame) for name, frame in _frames(sections).items()},
+    }
+    remarks = []
+    if chosen.full:
+        # matplotlib takes longer to import than the tables take to make.
+        from ensemble_lab.report import figures, page
+
+        drawn = figures.draw_all(sections, chosen)
+        for chart, images in drawn:
+            files |= {f"figures/{chart.name}.{suffix}": data for suffix, data in images.items()}
+            files[f"figures/{chart.name}.csv"] = _csv(chart.data)
+        files["report.html"] = page.render(run, sections, drawn).encode()
+    remarks += [
+        f"{name} was not written by this report, or was edited, so it stays; the new one is {new}."
+        for name, new in publish(run.folder, files).items()
+        if name != new
+    ]
+    return _text(run, sections, remarks)
+
+
+def _csv(frame: pd.DataFrame) -> bytes:
+    text = io.StringIO()
+    write_csv(frame, text)
+    return text.getvalue().encode()
+
+
+def _frames(sections: Sequence[Section]) -> dict[str, pd.DataFrame]:
+    filled = {section.comparison.study: section for section in sections if section.entries}
+    frames = {
+        "summary.csv": [tables.wide_frame(s.entries, s.layout) for s in filled.values()],
+        "estimates.csv": [tables.long_frame(section.entries) for section in filled.values()],
+    }
+    if len(filled) > 1:
+        return {
+            name: pd.concat(parts, keys=list(filled), names=["study"]).reset_index("study")
+            for name, parts in frames.items()
+        }
+    return {name: (parts or [pd.DataFrame(columns=["value"])])[0] for name, parts in frames.items()}
+
+
+def _markdown(run: Run, sections: Sequence[Section]) -> str:
+    parts = [f"# {markup.markdown_text(run.manifest['question'] or 'Results')}"]
+    for section in sections:
+        parts.append(markup.markdown_text(section.finding))
+        parts += map(markup.markdown_table, section.tables)
+        parts.append("\n".join(f"    {terminal.printable(t)}" for t in section.text.splitlines()))
+        parts.append(markup.markdown_text(section.method))
+    parts += [f"Note: {markup.markdown_text(note)}" for note in run.notes]
+    if missing := missing_cells(run):
+        parts.append(markup.markdown_table(missing))
+    return "\n\n".join(filter(None, parts)) + "\n"
+
+
+def _latex(run: Run, sections: Sequence[Section]) -> str:
+    parts = ["% Needs \\usepackage{booktabs}."]
+    parts += [markup.latex_table(table) for section in sections for table in section.tables]
+    parts += [f"\\noindent{{\\footnotesize {markup.latex_text(n)}\\par}}" for n in run.notes]
+    return "\n".join(parts) + "\n"
+
+
+def _text(run: Run, sections: Sequence[Section], remarks: Sequence[str]) -> str:
+    parts = [terminal.paragraph(run.manifest["question"] or "")]
+    for section in sections:
+        parts.append("\n".join(map(terminal.printable, section.text.splitlines())))
+        parts += map(terminal.render, section.tables)
+        parts.append(terminal.paragraph(section.finding))
+    if run.tables:
+        names = words.listing(f"{name}.csv" for name in run.tables)
+        remarks = [f"Further tables, in tables/: {names}.", *remarks]
+    if missing := missing_cells(run):
+        remarks = [f"{missing.title}; summary.md lists them.", *remarks]
+    parts.append("\n".join(map(terminal.paragraph, [*(f"Note: {n}" for n in run.notes), *remarks])))
+    return "\n\n".join(filter(None, parts))

@@ -1,0 +1,262 @@
+"""One study's estimates, in the plain form that tables, findings and figures all read."""
+
+from __future__ import annotations
+
+import copy
+import math
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from dataclasses import dataclass, field, fields
+from typing import Any, TypeVar
+
+from ensemble_lab.errors import InputError, suggest
+from ensemble_lab.report import words
+from ensemble_lab.report.estimates import Estimates, estimate
+from ensemble_lab.report.options import Measure, Options
+from ensemble_lab.report.words import Setting
+from ensemble_lab.runs import Run
+
+Item = TypeVar("Item")
+SECONDS = Measure("seconds")
+
+_SHOWN = {
+    "variance": "variance_formula variance_measured correlation",
+    "bias_variance": "mse bias2 variance noise",
+    "vote": "threshold_probability vote_accuracy simulated_accuracy",
+    "uniqueness": "bag_uniqueness correlation auc r2",
+    "backtest": "sharpe benchmark_sharpe mean_return volatility t_stat_newey_west",
+}
+_MOST_UNKNOWN = 6  # Of a user's study, the metrics that are shown unasked.
+
+
+@dataclass(frozen=True, eq=False)
+class Entry:
+    """One setting's estimate of one measure. `gap` says why cells of it are missing, if any are."""
+
+    setting: Setting
+    measure: Measure
+    value: float = math.nan
+    low: float = math.nan
+    high: float = math.nan
+    counted: int = 0
+    expected: int = 0
+    best: bool = False
+    tied: bool = False
+    difference: float = math.nan
+    difference_low: float = math.nan
+    difference_high: float = math.nan
+    p_value: float = math.nan
+    gap: str = ""
+    is_baseline: bool = False
+
+    @property
+    def margin(self) -> float:
+        """The longer side of the interval."""
+        return max(self.high - self.value, self.value - self.low)
+
+    @property
+    def problem(self) -> tuple[tuple[str, Any], ...]:
+        """The part of the setting within which candidates compete."""
+        return tuple(pair for pair in self.setting.items() if is_problem(pair[0]))
+
+    @property
+    def candidate(self) -> Setting:
+        """The rest of the setting."""
+        return {key: value for key, value in self.setting.items() if not is_problem(key)}
+
+    def at(self, keys: Iterable[str]) -> tuple[Any, ...]:
+        """The values of `keys`, among which ``metric`` gives the measure."""
+        return tuple(self.setting.get(key, self.measure) for key in keys)
+
+
+STATISTICS = [f.name for f in fields(Entry)][2:-2]  # From `value` to `p_value`.
+
+
+def is_problem(key: str) -> bool:
+    """Whether `key` changes what is predicted or tested, and not who predicts."""
+    return key.partition(".")[0] in ("dataset", "split")
+
+
+def grouped(items: Iterable[Item], by: Callable[[Item], Hashable]) -> dict[Any, list[Item]]:
+    """`items` by their value of `by`, in first-seen order."""
+    groups = defaultdict(list)
+    for item in items:
+        groups[by(item)].append(item)
+    return dict(groups)
+
+
+@dataclass(eq=False)
+class Comparison:
+    """The cells of one study, estimated measure by measure as they are asked for.
+
+    Attributes
+    ----------
+    run
+        The run with only this study's cells.
+    keys
+        The parameters that tell its settings apart. Seeds are averaged unless they are laid out.
+    available
+        Its measures, whose partition is None if the study has only one.
+    """
+
+    study: str
+    run: Run
+    keys: list[str]
+    available: list[Measure]
+    baseline: dict[str, Any] = field(default_factory=dict)
+    _estimates: dict[Measure, Estimates] = field(default_factory=dict)
+    _entries: dict[Measure, list[Entry]] = field(default_factory=dict)
+
+    def find(self, wanted: Iterable[Measure]) -> list[Measure]:
+        """Those of the `wanted` measures that this study has."""
+        found = []
+        for metric, partition in wanted:
+            choices = [Measure(metric, p) for p in ("test", "oob", "train")]
+            choices += [measure for measure in [*self.available, SECONDS] if measure[0] == metric]
+            if partition is not None:
+                choices = [Measure(metric, partition), Measure(metric)]
+                choices = choices if partition == "test" else choices[:1]
+            found += [m for m in choices if m in self.available or m == SECONDS][:1]
+        return list(dict.fromkeys(found))
+
+    def shown(self, options: Options) -> list[Measure]:
+        """The measures of the table: those asked for, or else those that suit the study."""
+        if asked := self.find(options.metric or ()):
+            return asked
+        if not self.keys:
+            return self.available
+        own = " ".join(self.run.manifest["metrics"]) if self.study == "score" else ""
+        usual = "auc r2" if self.study == "score" else _SHOWN.get(self.study, "")
+        known = self.find(map(Measure, f"{own} {usual}".split()))
+        return known or self.find(Measure(m.metric) for m in self.available)[:_MOST_UNKNOWN]
+
+    def estimates(self, measure: Measure) -> Estimates:
+        """What inference makes of `measure`."""
+        if measure not in self._estimates:
+            results = self.run.results
+            partition = measure.partition or (results["partition"].tolist()[:1] or ["test"])[0]
+            self._estimates[measure] = estimate(
+                self.run, measure.metric, partition, self.keys, self.baseline or None
+            )
+        return self._estimates[measure]
+
+    def entries(self, *measures: Measure) -> list[Entry]:
+        """An entry for each setting that has each of `measures`, or that may have but failed."""
+        for measure in measures:
+            if measure not in self._entries:
+                self._entries[measure] = self._read(measure)
+        return [entry for measure in measures for entry in self._entries[measure]]
+
+    def _read(self, measure: Measure) -> list[Entry]:
+        cells = self.run.cells
+        settings = words.settings(cells, self.keys)
+        members = grouped(range(len(cells)), lambda row: tuple(settings[row].values()))
+        status = cells["status"].tolist()
+        found = self._seconds(members) if measure == SECONDS else self._statistics(measure)
+        entries = []
+        for values, rows in members.items():
+            gap = next((status[row] for row in rows if status[row] != "done"), "")
+            if values in found or all(status[row] != "done" for row in rows):
+                setting = settings[rows[0]]
+                own = all(setting[key] in (value, None) for key, value in self.baseline.items())
+                statistics = found.get(values, {})
+                entries.append(Entry(setting, measure, **statistics, gap=gap, is_baseline=own))
+        return entries
+
+    def _statistics(self, measure: Measure) -> dict[tuple[Any, ...], dict[str, Any]]:
+        cells, results = self.run.cells, self.run.results
+        rows = results["metric"] == measure.metric
+        if measure.partition is not None:
+            rows &= results["partition"] == measure.partition
+        scored = cells[cells["cell"].isin(results["cell"][rows])]
+        have = {tuple(setting.values()) for setting in words.settings(scored, self.keys)}
+        table = self.estimates(measure).table
+        records = table[[name for name in STATISTICS if name in table]].to_dict("records")
+        places = [tuple(setting.values()) for setting in words.settings(table, self.keys)]
+        return {place: r for place, r in zip(places, records, strict=True) if place in have}
+
+    def _seconds(self, members: dict[Any, list[int]]) -> dict[tuple[Any, ...], dict[str, Any]]:
+        seconds = self.run.cells["seconds"].where(self.run.cells["status"] == "done")
+        times = {values: seconds.iloc[rows] for values, rows in members.items()}
+        return {
+            values: {"value": float(t.mean()), "counted": int(t.count()), "expected": len(t)}
+            for values, t in times.items()
+            if t.count()
+        }
+
+
+def compare(run: Run, options: Options) -> list[Comparison]:
+    """A comparison for each study of `run`. Refuses a metric or baseline that none of them has."""
+    laid_out = [*(options.rows or ()), *(options.columns or ())]
+    for spec in options.figures or ():
+        laid_out += [str(key) for key in (spec.x, spec.y, spec.colour, *(spec.panels or ()))]
+    keys = [key for key in run.keys if key != "seed" or key in laid_out]
+    comparisons = []
+    for study in run.cells["study"].unique():
+        part = copy.copy(run)
+        part.cells = words.with_short_paths(run.cells[run.cells["study"].isin([study])])
+        part.results = run.results[run.results["study"].isin([study])]
+        if "dataset.path" in run.keys:
+            paths = part.results["cell"].map(part.cells.set_index("cell")["dataset.path"])
+            part.results = part.results.assign(**{"dataset.path": paths})
+        varying = words.varying_keys(part.cells, keys)
+        comparisons.append(Comparison(str(study), part, varying, _available(part)))
+    _require_measures(comparisons, options)
+    _set_baselines(comparisons, options)
+    return comparisons
+
+
+def _available(run: Run) -> list[Measure]:
+    pairs = run.results[["metric", "partition"]].drop_duplicates()
+    metrics = set(pairs["metric"])
+    single = set(pairs["partition"]) == {"test"} and not {"auc", "rmse"} & metrics
+    return [
+        Measure(metric, None if single else partition)
+        for metric, partition in pairs.itertuples(index=False)
+        if not (metric.endswith("_se") and metric.removesuffix("_se") in metrics)
+    ]
+
+
+def _require_measures(comparisons: Sequence[Comparison], options: Options) -> None:
+    if any((comparison.run.cells["status"] != "done").all() for comparison in comparisons):
+        return  # The metric may be one of a study that has no results.
+    drawn = [measure for spec in options.figures or () for measure in spec.metrics or ()]
+    for measure in [*(options.metric or ()), *drawn]:
+        if not any(comparison.find([measure]) for comparison in comparisons):
+            known = [m for comparison in comparisons for m in [*comparison.available, SECONDS]]
+            names = [str(m) if measure.partition else m.metric for m in known]
+            raise InputError(f"This run has no metric {measure}. {suggest(measure, names)}")
+
+
+def _set_baselines(comparisons: Sequence[Comparison], options: Options) -> None:
+    for key, value in options.baseline or ():
+        wanted = _spelling(value)
+        known: list[str] = []
+        for comparison in comparisons:
+            levels = [
+                (name, level)
+                for name in comparison.keys
+                if key in (None, name)
+                for level in comparison.run.cells[name].dropna().unique().tolist()
+            ]
+            known += [_spelling(level) for _, level in levels]
+            matches = [pair for pair in levels if _spelling(pair[1]) == wanted]
+            if len(matches) > 1:
+                forms = " or ".join(f"{name}:{value}" for name, _ in matches)
+                raise InputError(f"report.baseline={value} is ambiguous; write {forms}.")
+            if matches and is_problem(matches[0][0]):
+                raise InputError(
+                    f"report.baseline cannot be a choice of {matches[0][0]}: differences are "
+                    "paired on the same test rows. Name an estimator or one of its settings."
+                )
+            comparison.baseline.update(matches)
+        if wanted not in known:
+            hint = suggest(wanted, known) if known else "Sweep it beside another."
+            raise InputError(f"report.baseline={wanted} is not among the swept values. {hint}")
+
+
+def _spelling(value: Any) -> str:
+    """One text for 3, 3.0 and "3", and for each way of writing no limit."""
+    if value is None or str(value).lower() in ("null", "none", "inf", "no limit"):
+        return "null"
+    return words.value_text(value).replace(",", "").removesuffix(".0")

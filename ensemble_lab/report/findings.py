@@ -1,0 +1,246 @@
+"""The finding in sentences, computed from the results and saying no more than they show."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+
+from ensemble_lab.report import digits, words
+from ensemble_lab.report.comparison import SECONDS, Comparison, Entry, grouped
+from ensemble_lab.report.options import Measure
+from ensemble_lab.report.tables import differing, places
+from ensemble_lab.report.verdicts import Contest, Ranking
+
+
+def finding(
+    comparison: Comparison,
+    measures: Sequence[Measure],
+    contests: Sequence[Contest],
+    rankings: Sequence[Ranking],
+) -> str:
+    """What the study found, with the main sentence first."""
+    sentences = []
+    if len(contests) == 1:
+        sentences.append(_winner(contests[0]))
+    elif contests:
+        sentences.append(_winners(contests))
+    own = _BY_STUDY.get(comparison.study)
+    sentences += own(comparison, contests) if own else []
+    if not sentences:
+        described = [m for m in measures if m.partition != "train" and m != SECONDS] or measures
+        sentences += [
+            _range(_scored(comparison, m)) for m in described[: 2 if comparison.keys else 1]
+        ]
+    for measure in dict.fromkeys(contest.winner.measure for contest in contests):
+        sentences.append(_against_baseline(comparison, measure))
+        if comparison.keys and Measure(measure.metric, "train") in measures:
+            sentences.append(_overfitting(comparison, measure))
+    sentences += [_ranks(ranked) for ranked in rankings]
+    return " ".join(words.capital(sentence) + "." for sentence in sentences if sentence)
+
+
+def _scored(comparison: Comparison, wanted: Measure | str) -> list[Entry]:
+    measures = comparison.find([Measure(wanted)]) if isinstance(wanted, str) else [wanted]
+    return [entry for entry in comparison.entries(*measures) if math.isfinite(entry.value)]
+
+
+def _beside(comparison: Comparison, entry: Entry, wanted: Measure | str) -> Entry | None:
+    """Another measure's entry for the same setting."""
+    return next((e for e in _scored(comparison, wanted) if e.setting == entry.setting), None)
+
+
+def _pairs(comparison: Comparison, first: str, second: Measure | str) -> list[tuple[Entry, Entry]]:
+    others = {entry.at(comparison.keys): entry for entry in _scored(comparison, second)}
+    pairs = [(entry, others.get(entry.at(comparison.keys))) for entry in _scored(comparison, first)]
+    return [(entry, other) for entry, other in pairs if other is not None]
+
+
+def _value(entry: Entry) -> str:
+    return digits.number(entry.value, places([entry])[entry])
+
+
+def _at(entry: Entry) -> str:
+    return f" ({words.setting_words(entry.setting)})" if entry.setting else ""
+
+
+def _with_interval(entry: Entry, decimals: int) -> str:
+    value, low, high = (digits.number(x, decimals) for x in (entry.value, entry.low, entry.high))
+    return f"{value} (95% interval {low} to {high})" if entry.low < entry.high else value
+
+
+def _range(entries: Sequence[Entry]) -> str:
+    if not entries:
+        return ""
+    name = words.measure_words(entries[0].measure)
+    low, high = min(entries, key=lambda e: e.value), max(entries, key=lambda e: e.value)
+    if len(entries) == 1:
+        return f"{name} is {_with_interval(low, places([low])[low])}{_at(low)}"
+    if low.value == high.value:
+        return f"{name} is {_value(low)} in all {len(entries):,} settings"
+    return f"{name} runs from {_value(low)}{_at(low)} to {_value(high)}{_at(high)}"
+
+
+def _winner(contest: Contest) -> str:
+    winner, rivals, tied = contest.winner, contest.rivals, contest.tied
+    name = words.setting_words(winner.candidate)
+    place = f" on {words.setting_words(dict(winner.problem))}" if winner.problem else ""
+    text = (
+        f"the best {words.measure_words(winner.measure)}{place} is "
+        f"{_with_interval(winner, contest.decimals)}, with {name}"
+    )
+    if math.isnan(winner.margin):
+        return f"{text}; with no measure of the noise, its lead may be luck"
+    runner_up = min(rivals, key=lambda entry: abs(entry.value - winner.value))
+    second = words.setting_words(runner_up.candidate)
+    if not tied:
+        lead = digits.number(abs(winner.value - runner_up.value), contest.decimals)
+        text += f", which is clearly ahead: by {lead} of the next best ({second})"
+    elif len(tied) == 1:
+        text += f", but it cannot be told from {words.setting_words(tied[0].candidate)}"
+    else:
+        share = "any" if len(tied) == len(rivals) else f"{len(tied):,}"
+        text += f", but it cannot be told from {share} of the other {len(rivals):,} settings"
+    if not math.isnan(contest.corrected):
+        corrected = digits.number(contest.corrected, contest.decimals)
+        text += f". Corrected for picking the best of {len(rivals) + 1:,}, it scores {corrected}"
+    return text
+
+
+def _winners(contests: Sequence[Contest]) -> str:
+    clear = [c for c in contests if not c.tied and not math.isnan(c.winner.margin)]
+    what = " or ".join(dict.fromkeys(words.measure_words(c.winner.measure) for c in contests))
+    by_dataset = {key for key, _ in contests[0].winner.problem} <= {"dataset", "dataset.path"}
+    problems = f"{len(contests):,} {'datasets' if by_dataset else 'problems'}"
+    if not clear:
+        return f"by {what}, no setting is clearly ahead of all others on any of the {problems}"
+    wins = grouped(clear, lambda contest: words.setting_words(contest.winner.candidate))
+    parts = [
+        f"{name} on {'; '.join(words.setting_words(dict(c.winner.problem)) for c in won)}"
+        if len(clear) <= 3 and len(won) == 1
+        else f"{name} on {len(won):,}"
+        for name, won in sorted(wins.items(), key=lambda pair: -len(pair[1]))
+    ]
+    named = "; ".join(parts[:3]) + "; and others" * (len(parts) > 3)
+    return f"by {what}, one setting is clearly ahead on {len(clear):,} of the {problems}: {named}"
+
+
+def _against_baseline(comparison: Comparison, measure: Measure) -> str:
+    entries = [e for e in differing(comparison.entries(measure)) if not math.isnan(e.p_value)]
+    if not entries:
+        return ""
+    real = [entry for entry in entries if entry.p_value < 0.05]
+    largest = max(real or entries, key=lambda entry: abs(entry.difference))
+    size = (
+        f"{largest.difference:+.2g}"
+        if abs(largest.difference) < 10
+        else f"{largest.difference:+,.0f}"
+    )
+    start = f"against {words.setting_words(comparison.baseline)}, "
+    name = words.measure_words(measure)
+    if len(entries) == 1:
+        verdict = "is" if real else "is not"
+        return f"{start}the difference in {name}, {size}, {verdict} significant at 5%"
+    count = f"{len(real):,} of" if real else "none of the"
+    return (
+        f"{start}{count} {len(entries):,} differences in {name} {'are' if len(real) > 1 else 'is'} "
+        f"significant at 5%; the largest{' of these' * bool(real)} is {size}{_at(largest)}"
+    )
+
+
+def _overfitting(comparison: Comparison, measure: Measure) -> str:
+    training = Measure(measure.metric, "train")
+    pairs = _pairs(comparison, measure.metric, training)
+    if not pairs:
+        return ""
+    held_out, fitted = max(pairs, key=lambda pair: abs(pair[0].value - pair[1].value))
+    n = places([held_out])[held_out]
+    return (
+        f"{words.measure_words(training)} is farthest from {words.measure_words(held_out.measure)} "
+        f"with {words.setting_words(held_out.setting)}: {digits.number(fitted.value, n)} against "
+        f"{digits.number(held_out.value, n)}"
+    )
+
+
+def _ranks(ranked: Ranking) -> str:
+    (name, rank), (_, second) = list(ranked.ranks.items())[:2]
+    test = f"Friedman's test, {digits.p_value(ranked.p_value)}"
+    start = f"across datasets the mean ranks by {words.measure_words(ranked.measure)}"
+    if not ranked.p_value < 0.05:
+        return f"{start} do not differ significantly ({test})"
+    first = "ranks first" if rank < second else "shares the first rank"
+    return f"{start} differ ({test}), and {name} {first}"
+
+
+def _variance(comparison: Comparison, _: Sequence[Contest]) -> list[str]:
+    pairs = _pairs(comparison, "variance_formula", "variance_measured")
+    if not pairs:
+        return []
+    # The two come from different replicates, so their errors add in squares.
+    close = sum(abs(a.value - b.value) <= math.hypot(a.margin, b.margin) for a, b in pairs)
+    if len(pairs) == 1:
+        formula, measured = pairs[0]
+        return [
+            f"the formula gives a variance of {_value(formula)} against a measured "
+            f"{_value(measured)}, which is {'within' if close else 'outside'} Monte Carlo error"
+        ]
+    return [
+        "the formula agrees with the measured variance, within the 95% Monte Carlo error of their "
+        f"difference, in {close:,} of {len(pairs):,} settings",
+        _range([measured for _, measured in pairs]),
+    ]
+
+
+def _vote(comparison: Comparison, _: Sequence[Contest]) -> list[str]:
+    sentences = [_range(_scored(comparison, "vote_accuracy"))]
+    if pairs := _pairs(comparison, "threshold_probability", "vote_accuracy"):
+        claim, exact = max(pairs, key=lambda pair: abs(pair[0].value - pair[1].value))
+        if _value(claim) != _value(exact):
+            sentences.append(
+                f"P(X > N/k) misses it by {'up to ' * (len(pairs) > 1)}"
+                f"{digits.number(abs(claim.value - exact.value))}, giving {_value(claim)} for "
+                f"{_value(exact)}{_at(exact)}"
+            )
+    return sentences
+
+
+def _bias_variance(comparison: Comparison, contests: Sequence[Contest]) -> list[str]:
+    errors = _scored(comparison, "mse")
+    if len(contests) > 1 or not errors:
+        return []
+    least = contests[0].winner if contests else min(errors, key=lambda entry: entry.value)
+    parts = [_beside(comparison, least, name) for name in ("bias2", "variance", "noise")]
+    shares = [f"{words.measure_words(part.measure)} {_value(part)}" for part in parts if part]
+    start = "that error" if contests else f"the squared error of {_value(least)}{_at(least)}"
+    return [f"{start} splits into {words.listing(shares)}"] if shares else []
+
+
+def _backtest(comparison: Comparison, contests: Sequence[Contest]) -> list[str]:
+    ratios = _scored(comparison, "sharpe")
+    if len(contests) > 1 or not ratios or (len(ratios) > 1 and not contests):
+        return []
+    entry = _beside(comparison, contests[0].winner, "sharpe") if contests else ratios[0]
+    benchmark = entry and _beside(comparison, entry, "benchmark_sharpe")
+    if entry is None or benchmark is None:
+        return []
+    text = (
+        f"{'its' if contests else 'the portfolio’s'} Sharpe ratio per period is {_value(entry)} "
+        f"against {_value(benchmark)} for equal weight"
+    )
+    if t := _beside(comparison, entry, "t_stat_newey_west"):
+        side = "above" if t.value > 0 else "below"
+        verdict = (
+            f"significantly {side}" if abs(t.value) > 1.96 else "not significantly different from"
+        )
+        caveat = ", before allowing for the selection" * (bool(contests) and t.value > 1.96)
+        text += f", and its mean return is {verdict} equal weight's (Newey-West t = {t.value:.2f}{caveat})"
+    if contests and not math.isnan(deflated := contests[0].deflated_sharpe):
+        return [text, f"its deflated Sharpe ratio, a probability, is {deflated:.3f}"]
+    return [text]
+
+
+_BY_STUDY = {
+    "variance": _variance,
+    "vote": _vote,
+    "bias_variance": _bias_variance,
+    "backtest": _backtest,
+}

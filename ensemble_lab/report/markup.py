@@ -1,0 +1,116 @@
+"""Tables and sentences as Markdown and as LaTeX, with users' text kept as text."""
+
+import re
+import textwrap
+import unicodedata
+
+from ensemble_lab.report.tables import BEST, TIED, Table, Text
+from ensemble_lab.report.terminal import printable
+
+# An underscore inside a word is never emphasis, so random_forest can stay as it is typed.
+_MARKDOWN = re.compile(r"[\\`*\[\]<>|$~&#!]|(?<![^\W_])_|_(?![^\W_])")
+
+_LATEX = {
+    **{sign: "\\" + sign for sign in "&%$#_{}"},
+    **{sign: f"${sign}$" for sign in "<>|"},
+    **{sign: f"{{{sign}}}" for sign in "[]*`"},  # After \\ or a rule, these would be arguments.
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    '"': "''",
+    "±": r"$\pm$",
+    "†": r"$\dagger$",
+    "²": "$^2$",
+    "…": r"\ldots{}",
+    **{sign: sign for sign in "ßæÆœŒøØłŁ€£¥°§–—‘’“”×"},  # LaTeX reads these from UTF-8.
+}
+_ACCENTS = dict(
+    zip(
+        "\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0327",
+        "`'^~=u.\"rHvc",
+        strict=True,
+    )
+)
+_GREEK = "alpha beta gamma delta epsilon eta theta kappa mu nu pi rho sigma tau phi chi psi omega"
+_LATEX |= {unicodedata.lookup(f"greek small letter {n}"): f"$\\{n}$" for n in _GREEK.split()}
+_LATEX_WIDTH, _LATEX_ROWS = 80, 40  # What fits on an article's page in \small.
+
+
+def markdown_text(text: str) -> str:
+    """`text` such that Markdown shows it as it is."""
+    return _MARKDOWN.sub(lambda match: "\\" + match[0], printable(text))
+
+
+def markdown_table(table: Table) -> str:
+    """The table with its title and notes. The best is bold."""
+
+    def cell(text: Text) -> str:
+        value = markdown_text(text.text + text.mark)
+        return f"{f'**{value}**' if text.mark == BEST else value} {text.detail}".rstrip()
+
+    rule = ["---"] * table.labels + ["---:"] * (len(table.header) - table.labels)
+    rows = [map(cell, table.header), rule, *(map(cell, row) for row in table.rows)]
+    body = "\n".join(f"| {' | '.join(row)} |" for row in rows)
+    parts = [f"## {markdown_text(table.title)}", body, markdown_text(" ".join(table.notes))]
+    return "\n\n".join(filter(None, parts))
+
+
+def latex_text(text: str) -> str:
+    r"""`text` such that pdflatex sets it with no package; a letter that it lacks goes by number.
+
+    Examples
+    --------
+    >>> print(latex_text("5% of é_$ 株"))
+    5\% of \'{e}\_\$ U+682A
+    """
+    text = unicodedata.normalize("NFC", printable(text))
+    return "".join(map(_latex_character, text)).replace("--", "-{}-")
+
+
+def _latex_character(character: str) -> str:
+    if character in _LATEX or character.isascii():
+        return _LATEX.get(character, character)
+    letter, *accents = unicodedata.normalize("NFD", character)
+    if letter.isascii() and len(accents) == 1 and accents[0] in _ACCENTS:
+        return f"\\{_ACCENTS[accents[0]]}{{{letter}}}"
+    return f"U+{ord(character):04X}"
+
+
+def latex_table(table: Table) -> str:
+    """The table in booktabs' rules, cut into parts that fit a page, with its title and notes."""
+    parts = [
+        _tabular(block, block.rows[start : start + _LATEX_ROWS])
+        for block in table.blocks(_LATEX_WIDTH)
+        for start in range(0, len(table.rows), _LATEX_ROWS)
+    ]
+    title = f"\\noindent {latex_text(table.title)}\\par\\nopagebreak\\smallskip"
+    notes = f"\\noindent{{\\footnotesize {latex_text(' '.join(table.notes))}\\par}}\\bigskip"
+    return "\n".join(["{\\small", title, *parts, notes, "}"])
+
+
+def _tabular(table: Table, rows: list[list[Text]]) -> str:
+    def cell(text: Text, is_label: bool) -> str:
+        if is_label:
+            return latex_text(text.prose or text.text)
+        value, detail = (
+            re.sub(r"(?<![\w}])-(?=\d)", "$-$", latex_text(t)) for t in (text.text, text.detail)
+        )
+        marked = {BEST: f"\\textbf{{{value}}}$^*$", TIED: f"{value}$^\\dagger$"}
+        value = marked.get(text.mark, value)
+        return f"{value} {{\\scriptsize {detail}}}" if detail else value
+
+    def head(text: Text, width: int) -> str:
+        lines = textwrap.wrap(text.prose or text.text, max(width, 10), break_long_words=False)
+        stacked = r"\\".join(map(latex_text, lines))
+        return f"\\shortstack[l]{{{stacked}}}" if len(lines) > 1 else stacked
+
+    lines = [
+        f"\\noindent\\begin{{tabular}}{{@{{}}{'l' * len(table.header)}@{{}}}}",
+        "\\toprule",
+        " & ".join(map(head, table.header, table.widths())) + r" \\",
+        "\\midrule",
+        *(" & ".join(cell(t, i < table.labels) for i, t in enumerate(r)) + r" \\" for r in rows),
+        "\\bottomrule",
+        "\\end{tabular}\\par\\smallskip",
+    ]
+    return "\n".join(lines)

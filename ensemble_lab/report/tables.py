@@ -1,0 +1,343 @@
+"""Lay a comparison out as tables of text, which every format then renders in its own way."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import pandas as pd
+from rich.cells import cell_len
+
+from ensemble_lab.report import digits, words
+from ensemble_lab.report.comparison import STATISTICS, Comparison, Entry, grouped, is_problem
+from ensemble_lab.report.options import METRIC, PARTITIONS, Measure, Options
+
+WIDTH = 80
+BEST, TIED = "*", "†"
+_COUNTS = ("leaves", "support_vectors", "bag_size")
+_MOST_COLUMNS = 4
+
+
+@dataclass(frozen=True)
+class Text:
+    """A table cell. `prose` replaces `text` in print, and `order` sorts it on the page."""
+
+    text: str = ""
+    mark: str = ""
+    detail: str = ""
+    order: float = math.nan
+    prose: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.text}{self.mark} {self.detail}".rstrip()
+
+
+@dataclass(frozen=True)
+class Table:
+    """Rows under a header. The first `labels` columns name a row, and the rest hold numbers.
+
+    `priority` lists the rows that a shortened table keeps first, if not simply the top ones.
+    """
+
+    title: str
+    header: list[Text]
+    rows: list[list[Text]]
+    labels: int
+    notes: list[str] = field(default_factory=list)
+    priority: list[int] = field(default_factory=list)
+
+    def widths(self) -> list[int]:
+        """The characters that each column needs, if its header may break between words."""
+        least = [max(map(cell_len, head.text.split()), default=0) for head in self.header]
+        return [
+            max([n, *(cell_len(str(row[i])) for row in self.rows)]) for i, n in enumerate(least)
+        ]
+
+    def blocks(self, width: int) -> list[Table]:
+        """The table cut between its columns into parts that fit, each with the rows' labels."""
+        widths = [size + 2 for size in self.widths()]
+        room = width + 2 - sum(widths[: self.labels])
+        parts: list[list[int]] = [[]]
+        for column in range(self.labels, len(widths)):
+            if parts[-1] and sum(widths[i] for i in [*parts[-1], column]) > room:
+                parts.append([])
+            parts[-1].append(column)
+        kept = [[*range(self.labels), *part] for part in parts]
+        return [
+            replace(
+                self,
+                header=[self.header[i] for i in k],
+                rows=[[r[i] for i in k] for r in self.rows],
+            )
+            for k in kept
+        ]
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Which keys go down a table and which across. ``metric`` is one of them if several show."""
+
+    rows: list[str]
+    columns: list[str]
+
+
+def choose_layout(comparison: Comparison, entries: Sequence[Entry], options: Options) -> Layout:
+    """The layout asked for, completed so that every entry has a place of its own."""
+    keys = list(comparison.keys)
+    if len({entry.measure for entry in entries}) > 1:
+        keys.append(METRIC)
+    rows = [key for key in options.rows or () if key in keys]
+    free = [key for key in keys if key not in rows]
+    scored = [entry.at(comparison.keys) for entry in entries if entry.expected]
+    if options.columns is not None:
+        columns = [key for key in options.columns if key in keys]
+    elif METRIC in free and comparison.keys and len(set(scored)) < len(scored):
+        columns = [METRIC]  # Unless each setting has only one, as with AUC here and R² there.
+    else:
+        columns = _across(entries, keys, free) if rows or len(free) > 1 else []
+    rest = [key for key in free if key not in columns]
+    # Candidates compete within a problem, so its rows stay together.
+    first = [key for key in rest if is_problem(key)]
+    first += [METRIC] * (METRIC in rest and bool(first))
+    return Layout([*first, *rows, *(key for key in rest if key not in first)], columns)
+
+
+def _across(entries: Sequence[Entry], keys: list[str], free: list[str]) -> list[str]:
+    """The key with few values that leaves the fewest holes, by preference one that competes."""
+
+    def cost(key: str) -> tuple[bool, bool]:
+        others = [other for other in keys if other != key]
+        levels = {entry.at([key]) for entry in entries}
+        return len({e.at(others) for e in entries}) * len(levels) > len(entries), is_problem(key)
+
+    few = [k for k in free if k != METRIC and len({e.at([k]) for e in entries}) <= _MOST_COLUMNS]
+    return sorted(few, key=cost)[:1]
+
+
+def places(entries: Sequence[Entry]) -> dict[Entry, int]:
+    """The decimals of each entry, shared by those of one metric on one dataset."""
+    chosen = {}
+    for peers in grouped(entries, _scale).values():
+        shared = digits.decimals([e.value for e in peers], [e.margin for e in peers])
+        if peers[0].measure.metric in _COUNTS:
+            shared = 0
+        for entry in peers:
+            lost = abs(entry.value) < 10.0 ** (1 - shared) and not entry.margin > abs(entry.value)
+            own = digits.decimals([entry.value], [entry.margin]) - 1 if lost else 0
+            chosen[entry] = max(shared, 0 if entry.measure.metric in _COUNTS else own)
+    return chosen
+
+
+def _scale(entry: Entry) -> Any:
+    unitless = entry.measure.metric in ("auc", "accuracy", "r2", "correlation")
+    data = [pair for pair in entry.problem if pair[0] in ("dataset", "dataset.path")]
+    return entry.measure.metric, () if unitless else tuple(data)
+
+
+def marks(entries: Sequence[Entry]) -> dict[Entry, str]:
+    """The sign for the best and for its equals, wherever held-out scores compete."""
+    return {
+        entry: BEST if entry.best else TIED if entry.tied else ""
+        for rivals in grouped(entries, lambda e: (e.measure, e.problem)).values()
+        if sum(not math.isnan(e.value) for e in rivals) > 1
+        for entry in rivals
+        if entry.measure.partition != "train"
+    }
+
+
+def comparison_table(entries: Sequence[Entry], layout: Layout, name: str) -> Table:
+    """The estimates with their intervals, which are given by their ends if there is room."""
+    decimals, signs = places(entries), marks(entries)
+
+    def cell(entry: Entry, ends: bool) -> Text:
+        if math.isnan(entry.value):
+            return Text(entry.gap or "n/a")
+        details = [_interval(entry.value, entry.low, entry.high, decimals[entry], ends)]
+        if entry.counted < entry.expected:
+            details.append(f"({entry.counted}/{entry.expected})")
+        text = digits.number(entry.value, decimals[entry])
+        return Text(text, signs.get(entry, ""), " ".join(filter(None, details)), entry.value)
+
+    for ends in (True, False):
+        if layout.rows == [METRIC] and not layout.columns and not entries[0].setting:
+            table = _overview(entries, {entry: cell(entry, ends) for entry in entries})
+        else:
+            table = _pivot(entries, layout, {entry: cell(entry, ends) for entry in entries})
+        if len(table.blocks(WIDTH)) == 1:
+            break
+    notes = []
+    if any(entry.low < entry.high for entry in entries):
+        notes.append("[ ] 95% interval." if ends else "± 95% interval (its longer side).")
+    if BEST in signs.values():
+        scope = " on its data and split" if entries[0].problem else ""
+        notes.append(f"{BEST} best{scope}.")
+    if TIED in signs.values():
+        notes.append(f"{TIED} cannot be told from the best.")
+    if any(0 < entry.counted < entry.expected for entry in entries):
+        notes.append("(k/n) only k of the n folds and seeds counted.")
+    if any(math.isnan(entry.value) and not entry.gap for entry in entries):
+        notes.append("n/a: undefined on these rows.")
+    return replace(table, title=_title(name, entries, layout), notes=notes)
+
+
+def difference_table(entries: Sequence[Entry], layout: Layout, baseline: str) -> Table | None:
+    """The paired differences from the baseline, laid out like the estimates."""
+    entries = differing(entries)
+    if not entries:
+        return None
+    cells = {}
+    for peers in grouped(entries, _scale).values():
+        margins = [entry.difference_high - entry.difference for entry in peers]
+        n = max(digits.decimals([e.difference for e in peers], margins) - 1, 0)
+        for entry in peers:
+            detail = _interval(entry.difference, entry.difference_low, entry.difference_high, n)
+            if not math.isnan(entry.p_value):
+                detail += f" {digits.p_value(entry.p_value)}"
+            text = digits.number(entry.difference, n, signed=True)
+            cells[entry] = Text(
+                text, BEST * (entry.p_value < 0.05), detail.strip(), entry.difference
+            )
+    notes = [
+        "± 95% interval of the paired difference; p is corrected for the number of comparisons."
+    ]
+    notes += [f"{BEST} p < 0.05."] * any(cell.mark for cell in cells.values())
+    title = _title("", entries, layout).partition(" by ")[0]
+    table = _pivot(entries, layout, cells)
+    return replace(table, title=f"{title}: difference from {baseline}", notes=notes)
+
+
+def differing(entries: Sequence[Entry]) -> list[Entry]:
+    """The entries that were compared with a baseline other than themselves."""
+    return [e for e in entries if not math.isnan(e.difference) and not e.is_baseline]
+
+
+def _interval(value: float, low: float, high: float, decimals: int, ends: bool = False) -> str:
+    if not low < high:
+        return ""
+    if ends:
+        return f"[{digits.number(low, decimals)}, {digits.number(high, decimals)}]"
+    return f"±{digits.number(max(high - value, value - low), decimals)}"
+
+
+def _title(name: str, entries: Sequence[Entry], layout: Layout) -> str:
+    measures = list(dict.fromkeys(entry.measure for entry in entries))
+    what = words.listing(map(words.measure_words, measures)) if len(measures) < 4 else "results"
+    keys = [words.key_words(key) for key in layout.rows + layout.columns if key != METRIC]
+    title = f"{what} by {words.listing(keys)}" if keys else what
+    return words.capital(f"{name}: {title}" if name else title)
+
+
+def label(key: str, value: Any) -> Text:
+    """A key's value as a row's label."""
+    if isinstance(value, Measure):
+        return Text(words.capital(words.measure_words(value)))
+    order = float(value) if isinstance(value, int | float) else math.nan
+    return Text(words.value_text(value), order=order, prose=words.value_words(key, value))
+
+
+def _heading(keys: Sequence[str], values: Sequence[Any]) -> Text:
+    parts = []
+    for key, value in zip(keys, values, strict=True):
+        if key == METRIC or ("." not in key and isinstance(value, str)):
+            parts.append(label(key, value))
+        elif value is not None:
+            parts.append(Text(words.capital(words.setting_words({key: value}))))
+    if not parts:
+        return Text(f"No {words.key_words(keys[0])}")
+    return Text(", ".join(p.text for p in parts), prose=", ".join(p.prose or p.text for p in parts))
+
+
+def ordered(entries: Sequence[Entry], keys: Sequence[str]) -> dict[Any, list[Entry]]:
+    """The entries by their values of `keys`: numbers ascending, and names as they were swept."""
+    ranks = []
+    for key in keys:
+        levels = list(dict.fromkeys(entry.at([key])[0] for entry in entries))
+        if all(level is None or isinstance(level, int | float) for level in levels):
+            levels.sort(key=lambda level: -math.inf if level is None else level)
+        ranks.append({level: rank for rank, level in enumerate(levels)})
+    groups = grouped(entries, lambda entry: entry.at(keys))
+    order = sorted(groups, key=lambda at: [rank[v] for rank, v in zip(ranks, at, strict=True)])
+    return {at: groups[at] for at in order}
+
+
+def _pivot(entries: Sequence[Entry], layout: Layout, cells: dict[Entry, Text]) -> Table:
+    rows, columns = ordered(entries, layout.rows), ordered(entries, layout.columns)
+    header = [Text(words.capital(words.key_words(key))) for key in layout.rows]
+    if layout.columns:
+        header += [_heading(layout.columns, at) for at in columns]
+    else:
+        header.append(Text("Value") if METRIC in layout.rows else label(METRIC, entries[0].measure))
+    body = []
+    for at, members in rows.items():
+        placed = {entry.at(layout.columns): cells[entry] for entry in members}
+        labels = [label(key, value) for key, value in zip(layout.rows, at, strict=True)]
+        body.append(labels + [placed.get(column, Text()) for column in columns])
+    return Table("", header, body, len(layout.rows), priority=_priority(list(rows.values())))
+
+
+def _priority(rows: list[list[Entry]]) -> list[int]:
+    """The rows from the nearest to a winner to the farthest, taking each problem in turn."""
+    entries = [entry for row in rows for entry in row if not math.isnan(entry.value)]
+    standing: dict[Entry, int] = {}
+    for rivals in grouped(entries, lambda e: (e.measure, e.problem)).values():
+        best = next((e for e in rivals if e.best and e.measure.partition != "train"), None)
+        if best is not None and len(rivals) > 1:
+            distance = {entry: abs(entry.value - best.value) for entry in rivals}
+            standing |= {e: n for n, e in enumerate(sorted(rivals, key=distance.__getitem__))}
+    nearest = [min(standing.get(entry, len(entries)) for entry in row) for row in rows]
+    return sorted(range(len(rows)), key=nearest.__getitem__) if standing else []
+
+
+def _overview(entries: Sequence[Entry], cells: dict[Entry, Text]) -> Table:
+    """One setting's metrics down the table, and its partitions (or its benchmark) across."""
+    has_benchmark = any(entry.measure.metric.startswith("benchmark_") for entry in entries)
+    placed = {}
+    for entry in entries:
+        metric, partition = entry.measure
+        column = words.PARTITION_WORDS.get(partition or "value", partition or "value")
+        if has_benchmark and partition is None:
+            column = "equal weight" if metric.startswith("benchmark_") else "portfolio"
+            metric = metric.removeprefix("benchmark_")
+        placed[metric, column] = cells[entry]
+    usual = [words.PARTITION_WORDS[partition] for partition in PARTITIONS]
+    seen = [column for _, column in placed]
+    columns = [column for column in dict.fromkeys(usual + seen) if column in seen]
+    rows = [
+        [label(METRIC, Measure(metric)), *(placed.get((metric, c), Text()) for c in columns)]
+        for metric in dict.fromkeys(metric for metric, _ in placed)
+    ]
+    return Table("", [Text(words.capital(name)) for name in ["metric", *columns]], rows, 1)
+
+
+def wide_frame(entries: Sequence[Entry], layout: Layout) -> pd.DataFrame:
+    """The comparison table in full precision: its values, then the ends of their intervals."""
+    across = layout.columns or ([] if METRIC in layout.rows else [METRIC])
+    names = {at: _column_name(across, at) for at in ordered(entries, across)}
+    records = []
+    for at, members in ordered(entries, layout.rows).items():
+        record = {k: str(v) if k == METRIC else v for k, v in zip(layout.rows, at, strict=True)}
+        for entry in members:
+            name = names[entry.at(across)]
+            record |= {name: entry.value, f"{name} low": entry.low, f"{name} high": entry.high}
+        records.append(record)
+    ends = [f"{name} {end}" for name in names.values() for end in ("low", "high")]
+    return pd.DataFrame(records, columns=[*layout.rows, *names.values(), *ends])
+
+
+def _column_name(keys: Sequence[str], values: Sequence[Any]) -> str:
+    pairs = zip(keys, values, strict=True)
+    parts = [str(v) if k == METRIC else f"{k}={words.value_text(v)}" for k, v in pairs]
+    return " ".join(parts) or "value"
+
+
+def long_frame(entries: Sequence[Entry]) -> pd.DataFrame:
+    """One row per entry, with everything that is known of it."""
+    frame = pd.DataFrame(
+        {**entry.setting, "partition": entry.measure.partition or "test", METRIC: entry.measure[0]}
+        | {name: getattr(entry, name) for name in STATISTICS}
+        for entry in entries
+    )
+    compared = [name for name in STATISTICS if name.startswith(("difference", "p_value"))]
+    return frame.drop(columns=compared) if frame["difference"].isna().all() else frame
