@@ -1,0 +1,14 @@
+# Refit through time, hold the best-scored assets, and compare with holding them all equally.
+_target_: ensemble_lab.studies.backtest.Backtest
+rule: top  # top, above_zero, above_median, above_mean or long_short.
+size: 0.2  # For top and long_short: a share of the assets, or a count.
+ties: shared  # shared divides the last places among tied assets; strict leaves them out.
+cost: 0.0  # Per unit of turnover: 0.001 is 10 basis points on each purchase and sale.
+missing_return: 0.0  # Assumed for an asset that has no price on the next date.
+window: null  # Dates to train on; null lets the training set expand.
+refit: 1  # Dates between fits.
+start: null  # The first date to trade; null waits for `warmup` dates of ended labels.
+warmup: 24
+end: null  # The last date to trade.
+periods_per_year: null  # null infers it from the dates.
+keep_scores: false  # Also write every asset's score on every date to tables/scores.csv.
