@@ -1,0 +1,224 @@
+"""Typing each column as numbers, dates or categories."""
+
+from collections.abc import Iterable
+
+import numpy as np
+import pandas as pd
+
+from ensemble_lab.data import dates
+from ensemble_lab.data.names import tidy
+from ensemble_lab.data.numbers import readings
+from ensemble_lab.data.options import Options
+from ensemble_lab.data.problems import Problem, Unsettled, counted, listed, quoted
+from ensemble_lab.data.target import label
+
+LARGEST = float(np.finfo(np.float32).max)  # Trees and XGBoost compare in single precision.
+_MISSING = (
+    *("", "NA", "N/A", "N.A.", "NaN", "NaT", "<NA>", "NULL", "\\N", "?", ".", "..", "--"),
+    *("#N/A", "#NA", "#N/A N/A", "#NV", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!"),
+)
+# Among words these can be labels; among numbers or dates they cannot.
+_MISSING_NUMBER = ("-", "–", "—", "None", "nil", "missing", "ND", "n.d.", "k.A.")
+_MOST_MERGED = 100_000
+
+
+def type_columns(
+    frame: pd.DataFrame,
+    features: list[str],
+    options: Options,
+    usual_decimal: str | None,
+    notes: list[str],
+) -> pd.DataFrame:
+    """The columns in use, each as float64, datetime64[ns] or a categorical."""
+    names = list(dict.fromkeys([*features, *options.roles.values()]))
+    texts = {name: _text(frame[name], options) for name in names if _is_text(frame[name])}
+    numbers = _numbers(texts, options, usual_decimal, notes)
+    typed, problems = {}, list[Problem]()
+    for name in names:
+        try:
+            column = _typed(frame[name], texts.get(name), numbers.get(name), options)
+            typed[name] = _for_role(column, options)
+        except Unsettled as error:
+            problems += error.problems
+    if problems:
+        raise Unsettled(*problems)
+    return pd.DataFrame(typed)
+
+
+def _is_text(column: pd.Series) -> bool:
+    if column.dtype == "category":
+        return not column.cat.ordered and column.cat.categories.dtype.kind == "O"
+    return column.dtype.kind in "OUS" and not isinstance(column.dtype, pd.PeriodDtype)
+
+
+def _spellings(marks: Iterable[object]) -> list[str]:
+    texts = [label(mark) for mark in marks]
+    return [case for text in texts for case in (text, text.lower(), text.upper(), text.title())]
+
+
+def _text(column: pd.Series, options: Options) -> pd.Series:
+    text = column.astype("str").str.strip()
+    marks = [""] if column.name == options.entity else _MISSING  # NA is a ticker too.
+    absent = text.isin(_spellings([*marks, *options.missing]))
+    return text.mask(absent) if absent.any() else text
+
+
+def _numbers(
+    texts: dict[str, pd.Series], options: Options, usual_decimal: str | None, notes: list[str]
+) -> dict[str, np.ndarray]:
+    """Read the columns that hold numbers. Where 1.234 has two readings, the others decide."""
+    read = {name: readings(text) for name, text in texts.items() if name != options.entity}
+    read = {name: marks for name, marks in read.items() if marks}
+    evidence = {mark for marks in read.values() if len(marks) == 1 for mark in marks}
+    mark = options.decimal or (evidence.pop() if len(evidence) == 1 else None)
+    for name, marks in read.items():
+        if mark or len(marks) == 1:
+            continue
+        differ = (marks["point"] < marks["comma"]) | (marks["point"] > marks["comma"])
+        if not differ.any():
+            continue
+        at = differ.argmax()
+        value = f"{quoted(texts[name].iloc[at])} ({quoted(name)}, row {texts[name].index[at]})"
+        point, comma = (label(marks[one][at]) for one in ("point", "comma"))
+        if usual_decimal is None:
+            cause = f"{value} is {point} with dataset.decimal=point, and {comma} with =comma."
+            raise Unsettled(Problem(cause, {"decimal": "point"}))
+        mark = usual_decimal
+        if "," in texts[name].iloc[at]:
+            notes.append(f"Read {value} as {point}; dataset.decimal=comma would make it {comma}.")
+    return {name: marks.get(str(mark), next(iter(marks.values()))) for name, marks in read.items()}
+
+
+def _typed(
+    column: pd.Series, text: pd.Series | None, numbers: np.ndarray | None, options: Options
+) -> pd.Series:
+    if text is not None:
+        # Numbered categories stay categories.
+        coded = column.dtype == "category" and column.name not in options.roles.values()
+        typed = _from_text(text, numbers, options)
+        return _as_categories(typed) if coded and typed.dtype.kind == "f" else typed
+    if column.dtype == "category" and (
+        column.name in (options.time, options.label_end) or column.cat.categories.dtype.kind == "M"
+    ):
+        return _typed(column.astype(object).infer_objects(), None, None, options)
+    if column.dtype == "category" or column.name == options.entity:
+        return _as_categories(column)
+    if isinstance(column.dtype, pd.PeriodDtype):
+        column = column.dt.to_timestamp()
+    if column.dtype.kind == "M":
+        return dates.nanoseconds(column)
+    if column.dtype.kind == "m":
+        return column / pd.Timedelta(days=1)
+    if column.dtype.kind in "fiu":
+        return pd.Series(column.to_numpy(float, na_value=np.nan), column.index, name=column.name)
+    return _from_text(_text(column, options), None, options)
+
+
+def _from_text(text: pd.Series, numbers: np.ndarray | None, options: Options) -> pd.Series:
+    name = str(text.name)
+    unread = text.dropna() if numbers is None else text[np.isnan(numbers) & text.notna()]
+    unread = unread[~unread.isin(_spellings(_MISSING_NUMBER))]
+    if numbers is not None:
+        column = pd.Series(numbers, text.index, name=name)
+        if unread.empty:
+            return column
+        if name not in options.categorical and not dates.dates_in_text(unread):
+            _refuse_stray_words(column, unread, options)
+    declared = name in (options.time, options.label_end)
+    if len(unread) and (
+        declared
+        or (
+            name != options.entity
+            and name not in options.categorical
+            and dates.dates_in_text(unread)
+        )
+    ):
+        values = text.dropna()
+        values = values[~values.isin(_spellings(_MISSING_NUMBER))]
+        return dates.text_as_time(values, options).reindex(text.index)
+    column = _labels(text)
+    keys = column.cat.categories.str.lower() if len(column.cat.categories) <= 2 else None
+    if (
+        keys is not None
+        and keys.isin(["true", "false"]).all()
+        and name not in (options.target, options.entity)
+    ):
+        return pd.Series(np.append(keys == "true", np.nan)[column.cat.codes], text.index, name=name)
+    return column
+
+
+def _refuse_stray_words(column: pd.Series, unread: pd.Series, options: Options) -> None:
+    name, words, count = str(column.name), unread.unique().tolist(), column.count()
+    few_words, many_numbers = len(words) <= 5, column.nunique() > 10
+    if count <= len(unread) and not (few_words and many_numbers):
+        return
+    cause = (
+        f"{quoted(name)} holds numbers, but row {unread.index[0]} has {quoted(words[0])} "
+        f"({counted(len(unread), 'such row')}). Correct it, list it in dataset.missing, or name "
+        "the column in dataset.categorical."
+    )
+    remedy: dict[str, list] = {"drop": [name]}
+    if few_words and (many_numbers or len(unread) < count / 50 or name in options.roles.values()):
+        remedy = {"missing": words}
+    elif name in options.roles.values():
+        remedy = {}
+    elif column.nunique() < count / 2:
+        remedy = {"categorical": [name]}
+    raise Unsettled(Problem(cause, remedy))
+
+
+def _labels(text: pd.Series) -> pd.Series:
+    """Sorted categories. Spellings that differ in case or spaces merge into the commonest."""
+    codes, distinct = pd.factorize(text, sort=True)
+    if len(distinct) <= _MOST_MERGED:
+        spelt = pd.Series([tidy(value) for value in distinct.tolist()], dtype="str")
+        group, _ = pd.factorize(spelt.str.casefold(), sort=True)
+        count = np.bincount(codes[codes >= 0], minlength=len(spelt))
+        order = np.lexsort((-count, group))
+        distinct = pd.Index(spelt.iloc[order[np.unique(group[order], return_index=True)[1]]])
+        codes = np.append(group, -1)[codes]
+    return pd.Series(pd.Categorical.from_codes(codes, distinct), text.index, name=text.name)
+
+
+def _as_categories(column: pd.Series) -> pd.Series:
+    if column.dtype == "category" and column.cat.ordered:
+        return column.cat.rename_categories(label)
+    codes, distinct = pd.factorize(column, sort=True)
+    names = pd.Series(
+        np.append([label(value) for value in distinct.tolist()], None)[codes],
+        column.index,
+        "str",
+        column.name,
+    )
+    return _labels(names)
+
+
+def _for_role(column: pd.Series, options: Options) -> pd.Series:
+    name = str(column.name)
+    if column.dtype.kind == "f":
+        column = _finite(column, options)
+        if name in (options.time, options.label_end):
+            return dates.numbers_as_time(column, options)
+        if name in options.categorical:
+            return _as_categories(column)
+    elif name in (options.price, options.weight) or (
+        name == options.target and column.dtype.kind == "M"
+    ):
+        wanted = "numbers or labels" if column.dtype.kind == "M" else "numbers"
+        examples = listed(column.dropna().head(3).astype(str).tolist())
+        raise Unsettled(Problem(f"{quoted(name)} must hold {wanted} for its role, not {examples}."))
+    return column
+
+
+def _finite(column: pd.Series, options: Options) -> pd.Series:
+    if marks := [mark for mark in options.missing if isinstance(mark, int | float)]:
+        column = column.mask(column.isin(marks))
+    wrong = column.abs() > LARGEST
+    if not wrong.any():
+        return column
+    values = column[wrong].unique().tolist()
+    cause = (
+        f"{quoted(column.name)} is {values[0]:g} in row {wrong.idxmax()}, but values must be "
+        f"finite and within ±{LARGEST:.1e}. Correct it, or list it in dataset.missing."
+    )
+    raise Unsettled(Problem(cause, {"missing": values} if len(values) <= 5 else {}))

@@ -1,0 +1,205 @@
+"""Dates as people spell them."""
+
+import re
+
+import numpy as np
+import pandas as pd
+
+from ensemble_lab.data.names import is_unnamed, tidy, words
+from ensemble_lab.data.options import Options
+from ensemble_lab.data.problems import Problem, Unsettled, quoted
+
+_TIME_WORDS = re.compile(
+    r"\w*(date|datum|year|jahr)|time|timestamp|ts|dt|day|month|period|yr|fy|yyyy(mm(dd)?)?|"
+    r"monat|ann[eé]e|a[nñ]n?o|fecha|vintage"
+)
+_CLOCK = (
+    r"[T ,]+(\d{1,2}:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[AaPp][Mm])?(?: ?(?:Z|UTC|[+-]\d\d:?\d\d))?)$"
+)
+# Patterns for a date whose parts have been joined by dashes.
+_CLEAR = (
+    *("%Y-%m-%d", "%d-%b-%Y", "%b-%d-%Y", "%Y-%b-%d", "%d-%b-%y", "%b-%d-%y"),
+    *("%Y-%m", "%m-%Y", "%b-%Y", "%Y-%b", "%b-%y"),
+)
+_DAY_FIRST = ("%d-%m-%Y", "%d-%m-%y")
+_MONTH_FIRST = ("%m-%d-%Y", "%m-%d-%y")
+_MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
+_SHAPE = re.compile(
+    rf"(\d{{1,2}}[-/.] ?\d{{1,2}}[-/.] ?(\d\d){{1,2}}|(1[89]|2[01])\d\d[-/.]\d{{1,2}}[-/.]\d{{1,2}})\b(?![-/]\d)"
+    rf"|((1[89]|2[01])\d\d([-/m]\d\d?|[- ]?q[1-4]|[- ]{_MONTH}([- ]\d\d?)?)|(\d\d?[-/]|q[1-4][-/ ]?)(1[89]|2[01])\d\d)$"
+    rf"|([a-z]+,? )?(\d\d?(st|nd|rd|th)?[-/. ]*)?{_MONTH}[-/., ]*(\d\d?(st|nd|rd|th)?[-/, ]+)?(\d\d){{1,2}}\b",
+    re.IGNORECASE,
+)
+
+
+def dates_in_text(values: pd.Series) -> bool:
+    """Whether most of these values, of which none is missing, are spelt like dates."""
+    sample = values.iloc[:: max(len(values) // 50, 1)]
+    return sum(bool(_SHAPE.match(value)) for value in sample) > len(sample) / 2
+
+
+def dates_in_numbers(column: pd.Series) -> bool:
+    """Whether a numeric column that nobody declared is likely to hold dates."""
+    values = column.dropna()
+    spelling = _numeric_spelling(values) if len(values) and values.min() < values.max() else None
+    if spelling in ("%Y%m", "%Y%m%d"):
+        return bool(_from_numbers(values.drop_duplicates(), spelling).notna().all())
+    name = str(column.name)
+    ordered = spelling == "%Y" and (
+        values.is_monotonic_increasing or values.is_monotonic_decreasing
+    )
+    return spelling is not None and (_is_time_name(name) or is_unnamed(name) or ordered)
+
+
+def numbers_as_time(column: pd.Series, options: Options) -> pd.Series:
+    """A declared time: dates where the numbers spell them, otherwise a count of bars."""
+    values = column.dropna()
+    spelling = options.date_format or (_numeric_spelling(values) if len(values) else None)
+    if spelling is not None:
+        dates = _from_numbers(values, spelling)
+        # A count of bars can pass through the range of YYYYMM, but soon reaches a 13th month.
+        if options.date_format or dates.notna().mean() > 0.8:
+            _refuse_unread(values.map("{:.0f}".format), dates)
+            return nanoseconds(dates).reindex(column.index)
+    if (fractional := values % 1 != 0).any():
+        cause = (
+            f"{quoted(column.name)} is {values[fractional].iloc[0]:g} in row {fractional.idxmax()},"
+            " which is neither a date nor a whole count of periods."
+        )
+        raise Unsettled(Problem(cause))
+    return column
+
+
+def text_as_time(text: pd.Series, options: Options) -> pd.Series:
+    """Parse text without missing values. Every value must follow one order of day and month."""
+    codes, _ = pd.factorize(text)
+    distinct = text.drop_duplicates()
+    if options.date_format:
+        dates = _parse(distinct, options.date_format)
+    else:
+        # Daily prices often carry the exchange's offset; in UTC they would change their day.
+        local = distinct.str.replace(r"[T ]00:00:00 ?[+-]\d\d:?\d\d$", "", regex=True)
+        dates = (
+            _parse(local, "ISO8601") if local.iloc[:50].str.match(r"\d{4}-\d\d-").all() else None
+        )
+        if dates is None or dates.hasnans:
+            dates = _spelt_out(local, options)
+    _refuse_unread(distinct, dates)
+    return nanoseconds(dates).take(codes).set_axis(text.index)
+
+
+def nanoseconds(dates: pd.Series) -> pd.Series:
+    """Dates in the one unit that datasets use, with time zones turned to UTC."""
+    if dates.dt.tz is not None:
+        daily = (dates.isna() | (dates == dates.dt.normalize())).all()
+        dates = dates.dt.tz_localize(None) if daily else dates.dt.tz_convert(None)
+    if (far := (dates.dt.year < 1700) | (dates.dt.year > 2250)).any():
+        cause = (
+            f"{quoted(dates.name)} has the year {dates[far].iloc[0].year} in row {far.idxmax()}; "
+            "dates must lie between 1700 and 2250."
+        )
+        raise Unsettled(Problem(cause))
+    return dates.dt.as_unit("ns")
+
+
+def _is_time_name(name: str) -> bool:
+    return any(_TIME_WORDS.fullmatch(word) for word in words(name))
+
+
+def _numeric_spelling(values: pd.Series) -> str | None:
+    low, high = values.min(), values.max()
+    if 10_000 < low and high < 80_000 and {"date", "datum"} & {*words(str(values.name))}:
+        return "D"  # A spreadsheet's day numbers.
+    spellings = {
+        "%Y": (1800, 2200),
+        "%Y%m": (1800_01, 2200_12),
+        "%Y%m%d": (1800_01_01, 2200_12_31),
+        "s": (3e8, 4e9),
+        "ms": (3e11, 4e12),
+        "us": (3e14, 4e15),
+        "ns": (3e17, 4e18),
+    }
+    for spelling, (first, last) in spellings.items():
+        if first <= low and high <= last and ("%" not in spelling or (values % 1 == 0).all()):
+            return spelling
+    return None
+
+
+def _from_numbers(values: pd.Series, spelling: str) -> pd.Series:
+    if "%" not in spelling:
+        origin = "1899-12-30" if spelling == "D" else "unix"
+        return pd.to_datetime(values, unit=spelling, origin=origin)
+    codes, distinct = pd.factorize(values)
+    dates = _parse(pd.Series(distinct.astype(np.int64).astype(str), name=values.name), spelling)
+    return dates.take(codes).set_axis(values.index)
+
+
+def _parse(text: pd.Series, spelling: str) -> pd.Series:
+    try:
+        return pd.to_datetime(text, format=spelling, errors="coerce", utc=True).dt.tz_localize(None)
+    except (ValueError, re.error) as error:
+        raise Unsettled(Problem(f"dataset.date_format is not valid: {error}.")) from error
+
+
+def _spelt_out(text: pd.Series, options: Options) -> pd.Series:
+    clock = text.str.extract(_CLOCK, expand=False)
+    day = text.str.replace(_CLOCK, "", regex=True)
+    distinct = day.drop_duplicates()
+    dates = _days(distinct, options).take(pd.factorize(day)[0]).set_axis(text.index)
+    if clock.isna().all():
+        return dates
+    codes, clocks = pd.factorize(clock.fillna("00:00"))
+    times = _parse("2000-01-01 " + pd.Series(clocks), "mixed") - pd.Timestamp("2000-01-01")
+    return dates + times.to_numpy()[codes]
+
+
+def _days(text: pd.Series, options: Options) -> pd.Series:
+    dashed = text.map(_dashed)
+
+    def read(spellings: tuple[str, ...]) -> pd.Series:
+        dates = _parse(dashed, spellings[0])
+        for spelling in spellings[1:]:
+            dates = dates.fillna(_parse(dashed[dates.isna()], spelling))
+        return dates
+
+    clear, day_first, month_first = read(_CLEAR), read(_DAY_FIRST), read(_MONTH_FIRST)
+    choice = options.dayfirst
+    if choice is None and day_first.count() != month_first.count():
+        choice = day_first.count() > month_first.count()
+    differ = day_first.notna() & month_first.notna() & (day_first != month_first)
+    if choice is None and differ.any():
+        row = differ.idxmax()
+        # The likelier reading is the one with evenly spaced dates, such as the first of each month.
+        spread = [dates.sort_values().diff().std() for dates in (day_first, month_first)]
+        cause = (
+            f"{quoted(text.name)} is ambiguous: {quoted(text[row])} in row {row} is "
+            f"{day_first[row]:%d %B %Y} with dataset.dayfirst=true, and "
+            f"{month_first[row]:%d %B %Y} with dataset.dayfirst=false."
+        )
+        raise Unsettled(Problem(cause, {"dayfirst": not spread[0] > spread[1]}))
+    dates = clear.fillna(day_first if choice else month_first)
+    return _past_century(dates, short=~dashed.str.contains(r"\d{4}"))
+
+
+def _past_century(dates: pd.Series, short: pd.Series) -> pd.Series:
+    """Two-digit years are read as 1950 to 2049, where strptime would put 1963 in 2063."""
+    return dates.mask(short & (dates.dt.year >= 2050), dates - pd.DateOffset(years=100))
+
+
+def _dashed(text: str) -> str:
+    """One spelling for the many: 'Friday, January 3rd, 2020' becomes 'jan-3-2020'."""
+    text = tidy(text).lower()
+    if quarter := re.fullmatch(r"(\d{4})\W?q([1-4])|q([1-4])\W?(\d{4})", text):
+        return f"{quarter[1] or quarter[4]}-{int(quarter[2] or quarter[3]) * 3 - 2}"
+    text = re.sub(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*|(?<=\d)(st|nd|rd|th|m(?=\d))", " ", text)
+    return "-".join(re.findall(r"\d+|[^\W\d_]+", re.sub(_MONTH, r"\1", text)))
+
+
+def _refuse_unread(text: pd.Series, dates: pd.Series) -> None:
+    if (unread := dates.isna()).any():
+        cause = (
+            f"{quoted(text.name)} has {quoted(text[unread].iloc[0])} in row {unread.idxmax()}, "
+            "which is not a date, or not in the order of the others. Correct it, list it in "
+            "dataset.missing, or give the pattern, as in dataset.date_format=%d/%m/%Y."
+        )
+        raise Unsettled(Problem(cause))

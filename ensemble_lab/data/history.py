@@ -1,0 +1,256 @@
+"""A table with time, turned into ordered, labelled rows without a look at the future."""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from ensemble_lab.data.dataset import Market
+from ensemble_lab.data.names import name_key
+from ensemble_lab.data.options import PERIODS, Options
+from ensemble_lab.data.panel import Panel
+from ensemble_lab.data.problems import Problem, Unsettled, counted, listed, quoted
+from ensemble_lab.errors import InputError
+
+_QUOTES = re.compile(
+    r"(adj(usted|\.)? ?|px )?(open|high|low|close|last|bid|ask|mid|vwap|settle|price|adjusted)"
+    r"( price)?"
+)
+_FIRST_DATES = 10
+
+
+@dataclass(frozen=True)
+class Rows:
+    """Every usable row, labelled or not. The index holds the rows' numbers in the source."""
+
+    X: pd.DataFrame
+    target: pd.Series
+    time: np.ndarray | None = None
+    label_end: np.ndarray | None = None
+    entity: np.ndarray | None = None
+    market: Market | None = None
+
+
+def arrange(table: pd.DataFrame, features: list[str], options: Options, notes: list[str]) -> Rows:
+    """Sort a typed table by time and entity, and build its labels, features and market."""
+    table = _usable(table, options, notes)
+    table = table.sort_values([name for name in (options.time, options.entity) if name])
+    _check_pairs(table, options)
+    time = table[options.time].to_numpy()
+    if time[0] == time[-1]:
+        raise InputError(
+            f"Every row has the same {quoted(options.time)}, so nothing can be split by date. "
+            f"Leave dataset.time out, and put the column in dataset.drop."
+        )
+    entity = table[options.entity].to_numpy(object) if options.entity else None
+    asset = table[options.entity].cat.codes.to_numpy() if options.entity else np.zeros(len(time))
+    panel = Panel(time, asset)
+    assets = f" and {table[options.entity].nunique():,} entities" if options.entity else ""
+    notes.append(f"{len(panel.dates):,} dates from {show(time[0])} to {show(time[-1])}{assets}.")
+
+    X = _features(table, features, panel, options, notes)
+    if options.forward:
+        target = _forward_return(table, panel, options, notes)
+        label_end = panel.return_end(options.horizon or 1)
+    else:
+        target, label_end = table[options.target], _label_end(table, panel, options, notes)
+
+    market = None
+    names = np.full(len(time), target.name, dtype=object) if entity is None else entity
+    if options.price:
+        names = np.full(len(time), options.price, dtype=object) if entity is None else entity
+        market = panel.market(X, names, panel.next_return(table[options.price].to_numpy()))
+    elif _is_next_return(target, label_end, panel):
+        market = panel.market(X, names, target.to_numpy())
+        notes.append(f"A backtest takes {quoted(target.name)} as the return to the next date.")
+    return Rows(X, target, time, label_end, entity, market)
+
+
+def show(time: np.generic) -> str:
+    """A time as people write it."""
+    return (
+        str(pd.Timestamp(time)).removesuffix(" 00:00:00") if time.dtype.kind == "M" else str(time)
+    )
+
+
+def _usable(table: pd.DataFrame, options: Options, notes: list[str]) -> pd.DataFrame:
+    for role in ("time", "entity", "price"):
+        name = getattr(options, role)
+        if name and (absent := table[name].isna()).any():
+            if absent.all():
+                raise InputError(f"No row has a value for dataset.{role}, {quoted(name)}.")
+            notes.append(
+                f"Dropped {counted(absent.sum(), 'row')} without {quoted(name)} (first: row "
+                f"{absent.idxmax()})."
+            )
+            table = table[~absent]
+    if options.price and (wrong := table[options.price] <= 0).any():
+        raise InputError(
+            f"The price {quoted(options.price)} is {table[options.price][wrong].iloc[0]:g} in row "
+            f"{wrong.idxmax()}, and returns need prices above 0. Correct or empty the cell; if "
+            "the column is a return already, make it dataset.target."
+        )
+    time = table[options.time]
+    if time.dtype.kind != "M":
+        if options.period:
+            raise InputError(f"dataset.period needs dates, but {quoted(time.name)} is a count.")
+        time = time.astype(np.int64)
+    elif options.period:
+        time = (
+            time.dt.to_period(PERIODS[options.period]).dt.end_time.dt.normalize().dt.as_unit("ns")
+        )
+    return table.assign(**{str(options.time): time})
+
+
+def _check_pairs(table: pd.DataFrame, options: Options) -> None:
+    if not (options.entity or options.price):
+        return  # Loans and trades may share a date.
+    keys = table[[name for name in (options.time, options.entity) if name]]
+    repeated = keys.duplicated().to_numpy()
+    if not repeated.any():
+        return
+    row = repeated.argmax()
+    first, second = sorted(table.index[row - 1 : row + 1])
+    cause = f"Rows {first} and {second} both have the date {show(keys.iloc[:, 0].to_numpy()[row])}"
+    if options.entity:
+        raise InputError(
+            f"{cause} for {quoted(keys.iloc[row, 1])} ({counted(repeated.sum(), 'repeat')} in "
+            "all). Keep one row for each date and entity."
+        )
+    entity = likely_entity(table, str(options.time), options)
+    cause += ". Name the column of assets with dataset.entity, or keep one row for each date."
+    raise Unsettled(Problem(cause, {"entity": entity} if entity else {}))
+
+
+def likely_entity(table: pd.DataFrame, time: str, options: Options) -> str | None:
+    """A column whose values recur over time but never on one date."""
+    if table[time].is_unique:
+        return None
+    for name, column in table.items():
+        if name == time or name in options.roles.values() or column.dtype.kind == "M":
+            continue
+        if column.hasnans or column.nunique() > len(table) / 2:
+            continue
+        if not table.duplicated([time, name]).any():
+            return str(name)
+    return None
+
+
+def _features(
+    table: pd.DataFrame, features: list[str], panel: Panel, options: Options, notes: list[str]
+) -> pd.DataFrame:
+    X = table[features]
+    if options.price:
+        lags = options.lags
+        if options.features is None:
+            levels = [name for name in features if _restates_price(table, name, panel, options)]
+            X = X.drop(columns=levels)
+            if left_out := [name for name in (options.price, *levels) if name not in X]:
+                notes.append(
+                    f"Left out {listed(left_out)}: a price level tells the model the date, not "
+                    "the return (dataset.keep brings a column back)."
+                )
+            if lags is None and all(name_key(name) == "volume" for name in X):
+                slow = panel.dates.dtype.kind == "M" and not panel.is_daily
+                lags = (1, 3, 12) if slow else (1, 5, 20)
+        if lags:
+            lagged = panel.lagged(table[options.price].to_numpy(), lags)
+            lagged = {f"{name}_" if name in X else name: values for name, values in lagged.items()}
+            X = X.assign(**lagged)
+            notes.append(f"Built {listed(list(lagged))} from past prices (see dataset.lags).")
+    if options.normalize:
+        if len(panel.dates) == len(X):
+            raise InputError("dataset.normalize ranks rows within a date, but each has one row.")
+        X = panel.ranked(X)
+        notes.append("Numeric features are ranked within each date.")
+    return X
+
+
+def _restates_price(table: pd.DataFrame, name: str, panel: Panel, options: Options) -> bool:
+    if name in options.keep or table[name].dtype.kind != "f":
+        return False
+    # Judged on the first dates alone, so that later data cannot change the set of features.
+    first = slice(np.searchsorted(panel.date, _FIRST_DATES))
+    ratio = table[name].iloc[first] / table[options.price].iloc[first]
+    return bool(_QUOTES.fullmatch(name_key(name))) or (ratio - 1).abs().lt(0.1).mean() > 0.8
+
+
+def _forward_return(
+    table: pd.DataFrame, panel: Panel, options: Options, notes: list[str]
+) -> pd.Series:
+    if options.label_end:
+        raise InputError(
+            "A forward return ends after dataset.horizon; leave out dataset.label_end."
+        )
+    horizon, price = options.horizon or 1, table[options.price].to_numpy()
+    if horizon >= len(panel.dates):
+        raise InputError(f"dataset.horizon={horizon} passes the last of {len(panel.dates)} dates.")
+    _check_alignment(table, panel, options)
+    notes.append(
+        f"The target is the return of {quoted(options.price)} over the next {counted(horizon, 'date')}."
+    )
+    if len(panel.lacking):
+        notes.append(
+            f"The calendar has {counted(len(panel.lacking), 'gap')} (first: after "
+            f"{show(panel.lacking[0])}); a return that would end in one gives no label."
+        )
+    values = panel.shifted(price, horizon) / price - 1
+    return pd.Series(values, table.index, name="forward_return")
+
+
+def _check_alignment(table: pd.DataFrame, panel: Panel, options: Options) -> None:
+    """Refuse monthly (or other slow) assets that are priced on different days of the period."""
+    if not options.entity or options.period or panel.dates.dtype.kind != "M":
+        return
+    own_step = table.groupby(options.entity)[options.time].diff().median() / pd.Timedelta(days=1)
+    period = next(
+        (p for p, days in [("year", 300), ("quarter", 80), ("month", 25)] if own_step >= days), None
+    )
+    if period is None:
+        return
+    shared = pd.DatetimeIndex(panel.dates).to_period(PERIODS[period]).duplicated()
+    if shared.any():
+        at = shared.argmax()
+        cause = (
+            f"Assets have a price each {period}, but on different days ({show(panel.dates[at - 1])}"
+            f" and, in row {table.index[np.searchsorted(panel.date, at)]}, "
+            f"{show(panel.dates[at])}). dataset.period moves them to the period's end."
+        )
+        raise Unsettled(Problem(cause, {"period": period}))
+
+
+def _label_end(table: pd.DataFrame, panel: Panel, options: Options, notes: list[str]) -> np.ndarray:
+    if options.label_end is None:
+        if options.horizon is None:
+            notes.append(
+                "Each label is taken to run to the next date. If it is known only later, set "
+                "dataset.horizon or dataset.label_end."
+            )
+        return panel.label_end(options.horizon or 1)
+    end, name = table[options.label_end], quoted(options.label_end)
+    if (end.dtype.kind == "M") != (panel.time.dtype.kind == "M"):
+        raise InputError(f"{quoted(options.time)} and {name} must both be dates, or both counts.")
+    if (early := end < panel.time).any():
+        at = early.to_numpy().argmax()
+        raise InputError(
+            f"The label of row {end.index[at]} ends before it starts on {show(panel.time[at])} "
+            f"({counted(early.sum(), 'row')} in all). Correct {name}, or check that dataset.time "
+            "and dataset.label_end are not swapped."
+        )
+    if (unknown := end.isna() & table[options.target].notna()).any():
+        raise InputError(
+            f"Row {unknown.idxmax()} has a label but no {name}, so it cannot be purged. Fill in "
+            "the cell, or empty the target there."
+        )
+    # An empty span would overlap nothing and escape the purge, so it runs to the next date.
+    return np.where(end > panel.time, end, panel.label_end(1)).astype(panel.time.dtype)
+
+
+def _is_next_return(target: pd.Series, label_end: np.ndarray, panel: Panel) -> bool:
+    """Whether the target can be each asset's simple return from its date to the next."""
+    if target.dtype.kind != "f" or not -1 <= target.min() < 0 or (target.dropna() % 1 == 0).all():
+        return False
+    one_row_each = ((np.diff(panel.date) > 0) | (np.diff(panel.asset) > 0)).all()
+    inner = panel.time < panel.dates[-1]
+    return bool(one_row_each and (label_end == panel.label_end(1))[inner].all())

@@ -1,0 +1,90 @@
+"""Rows placed by date and asset: forward returns, label ends, lagged features and ranks."""
+
+import numpy as np
+import pandas as pd
+
+from ensemble_lab.data.dataset import Market
+
+_DAY = np.timedelta64(1, "D")
+_LONGEST_CLOSURE = 14 * _DAY  # Exchanges have shut for up to twelve days.
+
+
+class Panel:
+    """The calendar of a table whose rows are sorted by time, then entity.
+
+    Attributes
+    ----------
+    dates
+        The distinct times.
+    date
+        Each row's position in `dates`.
+    step
+        The usual distance between two dates.
+    lacking
+        The dates after which at least one period is missing for every asset.
+    """
+
+    def __init__(self, time: np.ndarray, asset: np.ndarray) -> None:
+        self.time, self.asset = time, asset.astype(np.int64)
+        self.dates, self.date = np.unique(time, return_inverse=True)
+        gaps = np.diff(self.dates)
+        self.step = np.sort(gaps)[(len(gaps) - 1) // 2]
+        periods = np.maximum(np.floor(gaps / self.step + 0.5), 1).astype(np.int64)
+        if self.is_daily:
+            periods[gaps <= _LONGEST_CLOSURE] = 1  # Nights, weekends and holidays lack nothing.
+        self.lacking = self.dates[:-1][periods > 1]
+        self._period = np.concatenate([[0], np.cumsum(periods)])
+
+    @property
+    def is_daily(self) -> bool:
+        """Whether the dates are closer together than weeks."""
+        return self.dates.dtype.kind == "M" and bool(self.step < 5 * _DAY)
+
+    def shifted(self, values: np.ndarray, periods: int) -> np.ndarray:
+        """Each asset's value exactly `periods` later (or earlier); NaN where it has no such row."""
+        return self._values_on(values, self._date_after(periods))
+
+    def return_end(self, periods: int) -> np.ndarray:
+        """The date `periods` after each row's; arbitrary where `shifted` gives NaN."""
+        return self.dates[self._date_after(periods)]
+
+    def label_end(self, horizon: int) -> np.ndarray:
+        """The date `horizon` dates after each row's, going on by the usual step past the last."""
+        wanted = self.date + horizon
+        known = np.minimum(wanted, len(self.dates) - 1)
+        return self.dates[known] + (wanted - known) * self.step
+
+    def next_return(self, price: np.ndarray) -> np.ndarray:
+        """Each asset's return to the next date, however far off that is."""
+        following = np.where(self.date + 1 < len(self.dates), self.date + 1, -1)
+        return self._values_on(price, following) / price - 1
+
+    def lagged(self, price: np.ndarray, lags: tuple[int, ...]) -> dict[str, np.ndarray]:
+        """Trailing returns over each lag, and the volatility of one-period returns."""
+        features = {f"return_{lag}": price / self.shifted(price, -lag) - 1 for lag in lags}
+        window = max(*lags, 2)
+        returns = pd.Series(price / self.shifted(price, -1) - 1).groupby(self.asset)
+        volatility = returns.rolling(window, min_periods=max(window // 2, 2)).std()
+        features[f"volatility_{window}"] = volatility.droplevel(0).sort_index().to_numpy()
+        return features
+
+    def ranked(self, X: pd.DataFrame) -> pd.DataFrame:
+        """Numeric features as the share of that date's values at or below them (R's ecdf)."""
+        ranks = X.select_dtypes(float).groupby(self.date).rank(method="max", pct=True)
+        return pd.concat([ranks, X.select_dtypes(exclude=float)], axis=1)[X.columns]
+
+    def market(self, X: pd.DataFrame, entity: np.ndarray, next_return: np.ndarray) -> Market:
+        """What a backtest trades, given each row's return to the next date."""
+        next_time = self.dates[np.minimum(self.date + 1, len(self.dates) - 1)]
+        next_return = np.where(next_time > self.time, next_return, np.nan)
+        return Market(X.reset_index(drop=True), self.time, entity, next_return, next_time)
+
+    def _date_after(self, periods: int) -> np.ndarray:
+        """The position of the date `periods` after each row's; -1 where there is none."""
+        return pd.Index(self._period).get_indexer(self._period + periods)[self.date]
+
+    def _values_on(self, values: np.ndarray, date: np.ndarray) -> np.ndarray:
+        width = self.asset.max() + 1
+        keys, wanted = self.date * width + self.asset, date * width + self.asset
+        row = np.minimum(np.searchsorted(keys, wanted), len(keys) - 1)
+        return np.where(keys[row] == wanted, values[row], np.nan)

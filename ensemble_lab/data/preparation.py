@@ -1,0 +1,159 @@
+"""The one path from a DataFrame to a Dataset."""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ensemble_lab.data import safety
+from ensemble_lab.data.columns import type_columns
+from ensemble_lab.data.dataset import Dataset
+from ensemble_lab.data.history import Rows, arrange
+from ensemble_lab.data.names import name_columns, resolve
+from ensemble_lab.data.options import Options
+from ensemble_lab.data.problems import counted, listed, quoted, settle
+from ensemble_lab.data.target import encode
+from ensemble_lab.errors import InputError
+
+
+def prepare(frame: pd.DataFrame, target: str | None = None, **options: Any) -> Dataset:
+    """Check a table and turn it into a dataset. The frame is left as it is.
+
+    Parameters
+    ----------
+    frame
+        One row per observation. Columns of text are read as numbers, dates or categories.
+    target
+        The column to predict. Leave it out to predict the forward return of `price`.
+    **options
+        The `dataset.*` keys of docs/data.md and docs/files.md, such as `features`, `drop`,
+        `time`, `entity`, `label_end`, `price`, `horizon`, `weight` and `classes`.
+
+    Raises
+    ------
+    InputError
+        With every problem found, and the options that settle them.
+
+    Examples
+    --------
+    >>> frame = pd.DataFrame({"debt": [9, 2, 7, 8], "loan": ["bad", "good", "good", "bad"]})
+    >>> data = prepare(frame, target="loan")
+    >>> data.classes, data.y.tolist()
+    (('good', 'bad'), [1, 0, 0, 1])
+    """
+    if not isinstance(frame, pd.DataFrame):
+        raise InputError(f"A dataset must be a pandas DataFrame, not {type(frame).__name__}.")
+    return settle(partial(build, frame), Options.parse(target=target, **options))
+
+
+def build(frame: pd.DataFrame, options: Options, usual_decimal: str | None = "point") -> Dataset:
+    """One attempt at `prepare`, which stops at the first step that finds a problem.
+
+    `usual_decimal` decides numbers such as 1.234 where no other value does; None refuses them.
+    """
+    frame = name_columns(frame)
+    options = resolve(options, frame.columns)
+    if frame.empty:
+        raise InputError("The table has a header but no rows.")
+    notes: list[str] = []
+    features = _features(frame, options)
+    table = type_columns(frame, features, options, usual_decimal, notes)
+    safety.check_time(table, features, options)
+    features = safety.informative(table, features, options, notes)
+    if options.time:
+        rows = arrange(table, features, options, notes)
+    else:
+        rows = Rows(table[features], table[options.target])
+
+    labelled = np.flatnonzero(rows.target.notna())
+    if len(labelled) < 2:
+        raise InputError(
+            f"The target {quoted(rows.target.name)} has a value in "
+            f"{counted(len(labelled), 'row')}: too few rows to train and test."
+        )
+    if len(labelled) < len(rows.target):
+        lacking = counted(len(rows.target) - len(labelled), "row")
+        notes.append(f"Dropped {lacking} for lack of a target.")
+    X, target = rows.X.iloc[labelled], rows.target.iloc[labelled]
+    y, classes = encode(target, options)
+    safety.check_features(X, target, y if classes else None, table, options, notes)
+    timing = {name: getattr(rows, name) for name in ("time", "label_end", "entity")}
+    data = Dataset(
+        X,
+        y,
+        target=str(target.name),
+        classes=classes,
+        weight=_weights(table.loc[X.index, options.weight]) if options.weight else None,
+        market=rows.market,
+        notes=(*_summary(X, y, str(target.name), classes), *notes),
+        **{name: values[labelled] for name, values in timing.items() if values is not None},
+    )
+    if options.time and not options.entity:
+        data = data.take(_order_within_dates(data))
+    data.X.index = pd.RangeIndex(len(data))
+    return data
+
+
+def _features(frame: pd.DataFrame, options: Options) -> list[str]:
+    roles = {name: role for role, name in options.roles.items()}
+    if len(roles) < len(options.roles) - (options.target == options.price):
+        taken = ", ".join(f"dataset.{role}={name}" for role, name in options.roles.items())
+        raise InputError(f"One column cannot have two roles: {taken}.")
+    # A price, an asset's name and a weight are known on the day; the other roles give away labels.
+    allowed = {name for name, role in roles.items() if role in ("price", "entity", "weight")}
+    if options.features is None:
+        names = [n for n in frame.columns if n not in roles or n in allowed & set(options.keep)]
+    else:
+        names = list(options.features)
+    for name in roles.keys() - allowed & set(names):
+        raise InputError(
+            f"{quoted(name)} is dataset.{roles[name]}; take it out of dataset.features."
+        )
+    dropped = set(options.drop)
+    return [name for name in names if name not in dropped]
+
+
+def _weights(column: pd.Series) -> np.ndarray:
+    wrong = ~(column >= 0)
+    if wrong.any() or not column.any():
+        raise InputError(
+            f"The weight {quoted(column.name)} is {column[wrong.idxmax()]:g} in row "
+            f"{wrong.idxmax()}. Give every labelled row a weight of 0 or more, and some more than 0."
+        )
+    return column.to_numpy()
+
+
+def _order_within_dates(data: Dataset) -> np.ndarray:
+    """Rows that share a date and have no entity are ordered by content, not by the file."""
+    assert data.time is not None
+    if (data.time[1:] > data.time[:-1]).all():
+        return np.arange(len(data))
+    columns = [c.cat.codes if c.dtype == "category" else c for _, c in data.X.items()]
+    columns += [values for values in (data.y, data.label_end, data.weight) if values is not None]
+    content = pd.DataFrame({i: np.asarray(column) for i, column in enumerate(columns)})
+    return np.lexsort((pd.util.hash_pandas_object(content, index=False), data.time))
+
+
+def _summary(
+    X: pd.DataFrame, y: np.ndarray, target: str, classes: tuple[str, ...] | None
+) -> list[str]:
+    if classes is None:
+        task = f"regression on {quoted(target)}"
+    elif len(classes) == 2:
+        task = (
+            f"classification of {quoted(target)}; the positive class is {quoted(classes[1])} "
+            f"({y.mean():.1%}), the other {quoted(classes[0])}"
+        )
+    else:
+        task = f"classification of {quoted(target)} into {len(classes)} classes ({listed(list(classes))})"
+    kinds = {"numeric": X.select_dtypes(float), "categorical": X.select_dtypes("category")}
+    features = [
+        f"{k.shape[1]:,} {kind} ({listed(list(k))})" for kind, k in kinds.items() if k.shape[1]
+    ]
+    gaps = X.isna().sum().loc[lambda count: count > 0]
+    missing = f"{counted(gaps.sum(), 'missing value')}, in {listed(list(gaps.index))}"
+    return [
+        f"{len(y):,} rows: {task}.",
+        f"Features: {' and '.join(features)}; {missing if len(gaps) else 'no missing values'}.",
+    ]

@@ -1,0 +1,220 @@
+"""Columns that would leak or mislead if they were used as features."""
+
+import re
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from ensemble_lab.data.dates import dates_in_numbers
+from ensemble_lab.data.history import likely_entity, show
+from ensemble_lab.data.names import is_unnamed, words
+from ensemble_lab.data.options import Options
+from ensemble_lab.data.problems import Problem, Unsettled, listed, quoted
+from ensemble_lab.data.target import label
+
+MAX_CATEGORIES = 10_000
+_ID_WORDS = {"id", "uuid", "key", "index", "row", "no", "nr", "ref", "permno", "gvkey", "cusip"}
+_END = re.compile(r"\b(end|exit|until|t1|resolved|resolution|closed|maturity)\b")
+_FEWEST_ROWS = 20  # With fewer, an honest feature can look like any of these by chance.
+_SAMPLE = 5_000
+
+
+def check_time(table: pd.DataFrame, features: list[str], options: Options) -> None:
+    """Refuse dates among the features, and options that need a time that was not named."""
+    accepted = {*options.keep, *options.categorical}
+    dated = [name for name in features if name not in accepted and _holds_dates(table[name])]
+    if options.time is None and dated:
+        raise Unsettled(_undeclared_time(table, dated, options))
+    if options.time is None:
+        needing = ("entity", "label_end", "price", "horizon", "period", "normalize")
+        for key in (key for key in needing if getattr(options, key)):
+            raise Unsettled(Problem(f"dataset.{key} needs dataset.time, the column of dates."))
+    # Once the split is by date, a year among the features (a vintage, say) leaks nothing.
+    if others := [name for name in dated if table[name].dtype.kind == "M"]:
+        raise Unsettled(*(_further_date(table, name, options) for name in others))
+
+
+def informative(
+    table: pd.DataFrame, features: list[str], options: Options, notes: list[str]
+) -> list[str]:
+    """The features without empty columns and an unnamed first column of row numbers."""
+    if options.features is not None:
+        return features
+    first = table.get("column_1")
+    numbered = first is not None and first.is_unique and _is_whole_or_text(first)
+    row_numbers = ["column_1"] if numbered and "column_1" in {*features} - {*options.keep} else []
+    empty = [name for name in features if table[name].isna().all()]
+    if row_numbers:
+        notes.append("Left out the unnamed first column, which numbers the rows.")
+    if named := [name for name in empty if not is_unnamed(name)]:
+        notes.append(f"Left out as empty: {listed(named)}.")
+    left_out = {*row_numbers, *empty}
+    return [name for name in features if name not in left_out]
+
+
+def check_features(
+    X: pd.DataFrame,
+    target: pd.Series,
+    codes: np.ndarray | None,
+    table: pd.DataFrame,
+    options: Options,
+    notes: list[str],
+) -> None:
+    """Refuse identifiers and copies of the target, unless the user asked for them by name.
+
+    `codes` are the rows' classes, or None for regression.
+    """
+    asked_for = {*options.keep, *(options.features or ())}
+    problems = []
+    for name, cause in _suspects(X, target, codes, options):
+        if name in asked_for:
+            notes.append(f"{cause}; it stays because it was named.")
+        else:
+            cause += ". Leave it out, or confirm it with dataset.keep."
+            problems.append(Problem(cause, {"drop": [name]}))
+    if (problems or not X.shape[1]) and _is_price_series(table, options):
+        cause = (
+            f"The target {quoted(target.name)} moves like a price, and "
+            + ("other columns repeat it" if problems else "there are no features")
+            + ". dataset.price predicts its next return from its past instead."
+        )
+        raise Unsettled(Problem(cause, {"price": target.name}))
+    if not X.shape[1]:
+        problems.append(Problem("No feature is left. Check dataset.features and dataset.drop."))
+    for name, column in X.select_dtypes("category").items():
+        if (count := len(column.cat.categories)) > MAX_CATEGORIES:
+            cause = f"{quoted(name)} has {count:,} categories, and the limit is {MAX_CATEGORIES:,}."
+            problems.append(Problem(cause, {"drop": [name]}))
+    if problems:
+        raise Unsettled(*problems)
+
+
+def _holds_dates(column: pd.Series) -> bool:
+    return column.dtype.kind == "M" or (column.dtype.kind == "f" and dates_in_numbers(column))
+
+
+def _example(column: pd.Series) -> str:
+    row = column.first_valid_index()
+    value = column[row]
+    return f"row {row}: {show(value.to_datetime64()) if column.dtype.kind == 'M' else label(value)}"
+
+
+def _undeclared_time(table: pd.DataFrame, dated: list[str], options: Options) -> Problem:
+    # Of several, the likeliest is a full date, with no gaps, that comes before the others.
+    def doubt(name: str) -> tuple:
+        column = table[name]
+        return column.dtype.kind != "M", bool(_END.search(" ".join(words(name)))), column.hasnans
+
+    time = min(dated, key=doubt)
+    remedy = {"time": time}
+    cause = (
+        f"{quoted(time)} holds dates ({_example(table[time])}), so a random split would train on "
+        "the future. Declare it as dataset.time, or put it in dataset.drop"
+    )
+    cause += " (dataset.keep, if it is no date)." if table[time].dtype.kind == "f" else "."
+    if options.entity is None and (entity := likely_entity(table, time, options)):
+        cause += f" {quoted(entity)} seems to name the entities."
+        remedy["entity"] = entity
+    return Problem(cause, remedy)
+
+
+def _further_date(table: pd.DataFrame, name: str, options: Options) -> Problem:
+    column, time = table[name], table[options.time]
+    cause = (
+        f"{quoted(name)} holds dates too ({_example(column)}). If each label is known on that "
+        "date, make it dataset.label_end; otherwise put it in dataset.drop."
+    )
+    open_ended = not (options.label_end or options.horizon or options.forward)
+    later = time.dtype.kind == "M" and (column >= time).all()
+    return Problem(cause, {"label_end": name} if open_ended and later else {"drop": [name]})
+
+
+def _is_price_series(table: pd.DataFrame, options: Options) -> bool:
+    if options.price or not options.time or not table[options.time].is_unique:
+        return False
+    level = table.sort_values(options.time)[options.target].dropna()
+    if level.dtype.kind != "f" or level.min() <= 0 or level.nunique() < _FEWEST_ROWS:
+        return False
+    return bool(level.diff().var() < 0.5 * level.var())
+
+
+def _suspects(
+    X: pd.DataFrame, target: pd.Series, codes: np.ndarray | None, options: Options
+) -> Iterator[tuple[str, str]]:
+    if len(X) < _FEWEST_ROWS:
+        yield from (
+            (name, f"{quoted(name)} is a copy of the target {quoted(target.name)}")
+            for name in X
+            if len(X) > 4 and X[name].astype(object).equals(target.astype(object))
+        )
+        return
+    some = np.random.default_rng(0).permutation(len(X))[:_SAMPLE]
+    for name in X:
+        column = X[name]
+        if name != options.entity and _is_identifier(column):
+            yield name, f"{quoted(name)} looks like an identifier ({_example(column)})"
+            continue
+        # A sample clears most columns; one that it does not is judged on every row.
+        for rows in (some, slice(None)):
+            if not _gives_away(
+                column.iloc[rows], target.iloc[rows], None if codes is None else codes[rows]
+            ):
+                break
+        else:
+            yield (
+                name,
+                f"{quoted(name)} is a copy of the target {quoted(target.name)}, or gives it away",
+            )
+
+
+def _is_whole_or_text(column: pd.Series) -> bool:
+    values = column.to_numpy() if column.dtype.kind == "f" else np.zeros(0)
+    return not (np.floor(values) < values).any()
+
+
+def _is_identifier(column: pd.Series) -> bool:
+    if not _is_whole_or_text(column):
+        return False
+    values = column.dropna()
+    distinct = values.nunique()
+    if distinct < _FEWEST_ROWS:
+        return False
+    name = words(str(column.name))
+    named = bool(name) and name[-1] in _ID_WORDS
+    if column.dtype == "category":
+        return distinct > (0.5 if named else 0.9) * len(values)
+    if named and name[-1] not in ("index", "no"):  # A price index and a count may repeat.
+        return distinct > 0.1 * len(values)
+    # Quantities repeat or spread out; serial numbers are all different and packed or in order.
+    packed = values.max() - values.min() < 1.5 * len(values)
+    ordered = values.is_monotonic_increasing or values.is_monotonic_decreasing
+    return distinct == len(values) and (named or packed or ordered)
+
+
+def _gives_away(column: pd.Series, target: pd.Series, codes: np.ndarray | None) -> bool:
+    """Whether the column, wherever it has a value, all but fixes the target."""
+    known = column.notna().to_numpy()
+    if known.sum() < max(_FEWEST_ROWS, len(known) / 4):
+        return False
+    is_number = column.dtype.kind == "f"
+    x = (column if is_number else column.cat.codes).to_numpy()[known]
+    if x.min() == x.max():
+        return False
+    if is_number and target.dtype.kind == "f" and np.ptp(values := target.to_numpy()[known]) > 0:
+        pair = pd.DataFrame({"x": x, "y": values})
+        if abs(pair.rank().corr().iloc[0, 1]) > 0.999:
+            return True
+    if codes is None:
+        return False
+    y = codes[known]
+    minority = len(y) - np.bincount(y).max()
+    if minority < 5:
+        return False
+    levels, level = np.unique(x, return_inverse=True)
+    if len(levels) <= len(x) / 10:
+        counts = pd.DataFrame({"level": level, "y": y}).value_counts()
+        return bool(len(y) - counts.groupby("level").max().sum() <= 0.02 * minority)
+    # A number whose ranges are the classes, such as the return whose sign is the label.
+    ranges = pd.Series(x).groupby(y).agg(["min", "max"]).sort_values("min").to_numpy()
+    return is_number and minority >= 25 and bool((ranges[1:, 0] > ranges[:-1, 1]).all())
