@@ -1,10 +1,11 @@
 """Group observations into blocks that can be treated as independent."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
+FEWEST_BLOCKS = 2.5  # Three, allowing for their unequal sizes.
 JACKKNIFE_GROUPS = 64
 _MOST_DATE_BLOCKS = 32
 
@@ -40,34 +41,33 @@ def count_date_blocks(dates: int, span: int = 1) -> int:
     return max(1, min(preferred, _MOST_DATE_BLOCKS), min(5, dates // (2 * span - 1)))
 
 
+def effective_count(block: np.ndarray) -> float:
+    """The number of equal blocks that would be as informative as those that these rows are in."""
+    return len(block) ** 2 / int(np.square(np.bincount(block)).sum())
+
+
 @dataclass(frozen=True)
 class Blocks:
     """One dataset's test rows, cut into `count` blocks.
 
+    Without time the rows are independent, and scattering them only bounds the memory.
+
     Attributes
     ----------
-    effective
-        The number of equal blocks that would be as informative.
     first, dates
         Where there is time: the first test date's position, and the number of test dates.
     """
 
     count: int
-    effective: float = math.nan
     first: int = 0
     dates: int = 0
 
     @classmethod
-    def of_rows(cls, row: np.ndarray, count: int) -> "Blocks":
-        """Independent rows. Scattering them into `count` blocks only bounds the memory."""
-        return cls(count)._measured(row)
-
-    @classmethod
     def of_dates(cls, date: np.ndarray, span: np.ndarray | int = 1) -> "Blocks":
         """Runs of whole dates, given each row's date and the number of dates its label covers."""
-        first, dates = int(date.min()), int(np.ptp(date)) + 1
+        dates = int(np.ptp(date)) + 1
         usual = max(1, math.ceil(np.quantile(span, 0.9)))
-        return cls(count_date_blocks(dates, usual), first=first, dates=dates)._measured(date)
+        return cls(count_date_blocks(dates, usual), int(date.min()), dates)
 
     def locate(self, position: np.ndarray) -> np.ndarray:
         """The block of each row, from its date where there is time and else its position."""
@@ -75,7 +75,3 @@ class Blocks:
             return scatter(position, self.count)
         # Dates outside the range wrap around: joining distant blocks keeps them independent.
         return (position.astype(np.int64) - self.first) * self.count // self.dates % self.count
-
-    def _measured(self, position: np.ndarray) -> "Blocks":
-        sizes = np.bincount(self.locate(position))
-        return replace(self, effective=len(position) ** 2 / int(np.square(sizes).sum()))

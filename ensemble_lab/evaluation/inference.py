@@ -10,7 +10,7 @@ from scipy.special import stdtr, stdtrit
 
 ALPHA = 0.05
 _PROPORTIONS = ("auc", "accuracy", "simulated_accuracy")
-_POSITIVE = ("log_loss", "brier", "rmse", "mae", "volatility")
+_POSITIVE = ("log_loss", "brier", "rmse", "mae", "volatility", "annual_volatility")
 _DRAWS = 2_000
 _CONTENDS = 8  # Standard errors behind the winner, past which no resample would choose it.
 _ROUNDING = 1e-12

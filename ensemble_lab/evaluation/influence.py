@@ -8,8 +8,6 @@ import numpy as np
 
 from ensemble_lab.evaluation import metrics
 
-OF_RETURNS = ("mean_return", "volatility", "sharpe")
-
 
 def of_rows(
     metric: str, y: np.ndarray, forecast: np.ndarray, weight: np.ndarray | None = None
@@ -40,17 +38,21 @@ def of_rows(
     return _on_mean(spread * (error / variance) - squares, weight) / variance
 
 
-def of_periods(metric: str, returns: np.ndarray) -> np.ndarray:
-    """The influence of each period on a metric of `OF_RETURNS`, which is not annualised."""
-    if metric == "mean_return":
-        return _on_mean(returns, None)
+def of_periods(statistic: str, returns: np.ndarray, value: float) -> np.ndarray:
+    """The influence of each period on the "mean", "volatility" or "sharpe" ratio of `returns`.
+
+    `value` is the statistic as it was reported, per period or per year, and sets the scale.
+    """
     if np.ptp(returns) == 0:
         return np.zeros(len(returns))
-    volatility = returns.std(ddof=1)
-    standard = (returns - returns.mean()) / volatility
-    if metric == "volatility":
-        return _on_mean(volatility * np.square(standard) / 2, None)
-    return _on_mean(standard - returns.mean() / volatility * np.square(standard) / 2, None)
+    mean, volatility = returns.mean(), returns.std(ddof=1)
+    standard = (returns - mean) / volatility
+    per_period, terms = {
+        "mean": (mean, returns),
+        "volatility": (volatility, volatility * np.square(standard) / 2),
+        "sharpe": (mean / volatility, standard - mean / volatility * np.square(standard) / 2),
+    }[statistic]
+    return _on_mean(terms, None) * (value / per_period if per_period else 1)
 
 
 def _on_mean(values: np.ndarray, weight: np.ndarray | None) -> np.ndarray:

@@ -9,8 +9,9 @@ import numpy as np
 from ensemble_lab.errors import InputError
 from ensemble_lab.evaluation.blocks import jackknife_groups
 
-_HIGHER = "auc accuracy r2 mean_return sharpe t_stat rank_ic".split()  # noqa: SIM905
-_LOWER = "log_loss brier rmse mae mse".split()  # noqa: SIM905
+_HIGHER = {"auc", "accuracy", "r2", "rank_ic", "t_stat", "t_stat_newey_west"}
+_HIGHER |= {"mean_return", "annual_return", "excess_return", "sharpe", "annual_sharpe"}
+_LOWER = {"log_loss", "brier", "rmse", "mae", "mse", "max_drawdown"}
 _EPSILON = float(np.finfo(np.float64).eps)
 
 

@@ -12,10 +12,13 @@ from ensemble_lab.evaluation.inference import Evidence
 from ensemble_lab.report.evidence import Folds, Scores
 from ensemble_lab.runs import Run
 
+# Backtests over different periods are not scored on the same data.
+_SETTING = ("study", "study.start", "study.warmup", "study.end")
+
 
 def problem_keys(keys: Sequence[str]) -> list[str]:
     """The keys that set the problem, rather than a way of solving it."""
-    return [key for key in keys if key == "study" or key.partition(".")[0] in ("dataset", "split")]
+    return [key for key in keys if key in _SETTING or key.partition(".")[0] in ("dataset", "split")]
 
 
 @dataclass(frozen=True, eq=False)

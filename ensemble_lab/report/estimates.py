@@ -32,7 +32,7 @@ class Estimates:
         baseline also `difference`, `difference_low`, `difference_high` and `p_value`.
     winners
         One row per problem that has a best: its `keys`, `naive`, `corrected`, `clear`, the number
-        of `candidates`, and for backtests `deflated_sharpe`.
+        of `candidates`, and for backtests `deflated_sharpe` and `deflated_excess_sharpe`.
     method
         One sentence on what the intervals are.
     """
@@ -125,6 +125,10 @@ def _contest(
         "clear": len(rivals) > 1 and not equals,
         "candidates": len(rivals),
     }
+    backtests = field.scores.backtests
+    if all(cell in backtests for cell in winner.folds):
+        trials = [cell for each in rivals for cell in each.folds if cell in backtests]
+        verdict |= backtests.deflated(winner.folds, trials)
     return winner, equals, verdict
 
 

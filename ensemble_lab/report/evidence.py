@@ -4,23 +4,39 @@ import math
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from ensemble_lab.evaluation import influence, metrics
-from ensemble_lab.evaluation.blocks import JACKKNIFE_GROUPS, Blocks
+from ensemble_lab.evaluation.blocks import FEWEST_BLOCKS, JACKKNIFE_GROUPS, Blocks, effective_count
 from ensemble_lab.evaluation.inference import Evidence
-from ensemble_lab.runs import Predictions, Run
+from ensemble_lab.report.backtests import STATISTICS, Backtests
+from ensemble_lab.runs import Run
 
 Folds = Mapping[str, Sequence[int]]
 """The folds to count, by cell."""
 
-_COLUMNS = 1024
-_FEWEST_BLOCKS = 2.5
+_COLUMNS = 1024  # Blocks kept for each mean. Any more share columns, and stay independent.
 _STANDARD = {*metrics.CLASSIFICATION, *metrics.REGRESSION}
+
+
+class _Sample(NamedTuple):
+    """One cell's observations, over all its folds.
+
+    Attributes
+    ----------
+    position, span
+        Dates and the number of them that each label covers; or, without time, rows and None.
+    trials
+        The number of observations that one fold's score rests on.
+    """
+
+    data: str
+    influence: np.ndarray
+    position: np.ndarray
+    span: np.ndarray | int | None
+    trials: int
 
 
 class Scores:
@@ -29,13 +45,14 @@ class Scores:
     Attributes
     ----------
     sources
-        Where the errors came from so far: "rows", "dates", "periods" or "simulation". It holds
-        "too few" if some test set was too short for an interval.
+        Where the errors have come from: "rows", "dates" or "simulation"; and "too few" if some
+        test set was too short for an interval.
     """
 
     def __init__(self, run: Run, metric: str, partition: str) -> None:
         self.run, self.metric, self.partition = run, metric, partition
         self.values = self._by_cell(metric)
+        self.backtests = Backtests(run)
         self.sources: set[str] = set()
         self._errors = self._by_cell(f"{metric}_se")
         self._seeds = dict(zip(run.cells["cell"], run.cells["seed"].fillna(-1), strict=True))
@@ -48,14 +65,12 @@ class Scores:
 
     def evidence(self, folds: Folds, problem: int) -> Evidence:
         """The mean over `folds`. Means for one `problem` share blocks, and so can be paired."""
-        by_seed = defaultdict(list)
+        by_seed: dict[Any, list[float]] = defaultdict(list)
         for cell, chosen in folds.items():
             by_seed[self._seeds[cell]] += [self.values[cell][fold] for fold in chosen]
         values = [value for part in by_seed.values() for value in part]
-        if not values:
-            return Evidence(math.nan, private=math.nan)
         mean = Evidence(
-            sum(values) / len(values),
+            sum(values) / len(values) if values else math.nan,
             private=math.nan,
             by_seed={seed: sum(part) / len(part) for seed, part in by_seed.items()},
         )
@@ -65,43 +80,17 @@ class Scores:
             return replace(mean, private=self._simulation_variance(folds) / len(values) ** 2)
         if self.partition != "test":
             return mean
-        return self._with_blocks(mean, folds, self._layouts[problem], len(values))
-
-    def returns(self, cell: str, column: str = "return") -> pd.Series | None:
-        """A backtest's returns by the position of their date; None for a cell of another study."""
-        if cell not in self._return_rows:
-            return None
-        rows = self._return_rows[cell]
-        return pd.Series(self.run.tables["returns"][column].to_numpy()[rows], self._dates[rows])
-
-    @cached_property
-    def _return_rows(self) -> dict[Any, np.ndarray]:
-        if "returns" not in self.run.manifest["tables"]:
-            return {}
-        table = self.run.tables["returns"]
-        return table.groupby("cell").indices if {"date", "return"} <= set(table) else {}
-
-    @cached_property
-    def _dates(self) -> np.ndarray:
-        """Positions among the dates of the cell's own dataset."""
-        table = self.run.tables["returns"]
-        datasets = [key for key in self.run.keys if key.partition(".")[0] == "dataset"]
-        owner = self.run.cells.groupby(datasets, dropna=False).ngroup()
-        owner.index = self.run.cells["cell"]
-        ranks = table["date"].groupby(table["cell"].map(owner)).rank(method="dense")
-        return ranks.to_numpy(dtype=np.int64)
+        return self._with_blocks(mean, folds, problem, len(values))
 
     def _by_cell(self, metric: str) -> dict[str, dict[int, float]]:
         if metric == "seconds":
             done = self.run.cells.dropna(subset="seconds")
             rows = done.assign(fold=0, value=done["seconds"])
         else:
-            rows = self.run.results
+            rows = self.run.results[["cell", "fold", "partition", "metric", "value"]]
             rows = rows[(rows["metric"] == metric) & (rows["partition"] == self.partition)]
         values: dict[str, dict[int, float]] = {}
-        for cell, fold, value in zip(
-            *(rows[n].tolist() for n in ("cell", "fold", "value")), strict=True
-        ):
+        for cell, fold, value in rows[["cell", "fold", "value"]].to_numpy():
             values.setdefault(cell, {})[fold] = value
         return values
 
@@ -113,82 +102,73 @@ class Scores:
             errors[self._seeds[cell]] += sum(self._errors[cell].get(f, math.nan) for f in chosen)
         return sum(error**2 for error in errors.values())
 
-    def _with_blocks(
-        self, mean: Evidence, folds: Folds, layout: dict[str, tuple[Blocks, int]], count: int
-    ) -> Evidence:
-        """Sum influences per block over all seeds and folds, so a repeated row counts once."""
+    def _with_blocks(self, mean: Evidence, folds: Folds, problem: int, count: int) -> Evidence:
+        """Sum influences by block over all seeds and folds, so that a repeated row counts once."""
         sums = np.zeros(_COLUMNS)
-        freedom, trials = {}, 1.0
+        freedom: dict[str, float] = defaultdict(float)
+        trials = 1.0
         for cell, chosen in folds.items():
-            parts = self._influences(cell, chosen)
-            if not parts:
+            sample = self._sample(cell, chosen)
+            if sample is None:
                 return mean
-            data = parts[0].data
-            if data not in layout:
-                start = sum(blocks.count for blocks, _ in layout.values())
-                layout[data] = self._cut(parts), start
-            blocks, start = layout[data]
-            if blocks.effective < _FEWEST_BLOCKS:
+            blocks, start = self._layout(sample, problem)
+            block = blocks.locate(sample.position)
+            effective = effective_count(block)
+            if effective < FEWEST_BLOCKS:
                 self.sources.add("too few")
                 return mean
-            freedom[data] = blocks.effective - 1
-            scale = math.sqrt(blocks.effective / freedom[data]) / count
-            for part in parts:
-                block = blocks.locate(part.row if part.date is None else part.date)
-                column = (start + block) % _COLUMNS
-                sums += scale * np.bincount(column, part.influence[self.metric], _COLUMNS)
-            trials = max(trials, blocks.effective if blocks.dates else self._trials(parts[0]))
+            freedom[sample.data] = max(freedom[sample.data], effective - 1)
+            scale = math.sqrt(effective / (effective - 1)) / count
+            sums += scale * np.bincount((start + block) % _COLUMNS, sample.influence, _COLUMNS)
+            trials = max(trials, min(sample.trials, effective if blocks.dates else math.inf))
         total = min(sum(freedom.values()), _COLUMNS - 1)
         return replace(mean, blocks=sums, private=0.0, freedom=total, trials=trials)
 
-    def _cut(self, parts: list[Predictions]) -> Blocks:
-        def joined(name: str) -> np.ndarray:
-            return np.concatenate([getattr(part, name) for part in parts])
+    def _layout(self, sample: _Sample, problem: int) -> tuple[Blocks, int]:
+        """The blocks of the sample's dataset, cut when it is first seen, and their first column."""
+        layouts = self._layouts[problem]
+        if sample.data not in layouts:
+            if sample.span is None:
+                blocks = Blocks(_COLUMNS if self.metric in _STANDARD else JACKKNIFE_GROUPS)
+            else:
+                blocks = Blocks.of_dates(sample.position, sample.span)
+            self.sources.add("rows" if sample.span is None else "dates")
+            last, start = next(reversed(layouts.values()), (Blocks(0), 0))
+            layouts[sample.data] = blocks, start + last.count
+        return layouts[sample.data]
 
-        if parts[0].date is None:
-            self.sources.add("rows")
-            count = _COLUMNS if self.metric in _STANDARD else JACKKNIFE_GROUPS
-            return Blocks.of_rows(joined("row"), count)
-        self.sources.add("dates")
-        date = joined("date")
-        return Blocks.of_dates(date, 1 if parts[0].date_end is None else joined("date_end") - date)
-
-    def _trials(self, part: Predictions) -> int:
-        """An AUC rests on its rarest class."""
-        if self.metric != "auc":
-            return len(part.y)
-        counts = np.bincount(part.y)
-        return int(counts[counts > 0].min())
-
-    def _influences(self, cell: str, chosen: Sequence[int]) -> list[Predictions]:
-        """The chosen folds with the metric's influences, or none if these cannot be had."""
-        name = self.metric.removeprefix("benchmark_")
-        base = next((known for known in influence.OF_RETURNS if known in name), None)
-        if base is not None and cell in self._return_rows:
-            return [self._of_backtest(cell, base, self.values[cell][chosen[0]])]
-        if self.metric not in _STANDARD and self.metric not in self.run.manifest["metrics"]:
-            return []
+    def _sample(self, cell: str, chosen: Sequence[int]) -> _Sample | None:
+        """The observations behind the chosen folds; None if their influence cannot be had."""
         values = self.values[cell]
+        if self.metric in STATISTICS and cell in self.backtests:
+            date, own = self.backtests.influence(cell, self.metric, values[chosen[0]])
+            return _Sample("returns", own, date, 1, len(date))
+        if self.metric not in _STANDARD and self.metric not in self.run.manifest["metrics"]:
+            return None
+        parts = [part for part in self.run.fold_predictions(cell) if part.fold in chosen]
+        if len(parts) != len(chosen):
+            return None
+
         centre = sum(values[fold] for fold in chosen) / len(chosen)
-        parts = []
-        for part in self.run.fold_predictions(cell):
-            if part.fold not in chosen:
-                continue
+        influences = []
+        for part in parts:
             if self.metric in part.influence:
                 own = part.influence[self.metric]
             elif self.metric in _STANDARD:
                 own = influence.of_rows(self.metric, part.y, part.forecast, part.weight)
             else:
-                return []
-            # Centred within its fold, a row would hide how much the folds differ.
+                return None
+            # Centred within their folds, the rows would hide how much the folds differ.
             share = 1 / len(own) if part.weight is None else part.weight / part.weight.sum()
-            own = own + share * (values[part.fold] - centre)
-            parts.append(replace(part, influence={self.metric: own}))
-        return parts if len(parts) == len(chosen) else []
+            influences.append(own + share * (values[part.fold] - centre))
 
-    def _of_backtest(self, cell: str, base: str, value: float) -> Predictions:
-        column = "benchmark" if self.metric.startswith("benchmark_") else "return"
-        series = self.returns(cell, column)
-        date, returns = series.index.to_numpy(), series.to_numpy()
-        own = influence.of_periods(base, returns)
-        return Predictions("", 0, date, returns, returns, date=date, influence={self.metric: own})
+        def joined(name: str) -> np.ndarray:
+            return np.concatenate([getattr(part, name) for part in parts])
+
+        first = parts[0]
+        position = joined("row" if first.date is None else "date")
+        span = None if first.date is None else joined("date_end") - position
+        # An AUC rests on its rarest class.
+        counts = np.bincount(first.y) if self.metric == "auc" else np.array([len(first.y)])
+        trials = int(counts[counts > 0].min())
+        return _Sample(first.data, np.concatenate(influences), position, span, trials)
