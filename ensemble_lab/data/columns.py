@@ -13,7 +13,7 @@ from ensemble_lab.data.problems import Problem, Unsettled, counted, listed, quot
 from ensemble_lab.data.target import label
 
 LARGEST = float(np.finfo(np.float32).max)  # Trees and XGBoost compare in single precision.
-_MISSING = (
+MISSING = (
     *("", "NA", "N/A", "N.A.", "NaN", "NaT", "<NA>", "NULL", "\\N", "?", ".", "..", "--"),
     *("#N/A", "#NA", "#N/A N/A", "#NV", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!"),
 )
@@ -58,7 +58,7 @@ def _spellings(marks: Iterable[object]) -> list[str]:
 
 def _text(column: pd.Series, options: Options) -> pd.Series:
     text = column.astype("str").str.strip()
-    marks = [""] if column.name == options.entity else _MISSING  # NA is a ticker too.
+    marks = [""] if column.name == options.entity else MISSING  # NA is a ticker too.
     absent = text.isin(_spellings([*marks, *options.missing]))
     return text.mask(absent) if absent.any() else text
 
