@@ -37,17 +37,16 @@ def build_report(run: Run, options: Mapping[str, Any] | None = None) -> str:
         "summary.tex": _latex(run, sections).encode(),
         **{name: _csv(frame) for name, frame in _frames(sections).items()},
     }
-    remarks = []
     if chosen.full:
         # matplotlib takes longer to import than the tables take to make.
         from ensemble_lab.report import figures, page
 
         drawn = figures.draw_all(sections, chosen)
-        for chart, images in drawn:
+        for _, chart, images in drawn:
             files |= {f"figures/{chart.name}.{suffix}": data for suffix, data in images.items()}
             files[f"figures/{chart.name}.csv"] = _csv(chart.data)
         files["report.html"] = page.render(run, sections, drawn).encode()
-    remarks += [
+    remarks = [
         f"{name} was not written by this report, or was edited, so it stays; the new one is {new}."
         for name, new in publish(run.folder, files).items()
         if name != new

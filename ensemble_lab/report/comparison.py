@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 
 from ensemble_lab.errors import InputError, suggest
 from ensemble_lab.report import words
+from ensemble_lab.report.candidates import problem_keys
 from ensemble_lab.report.estimates import Estimates, estimate
 from ensemble_lab.report.options import Measure, Options
 from ensemble_lab.report.words import Setting
@@ -74,7 +75,7 @@ STATISTICS = [f.name for f in fields(Entry)][2:-2]  # From `value` to `p_value`.
 
 def is_problem(key: str) -> bool:
     """Whether `key` changes what is predicted or tested, and not who predicts."""
-    return key.partition(".")[0] in ("dataset", "split")
+    return bool(problem_keys([key]))
 
 
 def grouped(items: Iterable[Item], by: Callable[[Item], Hashable]) -> dict[Any, list[Item]]:
@@ -123,8 +124,10 @@ class Comparison:
         """The measures of the table: those asked for, or else those that suit the study."""
         if asked := self.find(options.metric or ()):
             return asked
-        if not self.keys:
-            return self.available
+        return self.usual() if self.keys else self.available
+
+    def usual(self) -> list[Measure]:
+        """The measures that suit the study."""
         own = " ".join(self.run.manifest["metrics"]) if self.study == "score" else ""
         usual = "auc r2" if self.study == "score" else _SHOWN.get(self.study, "")
         known = self.find(map(Measure, f"{own} {usual}".split()))
@@ -152,7 +155,7 @@ class Comparison:
         settings = words.settings(cells, self.keys)
         members = grouped(range(len(cells)), lambda row: tuple(settings[row].values()))
         status = cells["status"].tolist()
-        found = self._seconds(members) if measure == SECONDS else self._statistics(measure)
+        found = self._statistics(measure)
         entries = []
         for values, rows in members.items():
             gap = next((status[row] for row in rows if status[row] != "done"), "")
@@ -168,21 +171,13 @@ class Comparison:
         rows = results["metric"] == measure.metric
         if measure.partition is not None:
             rows &= results["partition"] == measure.partition
-        scored = cells[cells["cell"].isin(results["cell"][rows])]
+        timed = cells["status"] == "done"
+        scored = cells[timed if measure == SECONDS else cells["cell"].isin(results["cell"][rows])]
         have = {tuple(setting.values()) for setting in words.settings(scored, self.keys)}
         table = self.estimates(measure).table
         records = table[[name for name in STATISTICS if name in table]].to_dict("records")
         places = [tuple(setting.values()) for setting in words.settings(table, self.keys)]
         return {place: r for place, r in zip(places, records, strict=True) if place in have}
-
-    def _seconds(self, members: dict[Any, list[int]]) -> dict[tuple[Any, ...], dict[str, Any]]:
-        seconds = self.run.cells["seconds"].where(self.run.cells["status"] == "done")
-        times = {values: seconds.iloc[rows] for values, rows in members.items()}
-        return {
-            values: {"value": float(t.mean()), "counted": int(t.count()), "expected": len(t)}
-            for values, t in times.items()
-            if t.count()
-        }
 
 
 def compare(run: Run, options: Options) -> list[Comparison]:
@@ -244,11 +239,6 @@ def _set_baselines(comparisons: Sequence[Comparison], options: Options) -> None:
             if len(matches) > 1:
                 forms = " or ".join(f"{name}:{value}" for name, _ in matches)
                 raise InputError(f"report.baseline={value} is ambiguous; write {forms}.")
-            if matches and is_problem(matches[0][0]):
-                raise InputError(
-                    f"report.baseline cannot be a choice of {matches[0][0]}: differences are "
-                    "paired on the same test rows. Name an estimator or one of its settings."
-                )
             comparison.baseline.update(matches)
         if wanted not in known:
             hint = suggest(wanted, known) if known else "Sweep it beside another."

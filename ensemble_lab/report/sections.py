@@ -10,9 +10,6 @@ from ensemble_lab.report.options import Measure, Options
 from ensemble_lab.report.tables import Layout, Table, Text
 from ensemble_lab.runs import Run
 
-# The overview of one setting lists every metric; its sentence and figure take the first of these.
-_HEADLINES = ("auc", "r2")
-
 
 @dataclass(eq=False)
 class Section:
@@ -50,7 +47,7 @@ def build_section(comparison: Comparison, options: Options, named: bool) -> Sect
     name = f"{comparison.study} study" if named else ""
     section.tables.append(tables.comparison_table(entries, section.layout, name))
     if not comparison.keys and options.metric is None:
-        measures = comparison.find(map(Measure, _HEADLINES)) or measures
+        measures = comparison.usual()  # The table lists every metric, and a sentence cannot.
     section.deciding = verdicts.judged(comparison, measures) if comparison.keys else []
     if comparison.baseline:
         compared = comparison.entries(*(section.deciding or measures))

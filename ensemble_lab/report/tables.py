@@ -199,9 +199,7 @@ def difference_table(entries: Sequence[Entry], layout: Layout, baseline: str) ->
             cells[entry] = Text(
                 text, BEST * (entry.p_value < 0.05), detail.strip(), entry.difference
             )
-    notes = [
-        "± 95% interval of the paired difference; p is corrected for the number of comparisons."
-    ]
+    notes = ["± 95% interval of the difference; p is corrected for the number of comparisons."]
     notes += [f"{BEST} p < 0.05."] * any(cell.mark for cell in cells.values())
     title = _title("", entries, layout).partition(" by ")[0]
     table = _pivot(entries, layout, cells)
@@ -274,10 +272,10 @@ def _pivot(entries: Sequence[Entry], layout: Layout, cells: dict[Entry, Text]) -
         placed = {entry.at(layout.columns): cells[entry] for entry in members}
         labels = [label(key, value) for key, value in zip(layout.rows, at, strict=True)]
         body.append(labels + [placed.get(column, Text()) for column in columns])
-    return Table("", header, body, len(layout.rows), priority=_priority(list(rows.values())))
+    return Table("", header, body, len(layout.rows), priority=priority(list(rows.values())))
 
 
-def _priority(rows: list[list[Entry]]) -> list[int]:
+def priority(rows: list[list[Entry]]) -> list[int]:
     """The rows from the nearest to a winner to the farthest, taking each problem in turn."""
     entries = [entry for row in rows for entry in row if not math.isnan(entry.value)]
     standing: dict[Entry, int] = {}

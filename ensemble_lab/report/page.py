@@ -1,0 +1,68 @@
+"""`report.html`: the whole report as one page that needs no network and no other file."""
+
+from __future__ import annotations
+
+import math
+from base64 import b64encode
+from collections.abc import Sequence
+from typing import Any
+
+import pandas as pd
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from ensemble_lab.report import tables, words
+from ensemble_lab.report.figures import Drawn
+from ensemble_lab.report.sections import Section, missing_cells
+from ensemble_lab.report.tables import Table, Text
+from ensemble_lab.runs import Run
+
+_MOST_ROWS = 2000  # Browsers crawl on much longer tables.
+_PREVIEWED = 8
+_PIXELS_PER_INCH = 140
+
+
+def render(run: Run, sections: Sequence[Section], drawn: Sequence[Drawn]) -> str:
+    """The page's HTML."""
+    environment = Environment(
+        loader=PackageLoader("ensemble_lab.report", "."),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    pictures = [
+        {
+            "section": section,
+            "name": chart.name,
+            "caption": chart.caption,
+            "width": round(chart.figure.get_figwidth() * _PIXELS_PER_INCH),
+            "png": b64encode(images["png"]).decode(),
+        }
+        for section, chart, images in drawn
+    ]
+    labels = words.cell_labels(run)
+    return environment.get_template("page.html").render(
+        manifest=run.manifest,
+        notes=run.notes,
+        sections=sections,
+        pictures=pictures,
+        missing=missing_cells(run),
+        previews=[_preview(name, table, labels) for name, table in run.tables.items()],
+        most_rows=_MOST_ROWS,
+        best=tables.BEST,
+        is_number=math.isfinite,
+    )
+
+
+def _preview(name: str, table: pd.DataFrame, labels: dict[str, str]) -> Table:
+    top = table.head(_PREVIEWED)
+    top = top.assign(cell=top["cell"].map(labels))
+    rows = [[_text(value) for value in row] for row in top.itertuples(index=False)]
+    note = f"The first {len(top)} of {len(table):,} rows." if len(top) < len(table) else ""
+    return Table(f"tables/{name}.csv", [Text(str(column)) for column in top], rows, 1, [note])
+
+
+def _text(value: Any) -> Text:
+    if isinstance(value, float):
+        return Text("" if math.isnan(value) else f"{value:,.5g}", order=value)
+    return Text("" if pd.isna(value) else str(value))

@@ -1,0 +1,182 @@
+"""Decide what a figure shows where: complete a spec from what was swept."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from ensemble_lab.errors import InputError
+from ensemble_lab.report import tables, words
+from ensemble_lab.report.comparison import Comparison, Entry, grouped, is_problem
+from ensemble_lab.report.options import METRIC, FigureSpec, Measure
+
+# Metrics of one unit share an axis, which gets this label.
+_UNITS = {
+    **dict.fromkeys(["variance_formula", "variance_measured", "member_variance"], "variance"),
+    **dict.fromkeys(["mse", "bias2", "variance", "noise"], "squared error"),
+    **dict.fromkeys(
+        ["threshold_probability", "vote_accuracy", "simulated_accuracy"], "probability"
+    ),
+}
+_MOST_PANELS, _MOST_COLOURS, _MOST_ROWS = 12, 8, 30
+_DENSE = 5  # Two numeric keys with this many values each make a heat map.
+
+
+@dataclass(frozen=True)
+class Panel:
+    """One pair of axes: a unit's entries at some values of the panel keys."""
+
+    unit: str
+    setting: dict[str, Any]
+    entries: list[Entry]
+
+
+@dataclass(frozen=True)
+class Plan:
+    """A figure with every key in its place. `x` and `colour` may hold ``metric``."""
+
+    kind: str
+    x: list[str]
+    y: list[str]
+    colour: list[str]
+    panels: list[Panel]
+    log: str | None
+    baseline: str = ""
+    left_out: list[str] = field(default_factory=list)
+
+    @property
+    def entries(self) -> list[Entry]:
+        """All that is drawn, once each."""
+        return list(dict.fromkeys(entry for panel in self.panels for entry in panel.entries))
+
+
+def plan(comparison: Comparison, spec: FigureSpec, measures: Sequence[Measure]) -> Plan | None:
+    """The figure that `spec` asks for, or None if there is nothing to draw."""
+    entries = [entry for entry in comparison.entries(*measures) if math.isfinite(entry.value)]
+    baseline = ""
+    if spec.difference:
+        if not comparison.baseline:
+            raise InputError("A figure of differences needs report.baseline; name one.")
+        baseline = words.setting_words(comparison.baseline)
+        entries = [_as_difference(entry) for entry in tables.differing(entries)]
+    if not entries:
+        return None
+    kind, x, y, colour, panels = _place(spec, comparison.keys, entries)
+
+    left_out = []
+    limits = [(colour, _MOST_COLOURS, "series")]
+    limits += [(x, _MOST_ROWS, "settings")] * (kind == "points")
+    for keys, most, noun in limits:
+        groups = list(tables.ordered(entries, keys).values())
+        if len(groups) > most and METRIC not in keys:
+            entries = [e for i in _kept(groups, most, spread=noun == "series") for e in groups[i]]
+            left_out.append(f"{most} of {len(groups):,} {noun}")
+    split = kind == "heatmap" or METRIC in (spec.panels or ())
+    made = _panels(entries, panels, split=split, joined=spec.colour == METRIC)
+    if len(made) > _MOST_PANELS:
+        left_out.append(f"{_MOST_PANELS} of {len(made):,} panels")
+        made = [made[i] for i in _kept([panel.entries for panel in made], _MOST_PANELS)]
+    if not colour and any(len({e.measure for e in panel.entries}) > 1 for panel in made):
+        colour = [METRIC]
+    return Plan(kind, x or [METRIC], y, colour, made, spec.log, baseline, left_out)
+
+
+def _as_difference(entry: Entry) -> Entry:
+    ends = {"low": entry.difference_low, "high": entry.difference_high}
+    return replace(entry, value=entry.difference, best=False, tied=False, **ends)  # type: ignore[arg-type]
+
+
+def _kept(groups: list[list[Entry]], most: int, spread: bool = False) -> list[int]:
+    """The groups nearest to a winner, or else some from one end to the other."""
+    nearest = [] if spread else tables.priority(groups)
+    return sorted(nearest[:most]) or [i * (len(groups) - 1) // (most - 1) for i in range(most)]
+
+
+def _place(
+    spec: FigureSpec, keys: Sequence[str], entries: Sequence[Entry]
+) -> tuple[str, list[str], list[str], list[str], list[str]]:
+    """The kind, and the keys along x, along y, in colour and over panels."""
+    levels = {key: {entry.setting[key] for entry in entries} - {None} for key in keys}
+    x, y, colour = ([key] if key in keys else [] for key in (spec.x, spec.y, spec.colour))
+    panels = [key for key in spec.panels or () if key in keys]
+
+    def free() -> list[str]:
+        """The keys without a place, but for those that the placed ones already determine."""
+        placed = x + y + colour + panels
+        count = len({entry.at(placed) for entry in entries})
+        return [key for key in keys if len({e.at([*placed, key]) for e in entries}) > count]
+
+    numeric = [key for key in keys if key != "seed" and all(map(is_number, levels[key]))]
+    numeric.sort(key=lambda key: -len(levels[key]))
+    along = [key for key in x or free() if key in numeric]
+    along.sort(key=numeric.index)
+    dense = [key for key in along if len(levels[key]) >= _DENSE]
+    if spec.kind is not None:
+        kind = spec.kind
+    elif y or (len(dense) > 1 and spec.colour is None):
+        kind = "heatmap"
+    else:
+        kind = "curve" if along and len(levels[along[0]]) > 2 else "points"
+
+    if kind == "points":
+        x += y
+        y = []
+        rivals = [key for key in free() if not is_problem(key)]
+        if spec.colour is None and len(x + rivals) > 1:
+            colour += [key for key in rivals if len(levels[key]) <= 4][-1:]
+        x += [key for key in free() if not is_problem(key)]
+        x += [] if x else free()[-1:]
+        return kind, x, y, colour, panels + free()
+
+    for axis in [x, y] if kind == "heatmap" else [x]:
+        axis += [] if axis else ([key for key in numeric if key in free()] or free()[::-1])[:1]
+        if not axis:
+            swept = "two swept parameters" if kind == "heatmap" else "a swept parameter"
+            raise InputError(f"A {kind} needs {swept} for its axes; choose kind points.")
+    if kind == "heatmap":
+        return kind, x, y, [], panels + colour + free()
+    if spec.colour is None:
+        # Rivals belong in one panel; names before numbers, which read well across panels.
+        colour += sorted(free(), key=lambda key: (is_problem(key), key in numeric))[:1]
+        colour = [key for key in colour if key not in ("dataset", "dataset.path")]
+    return kind, x, [], colour, panels + y + free()
+
+
+def is_number(value: Any) -> bool:
+    """Whether a parameter's value has a place on a numeric axis."""
+    return isinstance(value, int | float) and not isinstance(value, bool)
+
+
+def _panels(entries: list[Entry], keys: list[str], split: bool, joined: bool) -> list[Panel]:
+    def unit(entry: Entry) -> Any:
+        metric = entry.measure.metric.removeprefix("benchmark_")
+        return entry.measure if split else "" if joined else _UNITS.get(metric, metric)
+
+    panels = []
+    for members in grouped(entries, unit).values():
+        groups = tables.ordered(members, keys)
+        for at, own in groups.items():
+            # What a key does not apply to, as a weighting to one tree, recurs in all its panels.
+            if None in at and any(other != at and _covers(at, other) for other in groups):
+                continue
+            guests = [
+                e for other in groups if other != at and _covers(other, at) for e in groups[other]
+            ]
+            shown = set(own + guests)
+            drawn = [entry for entry in members if entry in shown]
+            panels.append(Panel(_unit_words(members), dict(zip(keys, at, strict=True)), drawn))
+    return panels
+
+
+def _covers(general: Sequence[Any], particular: Sequence[Any]) -> bool:
+    return all(a is None or a == b for a, b in zip(general, particular, strict=True))
+
+
+def _unit_words(entries: Sequence[Entry]) -> str:
+    measures = list(dict.fromkeys(entry.measure for entry in entries))
+    if len(measures) == 1:
+        return words.measure_words(measures[0])
+    metrics = [measure.metric.removeprefix("benchmark_") for measure in measures]
+    return words.listing(dict.fromkeys(_UNITS.get(m) or words.metric_words(m) for m in metrics))

@@ -1,0 +1,278 @@
+"""The three kinds of figure that any sweep can get: curves, points and heat maps."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib import colormaps
+from matplotlib.axes import Axes
+from matplotlib.colors import Normalize, to_hex
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+
+from ensemble_lab.report import axes, digits, style, tables, words
+from ensemble_lab.report.comparison import Entry, grouped
+from ensemble_lab.report.options import METRIC, Measure
+from ensemble_lab.report.plans import Panel, Plan, is_number
+
+_DASHES = ("-", (0, (4, 2)), (0, (1, 1.5)), (0, (5, 1.5, 1, 1.5)))
+_OBSERVED = ("variance_measured", "simulated_accuracy")  # Dots, against the line of a formula.
+_STAR: dict[str, Any] = {
+    "marker": "*",
+    "markersize": 8,
+    "color": style.INK,
+    "linestyle": "",
+    "markeredgecolor": "white",
+    "markeredgewidth": 0.4,
+}
+
+
+class Looks:
+    """The colour, marker and dashes of every series in a figure, and their legend."""
+
+    def __init__(self, plan: Plan) -> None:
+        self.plan = plan
+        self.keys = plan.colour or (plan.x if plan.kind == "points" and len(plan.x) == 1 else [])
+        mixed = [p.entries for p in plan.panels if len({e.measure for e in p.entries}) > 1]
+        self.measures = list(dict.fromkeys(entry.measure for panel in mixed for entry in panel))
+        entries = plan.entries
+        if self.keys == [METRIC]:
+            entries = [entry for entry in entries if entry.measure in self.measures]
+        levels = [at[0] for at in tables.ordered(entries, self.keys)] if self.keys else []
+        self.colours = self._colours(levels)
+        self.starred = {e for e, mark in tables.marks(plan.entries).items() if mark == tables.BEST}
+
+    def _colours(self, levels: list[Any]) -> dict[Any, str]:
+        given = [level for level in levels if level is not None]
+        if all(map(is_number, given)):
+            shades = np.linspace(0.05, 0.8, len(given)) if self.plan.colour else []
+            return dict(zip(given, map(to_hex, colormaps[style.SEQUENTIAL](shades)), strict=False))
+        if self.keys == [METRIC]:
+            by_partition = len({m.partition for m in given}) > 1
+            names = [str(m.partition if by_partition else m.metric) for m in given]
+            one_metric_each = all(
+                len({e.measure.metric for e in panel.entries}) == 1 for panel in self.plan.panels
+            )
+            names = list(map(str, given)) if by_partition and not one_metric_each else names
+        else:
+            names = list(map(str, given))
+        palette = style.colours(names)
+        return {level: palette[name] for level, name in zip(given, names, strict=True)}
+
+    def of(self, entry: Entry) -> dict[str, Any]:
+        """The keyword arguments that draw the series of `entry`."""
+        level = entry.at(self.keys)[0] if self.keys else ""
+        colour = self.colours.get(level, style.GREY if level is None else style.BLUE)
+        shaped = level in self.colours and self.plan.colour not in ([], [METRIC])
+        marker = style.MARKERS[list(self.colours).index(level) % 8 if shaped else 0]
+        return {"color": colour, "marker": marker} | self._by_measure(entry.measure)
+
+    def _by_measure(self, measure: Measure) -> dict[str, Any]:
+        if measure not in self.measures:
+            return {}
+        panel = next(p for p in self.plan.panels if any(e.measure == measure for e in p.entries))
+        peers = [m for m in self.measures if any(e.measure == m for e in panel.entries)]
+        lines = [m for m in peers if m.metric not in _OBSERVED]
+        lines.sort(key=lambda m: m.partition == "train" or m.metric == "threshold_probability")
+        if measure not in lines:
+            return {"linestyle": ""}
+        rank = lines.index(measure)
+        look: dict[str, Any] = {"linestyle": _DASHES[rank % len(_DASHES)]}
+        if self.plan.kind == "points":
+            shapes = {"marker": style.MARKERS[peers.index(measure) % 8]}
+            return shapes | ({"markerfacecolor": "white"} if rank else {})
+        if len(lines) < len(peers):
+            return look | {"marker": ""}
+        return look | ({"markerfacecolor": "white"} if rank else {})
+
+    def add_legend(self, figure: Figure) -> None:
+        """Name the colours, the measures that share an axis, and the star."""
+        plan = self.plan
+        items: dict[str, dict[str, Any]] = {}
+        if plan.colour not in ([], [METRIC]):
+            for (level,), members in tables.ordered(plan.entries, plan.colour).items():
+                key = plan.colour[0]
+                name = words.setting_words({key: level}) or f"no {words.key_words(key)}"
+                look = self.of(members[0])
+                marker = look["marker"] if not self.measures else ""
+                items[name] = {"color": look["color"], "marker": marker, "linestyle": "-"}
+        for measure in self.measures if plan.x != [METRIC] else ():
+            look = self.of(next(entry for entry in plan.entries if entry.measure == measure))
+            neutral = {} if plan.colour == [METRIC] else {"color": style.INK}
+            items[words.measure_words(measure)] = look | neutral
+        if self.starred:
+            items["best"] = _STAR
+        handles = [Line2D([], [], **look) for look in items.values()]
+        axes.legend(figure, handles, [words.capital(name) for name in items])
+
+
+def _series(plan: Plan, entries: Sequence[Entry]) -> list[list[Entry]]:
+    return list(tables.ordered(entries, list(dict.fromkeys([*plan.colour, METRIC]))).values())
+
+
+def _value_label(plan: Plan, panel: Panel, width: int) -> str:
+    text = f"{panel.unit}, difference from {plan.baseline}" if plan.baseline else panel.unit
+    return style.wrap(words.capital(text), width)
+
+
+def _bars(ax: Axes, spots: Any, entries: Sequence[Entry], colour: str, upright: bool) -> None:
+    draw = ax.vlines if upright else ax.hlines
+    draw(spots, [e.low for e in entries], [e.high for e in entries], color=colour, linewidth=0.9)
+
+
+def _same_data(panel: Panel) -> Any:
+    return panel.unit, panel.setting.get("dataset"), panel.setting.get("dataset.path")
+
+
+def _finish_values(plan: Plan, panels: Sequence[Axes], side: str, ticks: int) -> None:
+    """Give panels of one unit on one dataset the same range, with the scale that was asked for."""
+    pairs = zip(panels, plan.panels, strict=True)
+    for group in grouped(pairs, lambda pair: _same_data(pair[1])).values():
+        entries = [entry for _, panel in group for entry in panel.entries]
+        values = [entry.value for entry in entries]
+        if plan.log is None:
+            counts = entries[0].measure.metric in ("leaves", "seconds", "support_vectors")
+            log = counts and max(values) > 50 * min(values) > 0
+        else:
+            log = ("y" in plan.log or (side == "x" and plan.log == "x")) and min(values) > 0
+        for ax, _ in group:
+            ax.set(**{f"{side}scale": "log"} if log else {})
+            if plan.baseline and not log:
+                (ax.axhline if side == "y" else ax.axvline)(0, color=style.INK, linewidth=0.6)
+        limits = [getattr(ax, f"get_{side}lim")() for ax, _ in group]
+        for ax, _ in group:
+            ax.set(**{f"{side}lim": (np.min(limits), np.max(limits))})
+            axes.value_ticks(getattr(ax, f"{side}axis"), log, ticks)
+
+
+def curves(plan: Plan) -> Figure:
+    """Values against a parameter, with bands or bars for their intervals."""
+    columns = axes.grid_columns(plan.panels)
+    alone = len(plan.panels) <= columns <= 2
+    figure, panels = axes.panel_grid(plan.panels, 2.4 if alone else 1.9, 0.1)
+    looks, key = Looks(plan), plan.x[0]
+    levels = [at[0] for at in tables.ordered(plan.entries, plan.x) if at[0] is not None]
+    spots = axes.positions(levels, None if plan.log is None else "x" in plan.log)
+    span = max(spots.values()) - min(spots.values()) or 1
+    for i, (ax, panel) in enumerate(zip(panels, plan.panels, strict=True)):
+        for series in _series(plan, panel.entries):
+            _curve(ax, series, key, spots, looks)
+        ax.set_xlim(min(spots.values()) - span / 20, max(spots.values()) + span / 20)
+        axes.level_ticks(ax.xaxis, key, spots, figure.get_figwidth() / columns - 0.6)
+        if i >= len(panels) - columns:
+            ax.set_xlabel(words.capital(words.key_words(key)))
+        if i % columns == 0 or panel.unit != plan.panels[i - 1].unit:
+            ax.set_ylabel(_value_label(plan, panel, 28))
+    _finish_values(plan, panels, "y", 6 if alone else 5)
+    looks.add_legend(figure)
+    return figure
+
+
+def _curve(ax: Axes, series: list[Entry], key: str, spots: dict[Any, float], looks: Looks) -> None:
+    look = looks.of(series[0])
+    colour = look["color"]
+    for entry in (entry for entry in series if entry.setting[key] is None):
+        ax.axhline(entry.value, **look | {"marker": "", "linestyle": look.get("linestyle") or "-"})
+        if entry.low < entry.high:
+            ax.axhspan(entry.low, entry.high, color=colour, alpha=0.12, linewidth=0)
+    placed = {entry.setting[key]: entry for entry in series if entry.setting[key] is not None}
+    entries = [placed[level] for level in spots if level in placed]
+    if not entries:
+        return
+    x = np.array([spots[entry.setting[key]] for entry in entries])
+    if look.get("linestyle") == "" or len(entries) == 1:
+        _bars(ax, x, entries, colour, upright=True)
+        look = look | {"marker": look["marker"] or "_"}
+    else:
+        lows, highs = [e.low for e in entries], [e.high for e in entries]
+        ax.fill_between(x, lows, highs, color=colour, alpha=0.15, linewidth=0)
+    ax.plot(x, [entry.value for entry in entries], **look, markevery=math.ceil(len(x) / 20))
+    for spot, entry in zip(x, entries, strict=True):
+        if entry in looks.starred:
+            ax.plot(spot, entry.value, **_STAR, zorder=3)
+
+
+def points(plan: Plan) -> Figure:
+    """A list of settings, each with its value and its interval."""
+    looks = Looks(plan)
+    columns = axes.grid_columns(plan.panels)
+    shared = None if plan.x == [METRIC] else list(tables.ordered(plan.entries, plan.x))
+    lists = [shared or list(tables.ordered(panel.entries, plan.x)) for panel in plan.panels]
+    room = 24 if shared else 14
+    names = [[style.wrap(_row_words(plan, at), room, 2) for at in rows] for rows in lists]
+    crowd = max(len(row) for p in plan.panels for row in tables.ordered(p.entries, plan.x).values())
+    pitch = max(
+        0.27 if any("\n" in name for row in names for name in row) else 0.2, 0.1 * crowd + 0.06
+    )
+    titled = 0.2 * bool(plan.panels[0].setting)
+    figure, panels = axes.panel_grid(plan.panels, max(map(len, lists)) * pitch + 0.55 + titled, 0.1)
+    for i, (ax, panel, rows) in enumerate(zip(panels, plan.panels, lists, strict=True)):
+        for at, members in tables.ordered(panel.entries, plan.x).items():
+            members = [entry for series in _series(plan, members) for entry in series]
+            spots = (
+                rows.index(at) + (np.arange(len(members)) - (len(members) - 1) / 2) * 0.7 / crowd
+            )
+            for spot, entry in zip(spots, members, strict=True):
+                look = looks.of(entry) | {"linestyle": "", "markersize": 4}
+                _bars(ax, [spot], [entry], look["color"], upright=False)
+                ax.plot(entry.value, spot, **(_STAR if entry in looks.starred else look))
+        labelled = i % columns == 0 or shared is None
+        ax.set_yticks(range(len(rows)), names[i] if labelled else [""] * len(rows))
+        ax.set_ylim(len(rows) - 0.5, -0.5)
+        ax.tick_params(axis="y", length=0)
+        ax.grid(axis="y", visible=False)
+        ax.set_xlabel(_value_label(plan, panel, 30))
+    _finish_values(plan, panels, "x", 3 if columns > 2 or plan.baseline else 4)
+    looks.add_legend(figure)
+    return figure
+
+
+def _row_words(plan: Plan, at: Sequence[Any]) -> str:
+    if plan.x == [METRIC]:
+        name = words.PARTITION_WORDS.get(at[0].partition) or words.measure_words(at[0])
+    else:
+        name = words.setting_words(dict(zip(plan.x, at, strict=True)))
+    return words.capital(name or f"no {words.key_words(plan.x[0])}")
+
+
+def heatmap(plan: Plan) -> Figure:
+    """Values over two parameters, written out where there is room, with the best marked."""
+    across, down = (list(tables.ordered(plan.entries, keys)) for keys in (plan.x, plan.y))
+    columns = axes.grid_columns(plan.panels)
+    figure, panels = axes.panel_grid(plan.panels, min(0.22 * len(down), 4) + 0.9, 0.1)
+    inches = figure.get_figwidth() / columns - 1.2
+    marks, decimals = tables.marks(plan.entries), tables.places(plan.entries)
+    for ax, panel in zip(panels, plan.panels, strict=True):
+        values = np.full((len(down), len(across)), np.nan)
+        places = {e: (across.index(e.at(plan.x)), down.index(e.at(plan.y))) for e in panel.entries}
+        for entry, (column, row) in places.items():
+            values[row, column] = entry.value
+        peers = [
+            e.value for p in plan.panels if _same_data(p) == _same_data(panel) for e in p.entries
+        ]
+        reach = max(map(abs, peers))
+        norm = Normalize(-reach, reach) if plan.baseline else Normalize(min(peers), max(peers))
+        shades = colormaps[style.DIVERGING if plan.baseline else style.SEQUENTIAL]
+        edges = [np.arange(len(levels) + 1) - 0.5 for levels in (across, down)]
+        mesh = ax.pcolormesh(*edges, values, cmap=shades, norm=norm, edgecolors="face")
+        texts = {e: digits.number(e.value, decimals[e]) + marks.get(e, "") for e in places}
+        if max(map(len, texts.values())) * 0.055 > inches / len(across) or len(down) > 20:
+            texts = {entry: marks[entry] for entry in places if marks.get(entry)}
+        for entry, text in texts.items():
+            light = np.dot(shades(norm(entry.value))[:3], (0.3, 0.59, 0.11)) > 0.5
+            look = {"color": "black" if light else "white", "fontsize": 6, "in_layout": False}
+            ax.text(*places[entry], text, ha="center", va="center", **look)
+        stride = math.ceil(len(down) / 25)
+        names = [words.value_words(plan.y[0], at[0]) or "none" for at in down]
+        ax.set_yticks(range(0, len(down), stride), [style.wrap(n, 14, 1) for n in names[::stride]])
+        spots = {"none" if at[0] is None else at[0]: float(i) for i, at in enumerate(across)}
+        axes.level_ticks(ax.xaxis, plan.x[0], spots, inches * 1.1)
+        ax.set_xlabel(words.capital(words.key_words(plan.x[0])))
+        ax.set_ylabel(words.capital(words.key_words(plan.y[0])))
+        ax.grid(visible=False)
+        bar = figure.colorbar(mesh, ax=ax, pad=0.03, label=_value_label(plan, panel, 28))
+        bar.outline.set_visible(False)  # type: ignore[operator]
+    return figure
