@@ -20,6 +20,10 @@ class Fit:
         """Forecasts of shape (rows,), or probabilities of all the dataset's classes."""
         raise NotImplementedError
 
+    def in_sample(self, data: Dataset) -> Iterator[np.ndarray]:
+        """`predict` for the training set, which is passed in again."""
+        return self.predict(data.X)
+
     def out_of_bag(self) -> Iterator[np.ndarray]:
         """Like `predict` on the training rows, NaN where no member may vote. Empty without bags."""
         return iter(())
@@ -28,12 +32,17 @@ class Fit:
         """Measures of each model's size, such as its leaves per tree."""
         raise NotImplementedError
 
+    def gains(self) -> list[np.ndarray] | None:
+        """Per model, the training loss that each feature's splits remove; None without trees."""
+        return None
+
 
 class Model:
     """An unfitted estimator for whichever task the dataset sets."""
 
     weighting: Callable | None = None
     sampler: Callable | None = None
+    has_members = False  # Whether its fit is a `CommitteeFit`.
 
     def assembled(self, weighting: Callable | None, sampler: Callable | None) -> Model:
         """This model with the cell's weighting scheme and sampler."""

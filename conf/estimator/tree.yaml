@@ -1,0 +1,10 @@
+# One decision tree.
+_target_: ensemble_lab.ensembles.recipes.SingleTree
+max_features: null  # all
+criterion: gini  # or entropy; regression uses squared error
+max_depth: null  # no limit
+min_samples_split: 2
+min_samples_leaf: 1
+min_weight_fraction_leaf: 0.0
+cp: 0.0  # as in rpart; 0 prunes nothing
+class_weight: null  # or balanced

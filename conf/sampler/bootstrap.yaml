@@ -1,0 +1,2 @@
+# Rows drawn with replacement.
+_target_: ensemble_lab.ensembles.sampling.bootstrap

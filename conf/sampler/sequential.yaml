@@ -1,0 +1,2 @@
+# The sequential bootstrap, which avoids labels that overlap earlier draws.
+_target_: ensemble_lab.ensembles.sampling.sequential

@@ -1,0 +1,2 @@
+# A bootstrap shrunk by the labels' mean uniqueness.
+_target_: ensemble_lab.ensembles.sampling.uniqueness

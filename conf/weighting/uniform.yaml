@@ -1,0 +1,2 @@
+# An equal say for every member.
+_target_: ensemble_lab.ensembles.weighting.uniform

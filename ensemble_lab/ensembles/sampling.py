@@ -1,0 +1,103 @@
+"""Samplers: which rows each member of an ensemble trains on.
+
+A sampler is a function ``(rows, size, rng) -> positions``, where `size` is the count that
+`max_samples` asks for, or None.
+"""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ensemble_lab.errors import InputError, require_number
+from ensemble_lab.spans import Spans
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """The rows that a sampler draws from, with their labels' spans where there is time."""
+
+    count: int
+    spans: Spans | None = None
+
+    def __len__(self) -> int:
+        return self.count
+
+    def timed(self, sampler: str) -> Spans:
+        """The spans, for a sampler that cannot do without them."""
+        if self.spans is None:
+            raise InputError(
+                f"sampler={sampler} needs to know when each label starts and ends; use a dataset "
+                "with time (from Python, pass start= and end= to fit), or sampler=bootstrap."
+            )
+        return self.spans
+
+    @cached_property
+    def mean_uniqueness(self) -> float:
+        return float(self.timed("uniqueness").uniqueness().mean())
+
+    @cached_property
+    def by_date(self) -> tuple[np.ndarray, np.ndarray]:
+        """The rows in order of date, and where each date starts among them."""
+        date = self.timed("blocks").date
+        return np.argsort(date, kind="stable"), np.append(0, np.cumsum(np.bincount(date)))
+
+
+def bootstrap(rows: Rows, size: int | None, rng: np.random.Generator) -> np.ndarray:
+    """Draw with replacement; by default as many as there are rows."""
+    return rng.integers(len(rows), size=size or len(rows))
+
+
+def subsample(rows: Rows, size: int | None, rng: np.random.Generator) -> np.ndarray:
+    """Draw without replacement; by default 63.2%, the share of rows that a bootstrap reaches."""
+    size = size or math.ceil(0.632 * len(rows))
+    if size > len(rows):
+        raise InputError(
+            f"max_samples={size} is more than the {len(rows):,} training rows, and subsample "
+            "draws without replacement; lower it or give a share."
+        )
+    return rng.choice(len(rows), size, replace=False, shuffle=False)
+
+
+def uniqueness(rows: Rows, size: int | None, rng: np.random.Generator) -> np.ndarray:
+    """A bootstrap whose size is scaled by the labels' mean uniqueness (López de Prado 2018, 4.5)."""
+    return bootstrap(rows, max(1, round(rows.mean_uniqueness * (size or len(rows)))), rng)
+
+
+def sequential(rows: Rows, size: int | None, rng: np.random.Generator) -> np.ndarray:
+    """The sequential bootstrap: a label's chance is its uniqueness among the draws so far."""
+    return rows.timed("sequential").sequential(size or len(rows), rng)
+
+
+def blocks(
+    rows: Rows, size: int | None, rng: np.random.Generator, block_dates: int | None = None
+) -> np.ndarray:
+    """Runs of `block_dates` whole dates, drawn with replacement and wrapping round at the end.
+
+    By default a run is four times the longest label or the cube root of the number of dates,
+    whichever is more, but at most a quarter of the dates.
+    """
+    spans, (order, starts) = rows.timed("blocks"), rows.by_date
+    n_dates = len(starts) - 1
+    if block_dates is None:
+        longest = int((spans.date_end - spans.date).max())
+        block_dates = max(1, min(max(4 * longest, round(n_dates ** (1 / 3))), n_dates // 4))
+    require_number("sampler.block_dates", block_dates, 1, n_dates, whole=True)
+    wanted = max(1, round(n_dates * (size or len(rows)) / len(rows)))
+    firsts = rng.integers(n_dates, size=math.ceil(wanted / block_dates))
+    dates = (firsts[:, None] + np.arange(block_dates)).ravel()[:wanted] % n_dates
+    counts = starts[dates + 1] - starts[dates]
+    offsets = starts[dates] - (np.cumsum(counts) - counts)
+    return order[np.repeat(offsets, counts) + np.arange(counts.sum())]
+
+
+def everything(rows: Rows, size: int | None, rng: np.random.Generator) -> np.ndarray:
+    """Every row once, as for a single tree."""
+    return np.arange(len(rows))
+
+
+SAMPLERS: dict[str, Callable] = {
+    sampler.__name__: sampler for sampler in (bootstrap, subsample, uniqueness, sequential, blocks)
+}

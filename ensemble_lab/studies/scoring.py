@@ -1,0 +1,70 @@
+"""Turn forecasts into the scores and stored predictions of a result."""
+
+import numpy as np
+
+from ensemble_lab.data.dataset import Dataset
+from ensemble_lab.evaluation import metrics
+from ensemble_lab.evaluation.folds import Fold, spans_of
+from ensemble_lab.runs import Predictions, Score
+from ensemble_lab.seeds import stream
+from ensemble_lab.studies.base import Cell
+
+LEAK_NOTE = (
+    "split=shuffled leaks: training labels overlap test labels, so its scores are too good. "
+    "It exists to show the leak."
+)
+
+
+def folds_of(cell: Cell) -> list[Fold]:
+    """The cell's folds; all cells with one seed get the same."""
+    return cell.split.folds(cell.data, stream(cell.seed, "split"))
+
+
+def split_notes(cell: Cell) -> list[str]:
+    """What a report must say about the cell's split."""
+    return [LEAK_NOTE] if cell.split.leaks(cell.data) else []
+
+
+def scores(
+    cell: Cell, data: Dataset, forecast: np.ndarray, partition: str, fold: int
+) -> list[Score]:
+    """The standard metrics and the user's own, for a forecast of every row of `data`.
+
+    Out of bag, only the rows that got a vote are scored, and their share is reported.
+    """
+    y, weight, extra = data.y, data.weight, {}
+    if partition == "oob":
+        voted = np.flatnonzero(~np.isnan(forecast if forecast.ndim == 1 else forecast[:, 0]))
+        extra["oob_share"] = len(voted) / len(y)
+        if len(voted) < len(y):
+            y, forecast = y[voted], forecast.take(voted, axis=0)
+            weight = None if weight is None else weight[voted]
+    extra |= {name: metric(y, forecast, weight) for name, metric in cell.metrics.items()}
+    values = metrics.score(y, forecast, weight) | extra
+    return [Score(name, value, partition, fold) for name, value in values.items()]
+
+
+def predictions(
+    cell: Cell, fold: Fold, number: int, test: Dataset, forecast: np.ndarray
+) -> Predictions:
+    """What to keep of a fold's forecasts; `test` holds the fold's test rows."""
+    date = date_end = None
+    if cell.data.time is not None:
+        spans = spans_of(cell.data)
+        date, date_end = spans.date[fold.test], spans.date_end[fold.test]
+    influence = {
+        name: metric.influence(test.y, forecast, test.weight, date, fold.test)
+        for name, metric in cell.metrics.items()
+    }
+    return Predictions(
+        cell.data.fingerprint,
+        number,
+        fold.test,
+        test.y,
+        np.ascontiguousarray(forecast),
+        test.weight,
+        date,
+        date_end,
+        fold.path,
+        influence,
+    )

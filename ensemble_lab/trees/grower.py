@@ -1,0 +1,107 @@
+"""Grow any number of trees on one training set."""
+
+from typing import Any
+
+import numpy as np
+
+from ensemble_lab.trees.encoding import encode
+from ensemble_lab.trees.growing import grow_nodes
+from ensemble_lab.trees.nodes import Tree
+from ensemble_lab.trees.ordering import make_scratch
+from ensemble_lab.trees.pruning import prune
+from ensemble_lab.trees.settings import Settings
+
+
+def fitting_weight(
+    y: np.ndarray, classes: Any, sample_weight: np.ndarray | None, class_weight: Any
+) -> np.ndarray:
+    """Each row's sample weight times its class's weight; `y` holds positions in `classes`."""
+    weight = np.ones(len(y)) if sample_weight is None else sample_weight
+    if class_weight is None:
+        return weight
+    if class_weight == "balanced":
+        totals = np.bincount(y, weight)
+        return weight * np.divide(totals.max(), totals, where=totals > 0, out=totals)[y]
+    from sklearn.utils.class_weight import compute_class_weight
+
+    classes = np.asarray(classes)
+    return weight * compute_class_weight(class_weight, classes=classes, y=classes)[y]
+
+
+class Grower:
+    """A training set, encoded once.
+
+    Parameters
+    ----------
+    X
+        C-ordered float64, with NaN for missing values and categories as codes.
+    y
+        Targets, or positions among `n_classes` classes; regression has 0 classes.
+    weight
+        Rows of weight 0 are left out. Only ratios matter.
+    unordered
+        Which columns hold unordered categories.
+    """
+
+    def __init__(
+        self,
+        X: np.ndarray,
+        y: np.ndarray,
+        weight: np.ndarray,
+        n_classes: int,
+        unordered: np.ndarray,
+        settings: Settings,
+        threads: int = 1,
+    ) -> None:
+        self.rows = np.flatnonzero(weight > 0)
+        if len(self.rows) == 0:
+            raise ValueError("Every row has a weight of zero; at least one must be positive.")
+        self.rules = settings.rules(len(self.rows), X.shape[1], n_classes)
+        self.data = encode(X, unordered, threads)
+        # Equal weights become exactly 1, so that rescaling them changes no bit.
+        self.unit = weight[self.rows].min()
+        self.targets = np.column_stack([weight / self.unit, y]).astype(np.float64)
+        self.n_categories = int(self.data.missing[unordered].max(initial=0))
+
+    def grow(self, seed: int, draws: np.ndarray | None = None) -> Tree:
+        """A tree on these rows, which may repeat, or on all of them."""
+        bag = self.rows << 32 | 1 if draws is None else self._bag(draws)
+        n, rules = len(bag), self.rules
+        tree = self._room(n)
+        scratch = make_scratch(n, len(self.data.ranks), rules.n_classes, self.n_categories)
+        stack = np.empty(3 * (n + 1), dtype=np.int64)
+        n_nodes, n_codes = grow_nodes(
+            self.data, self.targets, bag, seed, rules, tree, stack, scratch
+        )
+        tree = tree.select(slice(n_nodes), tree.subsets[:n_codes].copy())
+        if self.unit != 1:
+            tree.weight[:] *= self.unit
+            tree.impurity[:] *= self.unit
+        return prune(tree, rules.cp, rules.n_classes) if rules.cp else tree
+
+    def _bag(self, draws: np.ndarray) -> np.ndarray:
+        if 8 * len(draws) < len(self.targets):  # A small bag must not cost a pass over all rows.
+            rows, counts = np.unique(draws, return_counts=True)
+            return rows << 32 | counts
+        counts = np.bincount(draws)
+        rows = np.flatnonzero(counts > 0)
+        return rows << 32 | counts[rows]
+
+    def _room(self, n_rows: int) -> Tree:
+        """Arrays for the largest possible tree. Pages that stay untouched cost no memory."""
+        rules = self.rules
+        size = 2 * min(max(n_rows // rules.min_samples_leaf, 1), 2 ** min(rules.max_depth, 32))
+        # A subset lists the smaller side, and a row can be on that side only log2(rows) times.
+        n_codes = n_rows * (n_rows.bit_length() + 1) if self.n_categories else 0
+        return Tree(
+            left=np.empty(size, np.uint32),
+            feature=np.empty(size, np.uint32),
+            threshold=np.empty(size),
+            flags=np.empty(size, np.uint8),
+            value=np.empty((size, rules.n_classes if rules.n_classes > 2 else 1)),
+            impurity=np.empty(size),
+            weight=np.empty(size),
+            n_rows=np.empty(size, np.int32),
+            depth=np.empty(size, np.int32),
+            subsets=np.empty(n_codes, np.int32),
+        )

@@ -1,0 +1,103 @@
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from ensemble_lab import InputError, TreeClassifier, TreeRegressor
+
+
+@given(st.integers(0, 10**6), st.integers(1, 6), st.sampled_from([1, 2, None]))
+def test_truncated_tree_matches_direct_fit(seed, depth, max_features):
+    rng = np.random.default_rng(seed)
+    X, y = rng.integers(6, size=(200, 4)).astype(float), rng.integers(3, size=200)
+    full = TreeClassifier(max_features=max_features, random_state=seed).fit(X, y).tree_
+    short = TreeClassifier(max_depth=depth, max_features=max_features, random_state=seed).fit(X, y)
+    values, nodes = full.consult(X, np.array([depth]))
+    np.testing.assert_array_equal(values[nodes[0]], short.predict_proba(X))
+    assert full.n_leaves(np.array([depth]))[0] == short.get_n_leaves()
+
+
+@pytest.mark.parametrize("n_rows", [5, 13, 100, 700, 5000, 70_000])
+def test_full_tree_separates_clustered_values_of_any_count(n_rows):
+    rng = np.random.default_rng(n_rows)
+    x = rng.permutation(n_rows).astype(float)
+    X = np.column_stack([x, np.where(x % 50 == 0, -x, x)])
+    y = rng.normal(size=n_rows)
+    np.testing.assert_array_equal(TreeRegressor(random_state=0).fit(X, y).predict(X), y)
+
+
+def impurity(y, n_classes):
+    targets = np.eye(n_classes)[y] if n_classes else y
+    return ((targets - targets.mean(axis=0)) ** 2).sum()
+
+
+@pytest.mark.parametrize("n_classes", [0, 2, 3])
+@pytest.mark.parametrize("seed", range(8))
+def test_subset_split_is_the_best_of_all_subsets(n_classes, seed):
+    rng = np.random.default_rng(seed)
+    n_rows = [15, 300][seed % 2]
+    codes = rng.integers(-1, 6, size=n_rows)  # -1 is missing.
+    y = rng.integers(n_classes, size=n_rows) if n_classes else rng.normal(size=n_rows)
+    X = pd.DataFrame({"sector": pd.Categorical.from_codes(codes, list("abcdef"))})
+    tree = (TreeClassifier if n_classes else TreeRegressor)(max_depth=1).fit(X, y)
+    present = np.unique(codes)
+    sides = [np.isin(codes, s) for k in range(1, len(present)) for s in combinations(present, k)]
+    best = min(impurity(y[side], n_classes) + impurity(y[~side], n_classes) for side in sides)
+    left = tree.apply(X) == 1
+    assert impurity(y[left], n_classes) + impurity(y[~left], n_classes) == pytest.approx(best)
+
+
+@pytest.mark.parametrize("criterion", ["gini", "entropy"])
+def test_thousands_of_categories_are_learned(criterion):
+    rng = np.random.default_rng(0)
+    codes = rng.integers(3000, size=9000)
+    X, y = pd.DataFrame({"issuer": codes.astype(str)}), rng.integers(4, size=3000)[codes]
+    tree = TreeClassifier(criterion=criterion).fit(X, y)
+    assert (tree.get_n_leaves(), tree.score(X, y)) == (4, 1)
+
+
+def test_ordered_categories_are_cut_in_their_order():
+    grades = ["low", "mid", "high"]
+    column = pd.Categorical(grades * 4, grades, ordered=True)
+    y = [0.0, 10.0, 1.0] * 4
+    ordered = TreeRegressor(max_depth=1).fit(pd.DataFrame({"g": column}), y)
+    unordered = TreeRegressor(max_depth=1).fit(pd.DataFrame({"g": column.as_unordered()}), y)
+    plain = pd.DataFrame({"g": grades})
+    assert ordered.predict(plain).tolist() == [0, 5.5, 5.5]
+    assert unordered.predict(plain).tolist() == [0.5, 10, 0.5]
+
+
+def test_new_categories_and_missing_values_join_the_larger_side():
+    X = pd.DataFrame({"c": pd.Categorical(list("aaab"), list("abz"))})
+    tree = TreeRegressor().fit(X, [1, 1, 1, 9])
+    assert tree.predict(pd.DataFrame({"c": ["b", "z", "new", None]})).tolist() == [9, 1, 1, 1]
+
+
+def test_neighbouring_floats_are_told_apart():
+    X = [[1.0], [np.nextafter(1, 2)], [np.nextafter(np.nextafter(1, 2), 2)]]
+    assert TreeRegressor().fit(X, [1, 2, 3]).predict(X).tolist() == [1, 2, 3]
+
+
+def test_a_large_offset_in_the_target_changes_no_split():
+    rng = np.random.default_rng(0)
+    X, y = rng.normal(size=(500, 3)), rng.integers(100, size=500).astype(float)
+    near, far = (TreeRegressor(max_depth=4, random_state=0).fit(X, y + c) for c in (0, 1e9))
+    np.testing.assert_array_equal(near.apply(X), far.apply(X))
+
+
+@pytest.mark.parametrize(
+    ("option", "message"),
+    [
+        ({"criterion": "ginni"}, "Did you mean 'gini'"),
+        ({"max_depth": 0}, "max_depth=0"),
+        ({"max_features": "sqr"}, "Did you mean 'sqrt'"),
+        ({"min_samples_leaf": 1.5}, "a count of at least 1, or a share"),
+        ({"cp": -1}, "cp=-1"),
+    ],
+)
+def test_bad_options_are_named(option, message):
+    with pytest.raises(InputError, match=message):
+        TreeClassifier(**option).fit([[0], [1]], [0, 1])
