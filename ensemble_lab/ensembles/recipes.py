@@ -1,4 +1,4 @@
-"""`estimator=tree`, `bagging` and `random_forest`. They need no scikit-learn, so they start fast."""
+"""`estimator=tree`, `bagging` and `random_forest`. They start fast, without scikit-learn."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace

@@ -62,7 +62,7 @@ def subsample(rows: Rows, size: int | None, rng: np.random.Generator) -> np.ndar
 
 
 def uniqueness(rows: Rows, size: int | None, rng: np.random.Generator) -> np.ndarray:
-    """A bootstrap whose size is scaled by the labels' mean uniqueness (López de Prado 2018, 4.5)."""
+    """A bootstrap with its size scaled by the mean uniqueness (López de Prado 2018, 4.5)."""
     return bootstrap(rows, max(1, round(rows.mean_uniqueness * (size or len(rows)))), rng)
 
 

@@ -101,13 +101,13 @@ def cast_votes(table: np.ndarray, entries: np.ndarray, hard: bool, votes: np.nda
     if width == 1:
         for row in range(len(entries)):
             value = table[entries[row], 0]
-            votes[0, row] = float(value > 0.5) if hard else value
+            votes[0, row] = 1.0 * (value > 0.5) if hard else value
         return
     for row in range(len(entries)):
         entry = entries[row]
         choice = likeliest(table, entry) if hard else 0
         for label in range(width):
-            votes[label, row] = float(label == choice) if hard else table[entry, label]
+            votes[label, row] = 1.0 * (label == choice) if hard else table[entry, label]
 
 
 @kernel()

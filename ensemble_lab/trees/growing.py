@@ -104,7 +104,7 @@ def _shrink_left_subset(
 def _write_subset(
     ranks: np.ndarray, rows: np.ndarray, missing: int, out: np.ndarray, scratch: Scratch
 ) -> bool:
-    """Write the count and sorted codes of these rows' categories. Returns whether one is missing."""
+    """Write the count and sorted codes of these rows' categories. Returns if one is missing."""
     n, count = len(rows), 0
     for i in range(n):
         scratch.keys[i] = np.int64(ranks[rows[i] >> 32]) << 32 | i
