@@ -16,11 +16,11 @@ _SPANS: WeakKeyDictionary[Dataset, Spans] = WeakKeyDictionary()
 _CHECKED: WeakKeyDictionary[Dataset, set[str]] = WeakKeyDictionary()
 
 
-def spans_of(data: Dataset) -> Spans:
+def spans_of(data: Dataset, needed_by: str = "This") -> Spans:
     """The spans of a dataset's labels, worked out once."""
     if data.time is None or data.label_end is None:
         raise InputError(
-            "This needs a dataset with time; set dataset.time, or try dataset=overlapping."
+            f"{needed_by} needs a dataset with time; set dataset.time, or try dataset=overlapping."
         )
     if data not in _SPANS:
         _SPANS[data] = Spans(data.time, data.label_end, data.entity)

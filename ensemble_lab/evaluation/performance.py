@@ -74,8 +74,8 @@ def infer_periods_per_year(dates: np.ndarray) -> float | None:
     return float(customary[0] if len(customary) else rate)
 
 
-def deflated_sharpe(returns: np.ndarray) -> float:
-    """The confidence that the best trial's true Sharpe ratio is positive, given the search for it.
+def deflated_sharpe(returns: np.ndarray, winner: int | None = None) -> float:
+    """The confidence that the winner's true Sharpe ratio is positive, given the search for it.
 
     Follows Bailey and López de Prado (2014). The hurdle is the highest Sharpe ratio expected of
     as many trials without skill; the winner's skewness and kurtosis set its standard error.
@@ -85,15 +85,20 @@ def deflated_sharpe(returns: np.ndarray) -> float:
     returns
         Shape (periods, trials), NaN where a trial did not trade. Identical trials count once,
         and constant ones not at all.
+    winner
+        The column that was chosen; by default the one with the highest Sharpe ratio.
     """
-    columns = {column.tobytes(): column for column in np.asarray(returns, dtype=float).T}
-    trials = [column[~np.isnan(column)] for column in columns.values()]
-    trials = [trial for trial in trials if len(trial) > 2 and trial.std() > _ROUNDING]
-    if not trials:
+    trials = [column[~np.isnan(column)] for column in np.asarray(returns, dtype=float).T]
+    ratios = [_ratio(x.mean(), x.std(ddof=1)) if len(x) > 2 else math.nan for x in trials]
+    distinct = {trial.tobytes(): ratio for trial, ratio in zip(trials, ratios, strict=True)}
+    sharpes = np.array([ratio for ratio in distinct.values() if not math.isnan(ratio)])
+    if not len(sharpes):
         return math.nan
-    sharpes = np.array([trial.mean() / trial.std(ddof=1) for trial in trials])
-    best, sharpe = trials[sharpes.argmax()], sharpes.max()
-    normal, count, hurdle = NormalDist(), len(trials), 0.0
+    chosen = int(np.nanargmax(ratios)) if winner is None else winner
+    best, sharpe = trials[chosen], ratios[chosen]
+    if math.isnan(sharpe):
+        return math.nan
+    normal, count, hurdle = NormalDist(), len(sharpes), 0.0
     if count > 1:
         hurdle = sharpes.std(ddof=1) * (
             (1 - np.euler_gamma) * normal.inv_cdf(1 - 1 / count)

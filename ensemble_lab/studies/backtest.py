@@ -1,6 +1,6 @@
 """`study=backtest`: fit on the past, hold what scores best, and compare with holding everything."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import pandas as pd
@@ -9,13 +9,14 @@ from ensemble_lab.data.dataset import Dataset
 from ensemble_lab.ensembles.model import Model, fit_together
 from ensemble_lab.errors import InputError, require_choice, require_number
 from ensemble_lab.evaluation import performance
-from ensemble_lab.evaluation.folds import spans_of
+from ensemble_lab.evaluation.folds import Fold, spans_of
 from ensemble_lab.evaluation.portfolios import Ranking, Rule
 from ensemble_lab.evaluation.schedule import Schedule, market_of, shown
 from ensemble_lab.evaluation.trading import Ledger, Universe
 from ensemble_lab.runs import Result, Score
 from ensemble_lab.seeds import stream
 from ensemble_lab.studies.base import Cell, Study
+from ensemble_lab.studies.scoring import predictions, scores
 from ensemble_lab.threads import map_threads
 
 _AFTER_THE_FIT = (
@@ -86,13 +87,22 @@ class Backtest(Study):
             )
 
     def run(self, cells: Sequence[Cell], threads: int) -> list[Result]:
-        data, seed = cells[0].data, cells[0].seed
-        models = list({id(cell.model): cell.model for cell in cells}.values())
-        signals = dict(zip(map(id, models), self._walk(models, data, seed, threads), strict=True))
+        data, universe = cells[0].data, self.schedule.universe(cells[0].data)
+        by_model = {id(cell.model): cell for cell in cells}
+        walked = self._walk(
+            [cell.model for cell in by_model.values()], data, cells[0].seed, threads
+        )
+        position = universe.find(spans_of(data).start, data.entity)
+        signals = {
+            key: _Signal(cell, universe, position, *forecasts)
+            for (key, cell), forecasts in zip(by_model.items(), walked, strict=True)
+        }
         return [cell.study._result(cell, signals[id(cell.model)]) for cell in cells]
 
-    def _walk(self, models: list[Model], data: Dataset, seed: int, threads: int) -> list["_Signal"]:
-        """Each model's out-of-sample forecasts for the whole universe."""
+    def _walk(
+        self, models: list[Model], data: Dataset, seed: int, threads: int
+    ) -> Iterator[Iterator[np.ndarray]]:
+        """Each model's out-of-sample forecasts and scores for the whole universe."""
         universe = self.schedule.universe(data)
         fits = self.schedule.fits(universe)
         realised = _realised_returns(data) if data.n_classes > 2 else None
@@ -109,10 +119,8 @@ class Backtest(Study):
             payoff = _class_means(realised[known], data.y[known], data.n_classes)
             return [(each, (each * payoff).sum(axis=1)) for each in forecasts]
 
-        by_model = zip(*map_threads(forecast, fits, threads), strict=True)
-        return [
-            _Signal(universe, *map(np.concatenate, zip(*parts, strict=True))) for parts in by_model
-        ]
+        for parts in zip(*map_threads(forecast, fits, threads), strict=True):
+            yield map(np.concatenate, zip(*parts, strict=True))
 
     def _result(self, cell: Cell, signal: "_Signal") -> Result:
         universe = signal.universe
@@ -149,9 +157,10 @@ class Backtest(Study):
         if self.keep_scores:
             tables["scores"] = rows | {"score": signal.score, "next_return": universe.next_return}
         return Result(
-            [Score(name, float(value)) for name, value in figures.items()],
+            [Score(name, float(value)) for name, value in figures.items()] + signal.metrics,
             {name: pd.DataFrame(columns) for name, columns in tables.items()},
-            notes=self._notes(universe, per_year),
+            signal.predictions,
+            self._notes(universe, per_year),
         )
 
     def _notes(self, universe: Universe, per_year: float | None) -> list[str]:
@@ -170,17 +179,30 @@ class Backtest(Study):
 
 
 class _Signal:
-    """One model's forecasts, and what all the cells with that model derive from them."""
+    """What all the cells with one model derive from its forecasts.
 
-    def __init__(self, universe: Universe, forecast: np.ndarray, score: np.ndarray) -> None:
+    `position` holds the row in `universe` of each labelled row, or -1.
+    """
+
+    def __init__(
+        self,
+        cell: Cell,
+        universe: Universe,
+        position: np.ndarray,
+        forecast: np.ndarray,
+        score: np.ndarray,
+    ) -> None:
         if not np.isfinite(score).all():
             time = shown(universe.time[np.isfinite(score).argmin()])
-            raise InputError(
-                f"The estimator's forecast for {time} is not finite; check its options."
-            )
-        self.universe, self.forecast, self.score = universe, forecast, score
+            raise InputError(f"The forecast for {time} is not finite; check the estimator.")
+        self.universe, self.score = universe, score
         self.ranking = Ranking(score, universe.date)
         self.rank_ic = universe.rank_ic(self.ranking)
+        rows = np.flatnonzero(position >= 0)
+        test, forecast = cell.data.take(rows), forecast[position[rows]]
+        self.metrics = scores(cell, test, forecast, "test", 0)
+        fold = Fold(train=rows[:0], test=rows)
+        self.predictions = [predictions(cell, fold, 0, test, forecast)] if len(rows) else []
 
 
 def _describe(ledger: Ledger, per_year: float | None) -> dict[str, float]:

@@ -116,6 +116,7 @@ def test_deflated_sharpe_matches_the_formula_in_scipys_terms():
     assert performance.deflated_sharpe(returns) == pytest.approx(stats.norm.cdf(z), rel=1e-5)
     padded = np.column_stack([returns, returns[:, 0], np.zeros(120), np.full(120, np.nan)])
     assert performance.deflated_sharpe(padded) == performance.deflated_sharpe(returns)
+    assert np.isnan(performance.deflated_sharpe(padded, winner=21))
 
 
 def test_deflation_rejects_the_luckiest_of_many_and_keeps_real_skill():
@@ -123,4 +124,4 @@ def test_deflation_rejects_the_luckiest_of_many_and_keeps_real_skill():
     luckiest = noise[:, [noise.mean(axis=0).argmax()]]
     assert performance.deflated_sharpe(luckiest) > 0.95 > performance.deflated_sharpe(noise)
     noise[:, 0] += 0.3
-    assert performance.deflated_sharpe(noise) > 0.95
+    assert performance.deflated_sharpe(noise) > 0.95 > performance.deflated_sharpe(noise, winner=1)
