@@ -1,0 +1,72 @@
+"""`study=bias_variance`: squared error split into bias², variance and noise."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ensemble_lab.data.dataset import Dataset
+from ensemble_lab.ensembles.model import Fit, Model
+from ensemble_lab.studies.base import Cell
+from ensemble_lab.studies.replicates import (
+    Estimates,
+    ReplicatedStudy,
+    Replicates,
+    jackknife_error,
+    mean_over,
+    row_weights,
+    variance_over,
+)
+
+
+@dataclass(frozen=True)
+class BiasVarianceStudy(ReplicatedStudy):
+    """For classes the error is the Brier score: of the positive class, or summed over three or more."""
+
+    def notes(self, cell: Cell) -> list[str]:
+        unknown = (
+            f"The truth behind {cell.data.target} is unknown, so its bias² includes the noise."
+        )
+        return super().notes(cell) + ([] if _knows_truth(cell.data) else [unknown])
+
+    def measure(
+        self, models: list[Model], replicates: Replicates, test: Dataset
+    ) -> list[Estimates]:
+        columns = slice(None) if test.n_classes > 2 else slice(-1, None)
+
+        def forecasts(fit: Fit) -> np.ndarray:
+            return np.array(
+                [each.reshape(len(test), -1)[:, columns] for each in fit.predict(test.X)]
+            )
+
+        fitted = replicates.each(range(self.replicates), models, forecasts)
+        return [_decompose(np.array([f[i] for f in fitted]), test) for i in range(len(models))]
+
+
+def _knows_truth(data: Dataset) -> bool:
+    return data.truth is not None and data.noise is not None
+
+
+def _decompose(forecasts: np.ndarray, test: Dataset) -> Estimates:
+    """From (replicates, rows, outputs). Errors cover both the replicates and the test rows."""
+    weights, outputs = row_weights(test), forecasts.shape[2]
+    target = test.truth if test.truth is not None and _knows_truth(test) else test.y
+    squares = (forecasts - (target[:, None] if outputs == 1 else np.eye(outputs)[target])) ** 2
+    error = mean_over((squares.sum(axis=2) * weights).sum(axis=1))
+    variance = variance_over(forecasts.reshape(len(forecasts), -1), weights.repeat(outputs))
+    error_by_row = squares.mean(axis=0).sum(axis=1)
+    variance_by_row = forecasts.var(axis=0, ddof=1).sum(axis=1)
+
+    def estimate(value: float, without: np.ndarray, by_row: np.ndarray) -> tuple[float, float]:
+        from_rows = np.sqrt(((weights * (by_row - value)) ** 2).sum())
+        return value, float(np.hypot(jackknife_error(without), from_rows))
+
+    # The error less an unbiased variance: the mean forecast's own error would overstate bias².
+    bias2 = estimate(error[0] - variance[0], error[1] - variance[1], error_by_row - variance_by_row)
+    mse, mse_error = estimate(*error, error_by_row)
+    noise = test.noise if test.noise is not None and _knows_truth(test) else None
+    return {
+        "mse": (mse + (noise or 0.0), mse_error),
+        "bias2": bias2,
+        "variance": estimate(*variance, variance_by_row),
+        **({} if noise is None else {"noise": (noise, 0.0)}),
+    }

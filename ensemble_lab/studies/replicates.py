@@ -1,0 +1,134 @@
+"""Refit on many training sets while the test rows stay fixed: the basis of the variance studies."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ensemble_lab.data.dataset import Dataset
+from ensemble_lab.ensembles.model import Fit, Model, fit_together
+from ensemble_lab.ensembles.sampling import Rows, blocks, bootstrap
+from ensemble_lab.errors import require_number
+from ensemble_lab.evaluation.folds import Fold, spans_of
+from ensemble_lab.runs import Result, Score
+from ensemble_lab.seeds import stream
+from ensemble_lab.studies.base import Cell, Study
+from ensemble_lab.studies.scoring import folds_of, split_notes
+from ensemble_lab.threads import map_threads
+
+Estimates = dict[str, tuple[float, float]]  # A metric's value and its standard error.
+
+
+@dataclass(frozen=True)
+class Replicates:
+    """The training sets that stand in for one fold's."""
+
+    data: Dataset
+    fold: Fold
+    seed: int
+    threads: int
+
+    def each(self, numbers: range, models: Sequence[Model], read: Callable[[Fit], Any]) -> list:
+        """What `read` makes of the models' fit on each of these replicates."""
+
+        def fit(number: int) -> Any:
+            seed = stream(self.seed, "estimator", number)
+            return read(fit_together(models, self._training_set(number), seed))
+
+        return map_threads(fit, numbers, self.threads)
+
+    def _training_set(self, number: int) -> Dataset:
+        seed, train = stream(self.seed, "training set", number), self.fold.train
+        if self.data.redraw is not None:
+            fresh = self.data.redraw(seed)
+            return fresh.take(train[train < len(fresh)])
+        rng = np.random.default_rng(seed)
+        if self.data.time is None:
+            drawn = bootstrap(Rows(len(train)), None, rng)
+        else:
+            drawn = blocks(Rows(len(train), spans_of(self.data).take(train)), None, rng)
+        return self.data.take(train[np.sort(drawn)])
+
+
+@dataclass(frozen=True)
+class ReplicatedStudy(Study):
+    """A study of forecasts for at most `test_rows` rows, over `replicates` training sets."""
+
+    replicates: int
+    test_rows: int
+
+    def __post_init__(self) -> None:
+        require_number("study.replicates", self.replicates, 6, 100_000, whole=True)
+        require_number("study.test_rows", self.test_rows, 2, 1_000_000, whole=True)
+
+    def unused(self) -> set[str]:
+        return {"metric"}
+
+    def shared(self, cell: Cell) -> set[str]:
+        return cell.model.nested()
+
+    def check(self, cell: Cell) -> None:
+        cell.split.check(cell.data)
+
+    def measure(
+        self, models: list[Model], replicates: Replicates, test: Dataset
+    ) -> list[Estimates]:
+        """Each model's metrics on one fold."""
+        raise NotImplementedError
+
+    def notes(self, cell: Cell) -> list[str]:
+        """What the figures estimate on this cell's data."""
+        if cell.data.redraw is not None:
+            return []
+        unit = "rows" if cell.data.time is None else "blocks of dates"
+        return [
+            f"On a fixed dataset each training set is a bootstrap of the training {unit}. The "
+            "variance is thus that within this one sample, which only approximates the variance "
+            "over fresh samples: a bootstrap repeats rows, and deep trees notice."
+        ]
+
+    def run(self, cells: Sequence[Cell], threads: int) -> list[Result]:
+        first, models = cells[0], [cell.model for cell in cells]
+        results = [Result([], notes=self.notes(cell) + split_notes(cell)) for cell in cells]
+        for number, fold in enumerate(folds_of(first)):
+            size = min(self.test_rows, len(fold.test))
+            test = first.data.take(fold.test[np.arange(size) * len(fold.test) // size])
+            replicates = Replicates(first.data, fold, stream(first.seed, "fold", number), threads)
+            for result, metrics in zip(
+                results, self.measure(models, replicates, test), strict=True
+            ):
+                for name, (value, error) in metrics.items():
+                    result.scores.append(Score(name, float(value), fold=number))
+                    result.scores.append(Score(f"{name}_se", float(error), fold=number))
+        return results
+
+
+def row_weights(test: Dataset) -> np.ndarray:
+    """Each test row's share in an average."""
+    weight = np.ones(len(test)) if test.weight is None else test.weight
+    return weight / weight.sum()
+
+
+def variance_over(forecasts: np.ndarray, weights: np.ndarray) -> tuple[float, np.ndarray]:
+    """The variance of (replicates, rows) forecasts, averaged over rows; and without each replicate.
+
+    Examples
+    --------
+    >>> whole, without = variance_over(np.array([[0.0], [0.0], [3.0]]), np.ones(1))
+    >>> float(whole), without.tolist()
+    (3.0, [4.5, 4.5, 0.0])
+    """
+    n = len(forecasts)
+    squares = ((forecasts - forecasts.mean(axis=0)) ** 2 * weights).sum(axis=1)
+    return squares.sum() / (n - 1), (squares.sum() - squares * n / (n - 1)) / (n - 2)
+
+
+def mean_over(values: np.ndarray) -> tuple[float, np.ndarray]:
+    """The mean of one value per replicate; and without each replicate."""
+    return values.mean(), (values.sum() - values) / (len(values) - 1)
+
+
+def jackknife_error(left_out: np.ndarray) -> float:
+    """A standard error, from an estimate's values without each replicate in turn."""
+    return float(np.sqrt((len(left_out) - 1) * left_out.var()))

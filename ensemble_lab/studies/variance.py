@@ -1,0 +1,100 @@
+"""`study=variance`: the formula σ̄²(ρ̄ + (1 − ρ̄)/N) beside the variance of real ensembles.
+
+On the same fits the formula is an identity. So half of the replicates fit small pilot ensembles,
+which give σ̄² and ρ̄, and the other half fit the ensembles whose variance is measured.
+"""
+
+from copy import copy
+from dataclasses import dataclass
+
+import numpy as np
+
+from ensemble_lab.data.dataset import Dataset
+from ensemble_lab.ensembles.model import Fit, Model
+from ensemble_lab.ensembles.voted import CommitteeFit, VotedModel
+from ensemble_lab.errors import require_number
+from ensemble_lab.studies.base import Cell
+from ensemble_lab.studies.replicates import (
+    Estimates,
+    ReplicatedStudy,
+    Replicates,
+    jackknife_error,
+    mean_over,
+    row_weights,
+    variance_over,
+)
+
+
+@dataclass(frozen=True)
+class VarianceStudy(ReplicatedStudy):
+    pilot_members: int
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        require_number("study.pilot_members", self.pilot_members, 2, 10_000, whole=True)
+
+    def notes(self, cell: Cell) -> list[str]:
+        notes = super().notes(cell)
+        if cell.data.n_classes > 2:
+            notes.append(f"The variance is that of the probability of {cell.data.classes[-1]!r}.")  # type: ignore[index]
+        if not cell.model.has_members:
+            notes.append("The formula is left out for estimators that do not average members.")
+        return notes
+
+    def measure(
+        self, models: list[Model], replicates: Replicates, test: Dataset
+    ) -> list[Estimates]:
+        weights, half = row_weights(test), self.replicates // 2
+
+        def forecasts(fit: Fit) -> np.ndarray:
+            return np.array([each.reshape(len(test), -1)[:, -1] for each in fit.predict(test.X)])
+
+        measured = np.array(replicates.each(range(half, self.replicates), models, forecasts))
+        estimates = []
+        for index in range(len(models)):
+            value, without = variance_over(measured[:, index], weights)
+            estimates.append({"variance_measured": (value, jackknife_error(without))})
+        voted = [model for model in models if isinstance(model, VotedModel)]
+        if not voted:
+            return estimates
+
+        # Size and weighting do not change what a member is, so such models share a pilot.
+        kinds = [(model.view().depth, model.voting) for model in voted]
+        pilots = {kind: self._pilot(model) for kind, model in zip(kinds, voted, strict=True)}
+
+        def moments(fit: Fit) -> np.ndarray:
+            assert isinstance(fit, CommitteeFit)
+            return np.array([[m.mean(axis=0), m.var(axis=0, ddof=1)] for m in fit.members(test.X)])
+
+        piloted = np.array(replicates.each(range(half), list(pilots.values()), moments))
+        by_kind = dict(zip(pilots, piloted.swapaxes(0, 1), strict=True))
+        return [
+            self._formula(by_kind[kind], weights, model.n_estimators) | estimate
+            for kind, model, estimate in zip(kinds, voted, estimates, strict=True)
+        ]
+
+    def _pilot(self, model: VotedModel) -> Model:
+        pilot = copy(model)
+        pilot.n_estimators, pilot.weighting = self.pilot_members, None
+        return pilot
+
+    def _formula(self, moments: np.ndarray, weights: np.ndarray, n_estimators: int) -> Estimates:
+        """From (replicates, 2, rows): the mean and the variance of the pilot's members.
+
+        Members share the variance between training sets, ρ̄σ̄², and not that within one.
+        """
+        of_means = variance_over(np.ascontiguousarray(moments[:, 0]), weights)
+        within = mean_over((moments[:, 1] * weights).sum(axis=1))
+
+        def terms(of_means: np.ndarray | float, within: np.ndarray | float) -> dict:
+            shared = np.asarray(of_means - within / self.pilot_members)
+            with np.errstate(invalid="ignore"):  # Members that never vary have no correlation.
+                correlation = shared / (shared + within)
+            return {
+                "variance_formula": shared + within / n_estimators,
+                "member_variance": shared + within,
+                "correlation": correlation,
+            }
+
+        values, without = map(terms, of_means, within)
+        return {name: (value, jackknife_error(without[name])) for name, value in values.items()}
