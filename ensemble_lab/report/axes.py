@@ -39,8 +39,7 @@ def panel_grid(panels: Sequence[Panel], height: float, extra: float) -> tuple[Fi
     figure = style.new_figure(width, rows * height + extra)
     axes = [figure.add_subplot(rows, columns, i + 1) for i in range(len(panels))]
     for ax, panel in zip(axes, panels, strict=True):
-        title = words.setting_words(panel.setting)
-        title = title if "dataset.path" in panel.setting else words.capital(title)
+        title = words.capital(words.setting_words(panel.setting))
         ax.set_title(style.wrap(title, int((width / columns - 0.6) / 0.075)))
     return figure, axes
 

@@ -8,9 +8,11 @@ from typing import Any
 
 import pandas as pd
 
-from ensemble_lab.report import markup, tables, terminal, words
+from ensemble_lab.report import markup, terminal, words
 from ensemble_lab.report.comparison import compare
 from ensemble_lab.report.files import publish
+from ensemble_lab.report.fitting import fit_options
+from ensemble_lab.report.frames import long_frame, wide_frame
 from ensemble_lab.report.options import check_options, overlay
 from ensemble_lab.report.sections import Section, build_section, missing_cells
 from ensemble_lab.runs import Run, write_csv
@@ -29,8 +31,12 @@ def build_report(run: Run, options: Mapping[str, Any] | None = None) -> str:
     str
         The tables and the finding, as plain text.
     """
-    chosen = check_options(overlay(run.manifest["report"], options or {}), run.keys)
+    changes, command = options or {}, run.manifest["command"]
+    chosen = check_options(overlay(run.manifest["report"], changes), run.keys)
     comparisons = compare(run, chosen)
+    chosen, remarks = fit_options(
+        chosen, comparisons, lambda name: name in changes or f"report.{name}=" in command
+    )
     sections = [build_section(c, chosen, named=len(comparisons) > 1) for c in comparisons]
     files = {
         "summary.md": _markdown(run, sections).encode(),
@@ -46,7 +52,7 @@ def build_report(run: Run, options: Mapping[str, Any] | None = None) -> str:
             files |= {f"figures/{chart.name}.{suffix}": data for suffix, data in images.items()}
             files[f"figures/{chart.name}.csv"] = _csv(chart.data)
         files["report.html"] = page.render(run, sections, drawn).encode()
-    remarks = [
+    remarks += [
         f"{name} was not written by this report, or was edited, so it stays; the new one is {new}."
         for name, new in publish(run.folder, files).items()
         if name != new
@@ -63,8 +69,8 @@ def _csv(frame: pd.DataFrame) -> bytes:
 def _frames(sections: Sequence[Section]) -> dict[str, pd.DataFrame]:
     filled = {section.comparison.study: section for section in sections if section.entries}
     frames = {
-        "summary.csv": [tables.wide_frame(s.entries, s.layout) for s in filled.values()],
-        "estimates.csv": [tables.long_frame(section.entries) for section in filled.values()],
+        "summary.csv": [wide_frame(s.entries, s.layout) for s in filled.values()],
+        "estimates.csv": [long_frame(section.entries) for section in filled.values()],
     }
     if len(filled) > 1:
         return {
@@ -98,7 +104,7 @@ def _text(run: Run, sections: Sequence[Section], remarks: Sequence[str]) -> str:
     parts = [terminal.paragraph(run.manifest["question"] or "")]
     for section in sections:
         parts.append("\n".join(map(terminal.printable, section.text.splitlines())))
-        parts += map(terminal.render, section.tables)
+        parts += [terminal.render(table) for table in section.tables if not table.aside]
         parts.append(terminal.paragraph(section.finding))
     if run.tables:
         names = words.listing(f"{name}.csv" for name in run.tables)

@@ -5,11 +5,10 @@ from __future__ import annotations
 import copy
 import math
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, field, fields
 from typing import Any, TypeVar
 
-from ensemble_lab.errors import InputError, suggest
 from ensemble_lab.report import words
 from ensemble_lab.report.candidates import problem_keys
 from ensemble_lab.report.estimates import Estimates, estimate
@@ -181,7 +180,7 @@ class Comparison:
 
 
 def compare(run: Run, options: Options) -> list[Comparison]:
-    """A comparison for each study of `run`. Refuses a metric or baseline that none of them has."""
+    """A comparison for each study of `run`."""
     laid_out = [*(options.rows or ()), *(options.columns or ())]
     for spec in options.figures or ():
         laid_out += [str(key) for key in (spec.x, spec.y, spec.colour, *(spec.panels or ()))]
@@ -196,8 +195,6 @@ def compare(run: Run, options: Options) -> list[Comparison]:
             part.results = part.results.assign(**{"dataset.path": paths})
         varying = words.varying_keys(part.cells, keys)
         comparisons.append(Comparison(str(study), part, varying, _available(part)))
-    _require_measures(comparisons, options)
-    _set_baselines(comparisons, options)
     return comparisons
 
 
@@ -210,43 +207,3 @@ def _available(run: Run) -> list[Measure]:
         for metric, partition in pairs.itertuples(index=False)
         if not (metric.endswith("_se") and metric.removesuffix("_se") in metrics)
     ]
-
-
-def _require_measures(comparisons: Sequence[Comparison], options: Options) -> None:
-    if any((comparison.run.cells["status"] != "done").all() for comparison in comparisons):
-        return  # The metric may be one of a study that has no results.
-    drawn = [measure for spec in options.figures or () for measure in spec.metrics or ()]
-    for measure in [*(options.metric or ()), *drawn]:
-        if not any(comparison.find([measure]) for comparison in comparisons):
-            known = [m for comparison in comparisons for m in [*comparison.available, SECONDS]]
-            names = [str(m) if measure.partition else m.metric for m in known]
-            raise InputError(f"This run has no metric {measure}. {suggest(measure, names)}")
-
-
-def _set_baselines(comparisons: Sequence[Comparison], options: Options) -> None:
-    for key, value in options.baseline or ():
-        wanted = _spelling(value)
-        known: list[str] = []
-        for comparison in comparisons:
-            levels = [
-                (name, level)
-                for name in comparison.keys
-                if key in (None, name)
-                for level in comparison.run.cells[name].dropna().unique().tolist()
-            ]
-            known += [_spelling(level) for _, level in levels]
-            matches = [pair for pair in levels if _spelling(pair[1]) == wanted]
-            if len(matches) > 1:
-                forms = " or ".join(f"{name}:{value}" for name, _ in matches)
-                raise InputError(f"report.baseline={value} is ambiguous; write {forms}.")
-            comparison.baseline.update(matches)
-        if wanted not in known:
-            hint = suggest(wanted, known) if known else "Sweep it beside another."
-            raise InputError(f"report.baseline={wanted} is not among the swept values. {hint}")
-
-
-def _spelling(value: Any) -> str:
-    """One text for 3, 3.0 and "3", and for each way of writing no limit."""
-    if value is None or str(value).lower() in ("null", "none", "inf", "no limit"):
-        return "null"
-    return words.value_text(value).replace(",", "").removesuffix(".0")

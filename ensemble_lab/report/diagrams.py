@@ -46,7 +46,10 @@ def critical_difference(ranked: Ranking) -> Chart:
     last = max(len(ranked.ranks), 1 + gap)
     for row, rank in enumerate(ranks):
         ax.plot(
-            [rank, rank, last], [-0.4 * len(bars) - 1.6, row, row], color=style.GREY, linewidth=0.6
+            [rank, rank, 1 - last / 20],
+            [-0.4 * len(bars) - 1.6, row, row],
+            color=style.GREY,
+            linewidth=0.6,
         )
     for row, (first, end) in enumerate(bars):
         y = -0.4 * (len(bars) - row) - 0.4
@@ -58,31 +61,31 @@ def critical_difference(ranked: Ranking) -> Chart:
             solid_capstyle="round",
         )
     top = -0.4 * len(bars) - 1.6
-    ax.set(xlim=(1 - last / 50, last), ylim=(len(shown) + 0.6, top))
+    ax.set(xlim=(1 - last / 20, last * 1.02), ylim=(len(shown) + 0.6, top))
     ax.plot([1, 1 + gap], [len(shown) + 0.2] * 2, color=style.INK, marker="|", clip_on=False)
     labels = [f"{name} ({rank:.2f})" for name, rank in zip(names, ranks, strict=True)]
     ax.set_yticks(
         [*range(len(shown)), len(shown) + 0.2], [*labels, f"Critical difference ({gap:.2f})"]
     )
-    ax.tick_params(axis="y", length=0, labelleft=False, labelright=True)
+    ax.tick_params(axis="y", length=0)
     ax.xaxis.tick_top()
     ax.xaxis.set_label_position("top")
     ax.xaxis.set_major_locator(MaxNLocator(8, integer=True))
-    ax.set_xlabel(style.wrap(f"Mean rank by {words.measure_words(ranked.measure)}", 30))
+    ax.set_xlabel(style.wrap(f"Mean rank by {ranked.by}", 30))
     ax.spines[["left", "bottom"]].set_visible(False)
-    ax.spines["top"].set_visible(True)
+    ax.spines["top"].set(visible=True, bounds=(1, last))
     ax.grid(visible=False)
 
     data = pd.DataFrame({"candidate": list(ranked.ranks), "mean_rank": list(ranked.ranks.values())})
     caption = (
-        f"Mean ranks across datasets by {words.measure_words(ranked.measure)}; 1 is best. Bars join "
-        f"candidates that cannot be told apart (Friedman's test, {digits.p_value(ranked.p_value)}; "
-        "Nemenyi's critical difference at 5%)."
+        f"Mean ranks across datasets by {ranked.by}; 1 is best. "
+        "Bars join candidates that cannot be told apart (Friedman's test, "
+        f"{digits.p_value(ranked.p_value)}; Nemenyi's critical difference at 5%)."
     )
     if len(shown) < len(ranked.ranks):
         caption += f" Only the best {len(shown)} of {len(ranked.ranks):,} are drawn."
     data = data.assign(critical_difference=gap, friedman_p_value=ranked.p_value)
-    return Chart(f"ranks_{ranked.measure.metric}", figure, data, caption)
+    return Chart("critical_difference", figure, data, caption)
 
 
 def wealth(comparison: Comparison) -> Chart:
@@ -144,7 +147,9 @@ def wealth(comparison: Comparison) -> Chart:
 
     caption = "The growth of one unit after costs, and its fall from the highest point so far."
     if len(tags) < len(entries):
-        caption += f" Only {len(tags)} of {len(entries):,} backtests are drawn, those with the best Sharpe ratios."
+        caption += (
+            f" Of {len(entries):,} backtests, {len(tags)} are drawn, best Sharpe ratio first."
+        )
     if len(cells) < len(done):
         caption += " Each line is the first seed's."
     return Chart("wealth", figure, pd.concat(frames, ignore_index=True), caption)

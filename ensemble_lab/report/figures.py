@@ -9,6 +9,7 @@ from itertools import count
 
 from ensemble_lab.evaluation.metrics import higher_is_better
 from ensemble_lab.report import diagrams, plots, style, tables, words
+from ensemble_lab.report.frames import long_frame
 from ensemble_lab.report.options import METRIC, FigureSpec, Measure, Options
 from ensemble_lab.report.plans import Plan, plan
 from ensemble_lab.report.sections import Section
@@ -52,9 +53,10 @@ def _charts(section: Section, options: Options) -> Iterator[Chart]:
         measures = comparison.find(spec.metrics) if spec.metrics else _usual(section, options, spec)
         if planned := plan(comparison, spec, measures):
             name = str(spec.name or _name(planned))
-            data = tables.long_frame(planned.entries)
+            data = long_frame(planned.entries)
             yield Chart(name, _PLOTS[planned.kind](planned), data, _caption(planned))
-    yield from map(diagrams.critical_difference, section.rankings)
+    if section.ranking:
+        yield diagrams.critical_difference(section.ranking)
 
 
 def _usual(section: Section, options: Options, spec: FigureSpec) -> list[Measure]:

@@ -16,7 +16,7 @@ def finding(
     comparison: Comparison,
     measures: Sequence[Measure],
     contests: Sequence[Contest],
-    rankings: Sequence[Ranking],
+    ranked: Ranking | None,
 ) -> str:
     """What the study found, with the main sentence first."""
     sentences = []
@@ -31,11 +31,12 @@ def finding(
         sentences += [
             _range(_scored(comparison, m)) for m in described[: 2 if comparison.keys else 1]
         ]
-    for measure in dict.fromkeys(contest.winner.measure for contest in contests):
-        sentences.append(_against_baseline(comparison, measure))
-        if comparison.keys and Measure(measure.metric, "train") in measures:
-            sentences.append(_overfitting(comparison, measure))
-    sentences += [_ranks(ranked) for ranked in rankings]
+    deciding = list(dict.fromkeys(contest.winner.measure for contest in contests))
+    sentences.append(_against_baseline(comparison, deciding or measures[:1]))
+    sentences += [
+        _overfitting(comparison, m) for m in deciding if Measure(m.metric, "train") in measures
+    ]
+    sentences.append(_ranks(ranked) if ranked else "")
     return " ".join(words.capital(sentence) + "." for sentence in sentences if sentence)
 
 
@@ -94,7 +95,7 @@ def _winner(contest: Contest) -> str:
     second = words.setting_words(runner_up.candidate)
     if not tied:
         lead = digits.number(abs(winner.value - runner_up.value), contest.decimals)
-        text += f", which is clearly ahead: by {lead} of the next best ({second})"
+        text += f": a clear lead, of {lead} over the next best ({second})"
     elif len(tied) == 1:
         text += f", but it cannot be told from {words.setting_words(tied[0].candidate)}"
     else:
@@ -112,20 +113,18 @@ def _winners(contests: Sequence[Contest]) -> str:
     by_dataset = {key for key, _ in contests[0].winner.problem} <= {"dataset", "dataset.path"}
     problems = f"{len(contests):,} {'datasets' if by_dataset else 'problems'}"
     if not clear:
-        return f"by {what}, no setting is clearly ahead of all others on any of the {problems}"
+        return f"by {what}, none of the {problems} has a clear winner"
     wins = grouped(clear, lambda contest: words.setting_words(contest.winner.candidate))
-    parts = [
-        f"{name} on {'; '.join(words.setting_words(dict(c.winner.problem)) for c in won)}"
-        if len(clear) <= 3 and len(won) == 1
-        else f"{name} on {len(won):,}"
-        for name, won in sorted(wins.items(), key=lambda pair: -len(pair[1]))
-    ]
+    parts = []
+    for name, won in sorted(wins.items(), key=lambda pair: -len(pair[1])):
+        where = words.setting_words(dict(won[0].winner.problem)) if len(won) == 1 else len(won)
+        parts.append(f"{name} (on {where})")
     named = "; ".join(parts[:3]) + "; and others" * (len(parts) > 3)
-    return f"by {what}, one setting is clearly ahead on {len(clear):,} of the {problems}: {named}"
+    return f"by {what}, there is a clear winner on {len(clear):,} of the {problems}: {named}"
 
 
-def _against_baseline(comparison: Comparison, measure: Measure) -> str:
-    entries = [e for e in differing(comparison.entries(measure)) if not math.isnan(e.p_value)]
+def _against_baseline(comparison: Comparison, measures: Sequence[Measure]) -> str:
+    entries = [e for e in differing(comparison.entries(*measures)) if not math.isnan(e.p_value)]
     if not entries:
         return ""
     real = [entry for entry in entries if entry.p_value < 0.05]
@@ -136,7 +135,7 @@ def _against_baseline(comparison: Comparison, measure: Measure) -> str:
         else f"{largest.difference:+,.0f}"
     )
     start = f"against {words.setting_words(comparison.baseline)}, "
-    name = words.measure_words(measure)
+    name = " or ".join(map(words.measure_words, measures))
     if len(entries) == 1:
         verdict = "is" if real else "is not"
         return f"{start}the difference in {name}, {size}, {verdict} significant at 5%"
@@ -164,11 +163,11 @@ def _overfitting(comparison: Comparison, measure: Measure) -> str:
 def _ranks(ranked: Ranking) -> str:
     (name, rank), (_, second) = list(ranked.ranks.items())[:2]
     test = f"Friedman's test, {digits.p_value(ranked.p_value)}"
-    start = f"across datasets the mean ranks by {words.measure_words(ranked.measure)}"
+    start = f"across datasets the mean ranks by {ranked.by}"
     if not ranked.p_value < 0.05:
         return f"{start} do not differ significantly ({test})"
     first = "ranks first" if rank < second else "shares the first rank"
-    return f"{start} differ ({test}), and {name} {first}"
+    return f"{start} differ ({test}); {name} {first}"
 
 
 def _variance(comparison: Comparison, _: Sequence[Contest]) -> list[str]:
@@ -216,26 +215,34 @@ def _bias_variance(comparison: Comparison, contests: Sequence[Contest]) -> list[
 
 def _backtest(comparison: Comparison, contests: Sequence[Contest]) -> list[str]:
     ratios = _scored(comparison, "sharpe")
-    if len(contests) > 1 or not ratios or (len(ratios) > 1 and not contests):
+    if len(contests) != 1 and len(ratios) != 1:
         return []
-    entry = _beside(comparison, contests[0].winner, "sharpe") if contests else ratios[0]
-    benchmark = entry and _beside(comparison, entry, "benchmark_sharpe")
-    if entry is None or benchmark is None:
-        return []
-    text = (
-        f"{'its' if contests else 'the portfolio’s'} Sharpe ratio per period is {_value(entry)} "
-        f"against {_value(benchmark)} for equal weight"
+    chosen = contests[0].winner if contests else ratios[0]
+    ours, theirs, t = (
+        _beside(comparison, chosen, name)
+        for name in ("sharpe", "benchmark_sharpe", "t_stat_newey_west")
     )
-    if t := _beside(comparison, entry, "t_stat_newey_west"):
-        side = "above" if t.value > 0 else "below"
-        verdict = (
-            f"significantly {side}" if abs(t.value) > 1.96 else "not significantly different from"
+    sentences = []
+    if ours and theirs:
+        whose = "its" if contests else "the portfolio's"
+        sentences.append(
+            f"{whose} Sharpe ratio per period is {_value(ours)}, against {_value(theirs)} for "
+            "equal weight"
         )
-        caveat = ", before allowing for the selection" * (bool(contests) and t.value > 1.96)
-        text += f", and its mean return is {verdict} equal weight's (Newey-West t = {t.value:.2f}{caveat})"
-    if contests and not math.isnan(deflated := contests[0].deflated_sharpe):
-        return [text, f"its deflated Sharpe ratio, a probability, is {deflated:.3f}"]
-    return [text]
+    if t:
+        side = "significantly above" if t.value > 0 else "significantly below"
+        verdict = side if abs(t.value) > 1.96 else "not significantly different from"
+        caveat = ", before allowing for the selection" if contests and t.value > 1.96 else ""
+        sentences.append(
+            f"its mean return is {verdict} equal weight's (Newey-West t = {t.value:.2f}{caveat})"
+        )
+    if contests and not math.isnan(contests[0].deflated_sharpe):
+        own, excess = contests[0].deflated_sharpe, contests[0].deflated_excess_sharpe
+        sentences.append(
+            f"its deflated Sharpe ratio, which is significant from 0.95, is {own:.3f}, and "
+            f"{digits.number(excess, 3)} for its return over equal weight"
+        )
+    return sentences
 
 
 _BY_STUDY = {

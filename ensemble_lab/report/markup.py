@@ -100,12 +100,13 @@ def _tabular(table: Table, rows: list[list[Text]]) -> str:
         return f"{value} {{\\scriptsize {detail}}}" if detail else value
 
     def head(text: Text, width: int) -> str:
-        lines = textwrap.wrap(text.prose or text.text, max(width, 10), break_long_words=False)
+        lines = textwrap.wrap(text.prose or text.text, width, break_long_words=False)
         stacked = r"\\".join(map(latex_text, lines))
         return f"\\shortstack[l]{{{stacked}}}" if len(lines) > 1 else stacked
 
+    sides = "".join("r" if bare else "l" for bare in table.bare())
     lines = [
-        f"\\noindent\\begin{{tabular}}{{@{{}}{'l' * len(table.header)}@{{}}}}",
+        f"\\noindent\\begin{{tabular}}{{@{{}}{sides}@{{}}}}",
         "\\toprule",
         " & ".join(map(head, table.header, table.widths())) + r" \\",
         "\\midrule",

@@ -61,7 +61,7 @@ def check_options(options: Mapping[str, Any], keys: Iterable[str]) -> Options:
     if both := [key for key in rows or () if key in (columns or ())]:
         raise InputError(f"{both[0]} is in both report.rows and report.columns; keep it in one.")
     figures = given.get("figures")
-    return Options(
+    chosen = Options(
         full=given.get("full", True),
         rows=rows,
         columns=columns,
@@ -69,6 +69,9 @@ def check_options(options: Mapping[str, Any], keys: Iterable[str]) -> Options:
         baseline=_baseline(given.get("baseline"), keys),
         figures=None if figures is None else tuple(_figure(f, keys) for f in _listed(figures)),
     )
+    if not chosen.baseline and any(spec.difference for spec in chosen.figures or ()):
+        raise InputError("report.figures: a figure of differences needs report.baseline; name one.")
+    return chosen
 
 
 def _known(where: str, options: Mapping[str, Any], form: type) -> dict[str, Any]:

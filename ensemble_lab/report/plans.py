@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from ensemble_lab.errors import InputError
 from ensemble_lab.report import tables, words
 from ensemble_lab.report.comparison import Comparison, Entry, grouped, is_problem
+from ensemble_lab.report.layout import ordered, priority
 from ensemble_lab.report.options import METRIC, FigureSpec, Measure
 
 # Metrics of one unit share an axis, which gets this label.
@@ -57,8 +57,6 @@ def plan(comparison: Comparison, spec: FigureSpec, measures: Sequence[Measure]) 
     entries = [entry for entry in comparison.entries(*measures) if math.isfinite(entry.value)]
     baseline = ""
     if spec.difference:
-        if not comparison.baseline:
-            raise InputError("A figure of differences needs report.baseline; name one.")
         baseline = words.setting_words(comparison.baseline)
         entries = [_as_difference(entry) for entry in tables.differing(entries)]
     if not entries:
@@ -69,7 +67,7 @@ def plan(comparison: Comparison, spec: FigureSpec, measures: Sequence[Measure]) 
     limits = [(colour, _MOST_COLOURS, "series")]
     limits += [(x, _MOST_ROWS, "settings")] * (kind == "points")
     for keys, most, noun in limits:
-        groups = list(tables.ordered(entries, keys).values())
+        groups = list(ordered(entries, keys).values())
         if len(groups) > most and METRIC not in keys:
             entries = [e for i in _kept(groups, most, spread=noun == "series") for e in groups[i]]
             left_out.append(f"{most} of {len(groups):,} {noun}")
@@ -90,7 +88,7 @@ def _as_difference(entry: Entry) -> Entry:
 
 def _kept(groups: list[list[Entry]], most: int, spread: bool = False) -> list[int]:
     """The groups nearest to a winner, or else some from one end to the other."""
-    nearest = [] if spread else tables.priority(groups)
+    nearest = [] if spread else priority(groups)
     return sorted(nearest[:most]) or [i * (len(groups) - 1) // (most - 1) for i in range(most)]
 
 
@@ -121,20 +119,23 @@ def _place(
         kind = "curve" if along and len(levels[along[0]]) > 2 else "points"
 
     if kind == "points":
-        x += y
-        y = []
-        rivals = [key for key in free() if not is_problem(key)]
+        x, y = x + y, []
+        unplaced = [key for key in keys if key not in x + colour + panels and levels[key]]
+        rivals = [key for key in unplaced if not is_problem(key) and len(levels[key]) > 1]
         if spec.colour is None and len(x + rivals) > 1:
-            colour += [key for key in rivals if len(levels[key]) <= 4][-1:]
+            few = [key for key in rivals if len(levels[key]) <= 4]
+            colour += sorted(few, key=lambda key: key not in numeric)[-1:]
+        x += [key for key in rivals if key not in colour]
         x += [key for key in free() if not is_problem(key)]
         x += [] if x else free()[-1:]
+        if not x:
+            x, colour = colour or list(keys), []
         return kind, x, y, colour, panels + free()
 
     for axis in [x, y] if kind == "heatmap" else [x]:
         axis += [] if axis else ([key for key in numeric if key in free()] or free()[::-1])[:1]
-        if not axis:
-            swept = "two swept parameters" if kind == "heatmap" else "a swept parameter"
-            raise InputError(f"A {kind} needs {swept} for its axes; choose kind points.")
+        if not axis:  # Too little was swept, as when an override narrows an experiment.
+            return _place(replace(spec, kind=None if x else "points", y=None), keys, entries)
     if kind == "heatmap":
         return kind, x, y, [], panels + colour + free()
     if spec.colour is None:
@@ -156,7 +157,7 @@ def _panels(entries: list[Entry], keys: list[str], split: bool, joined: bool) ->
 
     panels = []
     for members in grouped(entries, unit).values():
-        groups = tables.ordered(members, keys)
+        groups = ordered(members, keys)
         for at, own in groups.items():
             # What a key does not apply to, as a weighting to one tree, recurs in all its panels.
             if None in at and any(other != at and _covers(at, other) for other in groups):

@@ -15,6 +15,7 @@ from matplotlib.lines import Line2D
 
 from ensemble_lab.report import axes, digits, style, tables, words
 from ensemble_lab.report.comparison import Entry, grouped
+from ensemble_lab.report.layout import ordered
 from ensemble_lab.report.options import METRIC, Measure
 from ensemble_lab.report.plans import Panel, Plan, is_number
 
@@ -41,7 +42,7 @@ class Looks:
         entries = plan.entries
         if self.keys == [METRIC]:
             entries = [entry for entry in entries if entry.measure in self.measures]
-        levels = [at[0] for at in tables.ordered(entries, self.keys)] if self.keys else []
+        levels = [at[0] for at in ordered(entries, self.keys)] if self.keys else []
         self.colours = self._colours(levels)
         self.starred = {e for e, mark in tables.marks(plan.entries).items() if mark == tables.BEST}
 
@@ -93,7 +94,7 @@ class Looks:
         plan = self.plan
         items: dict[str, dict[str, Any]] = {}
         if plan.colour not in ([], [METRIC]):
-            for (level,), members in tables.ordered(plan.entries, plan.colour).items():
+            for (level,), members in ordered(plan.entries, plan.colour).items():
                 key = plan.colour[0]
                 name = words.setting_words({key: level}) or f"no {words.key_words(key)}"
                 look = self.of(members[0])
@@ -110,7 +111,7 @@ class Looks:
 
 
 def _series(plan: Plan, entries: Sequence[Entry]) -> list[list[Entry]]:
-    return list(tables.ordered(entries, list(dict.fromkeys([*plan.colour, METRIC]))).values())
+    return list(ordered(entries, list(dict.fromkeys([*plan.colour, METRIC]))).values())
 
 
 def _value_label(plan: Plan, panel: Panel, width: int) -> str:
@@ -154,7 +155,7 @@ def curves(plan: Plan) -> Figure:
     alone = len(plan.panels) <= columns <= 2
     figure, panels = axes.panel_grid(plan.panels, 2.4 if alone else 1.9, 0.1)
     looks, key = Looks(plan), plan.x[0]
-    levels = [at[0] for at in tables.ordered(plan.entries, plan.x) if at[0] is not None]
+    levels = [at[0] for at in ordered(plan.entries, plan.x) if at[0] is not None]
     spots = axes.positions(levels, None if plan.log is None else "x" in plan.log)
     span = max(spots.values()) - min(spots.values()) or 1
     for i, (ax, panel) in enumerate(zip(panels, plan.panels, strict=True)):
@@ -163,10 +164,10 @@ def curves(plan: Plan) -> Figure:
         ax.set_xlim(min(spots.values()) - span / 20, max(spots.values()) + span / 20)
         axes.level_ticks(ax.xaxis, key, spots, figure.get_figwidth() / columns - 0.6)
         if i >= len(panels) - columns:
-            ax.set_xlabel(words.capital(words.key_words(key)))
+            ax.set_xlabel(words.axis_words(key))
         if i % columns == 0 or panel.unit != plan.panels[i - 1].unit:
             ax.set_ylabel(_value_label(plan, panel, 28))
-    _finish_values(plan, panels, "y", 6 if alone else 5)
+    _finish_values(plan, panels, "y", 6)
     looks.add_legend(figure)
     return figure
 
@@ -176,6 +177,8 @@ def _curve(ax: Axes, series: list[Entry], key: str, spots: dict[Any, float], loo
     colour = look["color"]
     for entry in (entry for entry in series if entry.setting[key] is None):
         ax.axhline(entry.value, **look | {"marker": "", "linestyle": look.get("linestyle") or "-"})
+        if entry in looks.starred:
+            ax.plot(np.mean(list(spots.values())), entry.value, **_STAR, zorder=3)
         if entry.low < entry.high:
             ax.axhspan(entry.low, entry.high, color=colour, alpha=0.12, linewidth=0)
     placed = {entry.setting[key]: entry for entry in series if entry.setting[key] is not None}
@@ -199,18 +202,18 @@ def points(plan: Plan) -> Figure:
     """A list of settings, each with its value and its interval."""
     looks = Looks(plan)
     columns = axes.grid_columns(plan.panels)
-    shared = None if plan.x == [METRIC] else list(tables.ordered(plan.entries, plan.x))
-    lists = [shared or list(tables.ordered(panel.entries, plan.x)) for panel in plan.panels]
+    shared = None if plan.x == [METRIC] else list(ordered(plan.entries, plan.x))
+    lists = [shared or list(ordered(panel.entries, plan.x)) for panel in plan.panels]
     room = 24 if shared else 14
     names = [[style.wrap(_row_words(plan, at), room, 2) for at in rows] for rows in lists]
-    crowd = max(len(row) for p in plan.panels for row in tables.ordered(p.entries, plan.x).values())
+    crowd = max(len(row) for p in plan.panels for row in ordered(p.entries, plan.x).values())
     pitch = max(
         0.27 if any("\n" in name for row in names for name in row) else 0.2, 0.1 * crowd + 0.06
     )
     titled = 0.2 * bool(plan.panels[0].setting)
     figure, panels = axes.panel_grid(plan.panels, max(map(len, lists)) * pitch + 0.55 + titled, 0.1)
     for i, (ax, panel, rows) in enumerate(zip(panels, plan.panels, lists, strict=True)):
-        for at, members in tables.ordered(panel.entries, plan.x).items():
+        for at, members in ordered(panel.entries, plan.x).items():
             members = [entry for series in _series(plan, members) for entry in series]
             spots = (
                 rows.index(at) + (np.arange(len(members)) - (len(members) - 1) / 2) * 0.7 / crowd
@@ -225,7 +228,7 @@ def points(plan: Plan) -> Figure:
         ax.tick_params(axis="y", length=0)
         ax.grid(axis="y", visible=False)
         ax.set_xlabel(_value_label(plan, panel, 30))
-    _finish_values(plan, panels, "x", 3 if columns > 2 or plan.baseline else 4)
+    _finish_values(plan, panels, "x", 4 if columns > 2 or plan.baseline else 5)
     looks.add_legend(figure)
     return figure
 
@@ -240,7 +243,7 @@ def _row_words(plan: Plan, at: Sequence[Any]) -> str:
 
 def heatmap(plan: Plan) -> Figure:
     """Values over two parameters, written out where there is room, with the best marked."""
-    across, down = (list(tables.ordered(plan.entries, keys)) for keys in (plan.x, plan.y))
+    across, down = (list(ordered(plan.entries, keys)) for keys in (plan.x, plan.y))
     columns = axes.grid_columns(plan.panels)
     figure, panels = axes.panel_grid(plan.panels, min(0.22 * len(down), 4) + 0.9, 0.1)
     inches = figure.get_figwidth() / columns - 1.2
@@ -270,8 +273,8 @@ def heatmap(plan: Plan) -> Figure:
         ax.set_yticks(range(0, len(down), stride), [style.wrap(n, 14, 1) for n in names[::stride]])
         spots = {"none" if at[0] is None else at[0]: float(i) for i, at in enumerate(across)}
         axes.level_ticks(ax.xaxis, plan.x[0], spots, inches * 1.1)
-        ax.set_xlabel(words.capital(words.key_words(plan.x[0])))
-        ax.set_ylabel(words.capital(words.key_words(plan.y[0])))
+        ax.set_xlabel(words.axis_words(plan.x[0]))
+        ax.set_ylabel(words.axis_words(plan.y[0]))
         ax.grid(visible=False)
         bar = figure.colorbar(mesh, ax=ax, pad=0.03, label=_value_label(plan, panel, 28))
         bar.outline.set_visible(False)  # type: ignore[operator]

@@ -6,8 +6,9 @@ from dataclasses import dataclass, field
 
 from ensemble_lab.report import findings, tables, verdicts, words
 from ensemble_lab.report.comparison import Comparison, Entry
+from ensemble_lab.report.layout import Layout, choose_layout
 from ensemble_lab.report.options import Measure, Options
-from ensemble_lab.report.tables import Layout, Table, Text
+from ensemble_lab.report.tables import Table, Text
 from ensemble_lab.runs import Run
 
 
@@ -23,7 +24,7 @@ class Section:
     entries: list[Entry]
     layout: Layout
     deciding: list[Measure] = field(default_factory=list)
-    rankings: list[verdicts.Ranking] = field(default_factory=list)
+    ranking: verdicts.Ranking | None = None
     tables: list[Table] = field(default_factory=list)
     finding: str = ""
     method: str = ""
@@ -34,9 +35,7 @@ def build_section(comparison: Comparison, options: Options, named: bool) -> Sect
     """The section of one study. `named` puts the study's name into its title."""
     measures = comparison.shown(options)
     entries = comparison.entries(*measures)
-    section = Section(
-        comparison, measures, entries, tables.choose_layout(comparison, entries, options)
-    )
+    section = Section(comparison, measures, entries, choose_layout(comparison, entries, options))
     if comparison.study == "explain" and (comparison.run.cells["status"] == "done").any():
         from ensemble_lab.report.explain import describe
 
@@ -51,15 +50,16 @@ def build_section(comparison: Comparison, options: Options, named: bool) -> Sect
     section.deciding = verdicts.judged(comparison, measures) if comparison.keys else []
     if comparison.baseline:
         compared = comparison.entries(*(section.deciding or measures))
-        layout = tables.choose_layout(comparison, compared, options)
+        layout = choose_layout(comparison, compared, options)
         baseline = words.setting_words(comparison.baseline)
         section.tables += filter(None, [tables.difference_table(compared, layout, baseline)])
     contests = [c for measure in section.deciding for c in verdicts.contests(comparison, measure)]
     if len(contests) > 1:
         section.tables.append(verdicts.winners_table(contests))
-    section.rankings += filter(None, (verdicts.ranking(comparison, m) for m in section.deciding))
-    section.tables += map(verdicts.ranks_table, section.rankings)
-    section.finding = findings.finding(comparison, measures, contests, section.rankings)
+    section.ranking = verdicts.ranking(comparison, section.deciding)
+    if section.ranking:
+        section.tables.append(verdicts.ranks_table(section.ranking))
+    section.finding = findings.finding(comparison, measures, contests, section.ranking)
     with_intervals = [entry.measure for entry in entries if entry.low < entry.high]
     if explained := [m for m in [*section.deciding, *measures] if m in with_intervals]:
         section.method = comparison.estimates(explained[0]).method

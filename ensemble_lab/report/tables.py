@@ -7,17 +7,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-import pandas as pd
 from rich.cells import cell_len
 
 from ensemble_lab.report import digits, words
-from ensemble_lab.report.comparison import STATISTICS, Comparison, Entry, grouped, is_problem
-from ensemble_lab.report.options import METRIC, PARTITIONS, Measure, Options
+from ensemble_lab.report.comparison import Entry, grouped
+from ensemble_lab.report.layout import Layout, ordered, priority
+from ensemble_lab.report.options import METRIC, PARTITIONS, Measure
 
 WIDTH = 80
 BEST, TIED = "*", "†"
 _COUNTS = ("leaves", "support_vectors", "bag_size")
-_MOST_COLUMNS = 4
 
 
 @dataclass(frozen=True)
@@ -39,6 +38,7 @@ class Table:
     """Rows under a header. The first `labels` columns name a row, and the rest hold numbers.
 
     `priority` lists the rows that a shortened table keeps first, if not simply the top ones.
+    A table that is an `aside` is in the files, but not in the terminal.
     """
 
     title: str
@@ -47,12 +47,20 @@ class Table:
     labels: int
     notes: list[str] = field(default_factory=list)
     priority: list[int] = field(default_factory=list)
+    aside: bool = False
 
     def widths(self) -> list[int]:
         """The characters that each column needs, if its header may break between words."""
         least = [max(map(cell_len, head.text.split()), default=0) for head in self.header]
         return [
             max([n, *(cell_len(str(row[i])) for row in self.rows)]) for i, n in enumerate(least)
+        ]
+
+    def bare(self) -> list[bool]:
+        """Whether each column holds numbers without intervals, which line up on the right."""
+        return [
+            i >= self.labels and not any(row[i].detail for row in self.rows)
+            for i in range(len(self.header))
         ]
 
     def blocks(self, width: int) -> list[Table]:
@@ -73,47 +81,6 @@ class Table:
             )
             for k in kept
         ]
-
-
-@dataclass(frozen=True)
-class Layout:
-    """Which keys go down a table and which across. ``metric`` is one of them if several show."""
-
-    rows: list[str]
-    columns: list[str]
-
-
-def choose_layout(comparison: Comparison, entries: Sequence[Entry], options: Options) -> Layout:
-    """The layout asked for, completed so that every entry has a place of its own."""
-    keys = list(comparison.keys)
-    if len({entry.measure for entry in entries}) > 1:
-        keys.append(METRIC)
-    rows = [key for key in options.rows or () if key in keys]
-    free = [key for key in keys if key not in rows]
-    scored = [entry.at(comparison.keys) for entry in entries if entry.expected]
-    if options.columns is not None:
-        columns = [key for key in options.columns if key in keys]
-    elif METRIC in free and comparison.keys and len(set(scored)) < len(scored):
-        columns = [METRIC]  # Unless each setting has only one, as with AUC here and R² there.
-    else:
-        columns = _across(entries, keys, free) if rows or len(free) > 1 else []
-    rest = [key for key in free if key not in columns]
-    # Candidates compete within a problem, so its rows stay together.
-    first = [key for key in rest if is_problem(key)]
-    first += [METRIC] * (METRIC in rest and bool(first))
-    return Layout([*first, *rows, *(key for key in rest if key not in first)], columns)
-
-
-def _across(entries: Sequence[Entry], keys: list[str], free: list[str]) -> list[str]:
-    """The key with few values that leaves the fewest holes, by preference one that competes."""
-
-    def cost(key: str) -> tuple[bool, bool]:
-        others = [other for other in keys if other != key]
-        levels = {entry.at([key]) for entry in entries}
-        return len({e.at(others) for e in entries}) * len(levels) > len(entries), is_problem(key)
-
-    few = [k for k in free if k != METRIC and len({e.at([k]) for e in entries}) <= _MOST_COLUMNS]
-    return sorted(few, key=cost)[:1]
 
 
 def places(entries: Sequence[Entry]) -> dict[Entry, int]:
@@ -190,7 +157,8 @@ def difference_table(entries: Sequence[Entry], layout: Layout, baseline: str) ->
     cells = {}
     for peers in grouped(entries, _scale).values():
         margins = [entry.difference_high - entry.difference for entry in peers]
-        n = max(digits.decimals([e.difference for e in peers], margins) - 1, 0)
+        finer = digits.decimals([entry.difference for entry in peers], margins) - 1
+        n = max(finer, places(peers)[peers[0]])
         for entry in peers:
             detail = _interval(entry.difference, entry.difference_low, entry.difference_high, n)
             if not math.isnan(entry.p_value):
@@ -247,19 +215,6 @@ def _heading(keys: Sequence[str], values: Sequence[Any]) -> Text:
     return Text(", ".join(p.text for p in parts), prose=", ".join(p.prose or p.text for p in parts))
 
 
-def ordered(entries: Sequence[Entry], keys: Sequence[str]) -> dict[Any, list[Entry]]:
-    """The entries by their values of `keys`: numbers ascending, and names as they were swept."""
-    ranks = []
-    for key in keys:
-        levels = list(dict.fromkeys(entry.at([key])[0] for entry in entries))
-        if all(level is None or isinstance(level, int | float) for level in levels):
-            levels.sort(key=lambda level: -math.inf if level is None else level)
-        ranks.append({level: rank for rank, level in enumerate(levels)})
-    groups = grouped(entries, lambda entry: entry.at(keys))
-    order = sorted(groups, key=lambda at: [rank[v] for rank, v in zip(ranks, at, strict=True)])
-    return {at: groups[at] for at in order}
-
-
 def _pivot(entries: Sequence[Entry], layout: Layout, cells: dict[Entry, Text]) -> Table:
     rows, columns = ordered(entries, layout.rows), ordered(entries, layout.columns)
     header = [Text(words.capital(words.key_words(key))) for key in layout.rows]
@@ -273,19 +228,6 @@ def _pivot(entries: Sequence[Entry], layout: Layout, cells: dict[Entry, Text]) -
         labels = [label(key, value) for key, value in zip(layout.rows, at, strict=True)]
         body.append(labels + [placed.get(column, Text()) for column in columns])
     return Table("", header, body, len(layout.rows), priority=priority(list(rows.values())))
-
-
-def priority(rows: list[list[Entry]]) -> list[int]:
-    """The rows from the nearest to a winner to the farthest, taking each problem in turn."""
-    entries = [entry for row in rows for entry in row if not math.isnan(entry.value)]
-    standing: dict[Entry, int] = {}
-    for rivals in grouped(entries, lambda e: (e.measure, e.problem)).values():
-        best = next((e for e in rivals if e.best and e.measure.partition != "train"), None)
-        if best is not None and len(rivals) > 1:
-            distance = {entry: abs(entry.value - best.value) for entry in rivals}
-            standing |= {e: n for n, e in enumerate(sorted(rivals, key=distance.__getitem__))}
-    nearest = [min(standing.get(entry, len(entries)) for entry in row) for row in rows]
-    return sorted(range(len(rows)), key=nearest.__getitem__) if standing else []
 
 
 def _overview(entries: Sequence[Entry], cells: dict[Entry, Text]) -> Table:
@@ -307,35 +249,3 @@ def _overview(entries: Sequence[Entry], cells: dict[Entry, Text]) -> Table:
         for metric in dict.fromkeys(metric for metric, _ in placed)
     ]
     return Table("", [Text(words.capital(name)) for name in ["metric", *columns]], rows, 1)
-
-
-def wide_frame(entries: Sequence[Entry], layout: Layout) -> pd.DataFrame:
-    """The comparison table in full precision: its values, then the ends of their intervals."""
-    across = layout.columns or ([] if METRIC in layout.rows else [METRIC])
-    names = {at: _column_name(across, at) for at in ordered(entries, across)}
-    records = []
-    for at, members in ordered(entries, layout.rows).items():
-        record = {k: str(v) if k == METRIC else v for k, v in zip(layout.rows, at, strict=True)}
-        for entry in members:
-            name = names[entry.at(across)]
-            record |= {name: entry.value, f"{name} low": entry.low, f"{name} high": entry.high}
-        records.append(record)
-    ends = [f"{name} {end}" for name in names.values() for end in ("low", "high")]
-    return pd.DataFrame(records, columns=[*layout.rows, *names.values(), *ends])
-
-
-def _column_name(keys: Sequence[str], values: Sequence[Any]) -> str:
-    pairs = zip(keys, values, strict=True)
-    parts = [str(v) if k == METRIC else f"{k}={words.value_text(v)}" for k, v in pairs]
-    return " ".join(parts) or "value"
-
-
-def long_frame(entries: Sequence[Entry]) -> pd.DataFrame:
-    """One row per entry, with everything that is known of it."""
-    frame = pd.DataFrame(
-        {**entry.setting, "partition": entry.measure.partition or "test", METRIC: entry.measure[0]}
-        | {name: getattr(entry, name) for name in STATISTICS}
-        for entry in entries
-    )
-    compared = [name for name in STATISTICS if name.startswith(("difference", "p_value"))]
-    return frame.drop(columns=compared) if frame["difference"].isna().all() else frame

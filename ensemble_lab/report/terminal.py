@@ -9,7 +9,7 @@ from ensemble_lab.report.tables import WIDTH, Table, Text
 
 _MOST_ROWS, _KEPT_ROWS = 30, 15
 _MOST_BLOCKS = 3
-_LONGEST_LABEL = 36
+_LONGEST_LABEL = 48
 
 
 def printable(text: str) -> str:

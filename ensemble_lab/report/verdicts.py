@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from ensemble_lab.report import digits, words
@@ -22,6 +22,7 @@ class Contest:
     rivals: list[Entry]
     corrected: float
     deflated_sharpe: float
+    deflated_excess_sharpe: float
     decimals: int
 
     @property
@@ -34,20 +35,19 @@ class Contest:
 class Ranking:
     """Candidates' mean ranks over the datasets, from the best down."""
 
-    measure: Measure
+    by: str
     ranks: dict[str, float]
     p_value: float
     critical_difference: float
 
 
 def judged(comparison: Comparison, measures: Sequence[Measure]) -> list[Measure]:
-    """The measures that decide: for each setting, the first held-out one that has a best."""
+    """The measures that decide: for each problem, the first held-out one that has a best."""
     chosen: list[Measure] = []
     covered: set[Any] = set()
     for measure in measures:
-        entries = [entry for entry in comparison.entries(measure) if not math.isnan(entry.value)]
-        problems = {entry.problem for entry in entries if entry.best}
-        if measure.partition != "train" and problems - covered:
+        problems = {entry.problem for entry in comparison.entries(measure) if entry.best}
+        if measure.partition != "train" and problems and not problems & covered:
             chosen.append(measure)
             covered |= problems
     return chosen
@@ -66,9 +66,10 @@ def contests(comparison: Comparison, measure: Measure) -> list[Contest]:
         winner = next((entry for entry in rivals if entry.best), None)
         if winner is not None and len(rivals) > 1:
             record = records.get(problem, {})
-            scores = [record.get(name, math.nan) for name in ("corrected", "deflated_sharpe")]
+            names = ("corrected", "deflated_sharpe", "deflated_excess_sharpe")
+            scores = {name: record.get(name, math.nan) for name in names}
             others = [entry for entry in rivals if entry is not winner]
-            found.append(Contest(winner, others, scores[0], scores[1], decimals[winner]))
+            found.append(Contest(winner, others, **scores, decimals=decimals[winner]))
     return found
 
 
@@ -76,7 +77,8 @@ def winners_table(found: Sequence[Contest]) -> Table:
     """Each problem's winner, with its naive score beside the corrected one."""
     deflated = any(not math.isnan(contest.deflated_sharpe) for contest in found)
     several = len({contest.winner.measure for contest in found}) > 1
-    header = ["Problem", "Winner", "Naive", "Corrected", "Tied", *["Deflated Sharpe"] * deflated]
+    header = ["Problem", "Winner", "Naive", "Corrected", "Tied"]
+    header += ["Deflated Sharpe", "Deflated excess Sharpe"] * deflated
     rows = []
     for contest in found:
         winner = contest.winner
@@ -85,7 +87,8 @@ def winners_table(found: Sequence[Contest]) -> Table:
         row.append(Text(words.setting_words(winner.candidate)))
         row += [_score(score, contest.decimals) for score in (winner.value, contest.corrected)]
         row.append(Text(f"{len(contest.tied)} of {len(contest.rivals)}", order=len(contest.tied)))
-        rows.append(row + [_score(contest.deflated_sharpe, 3)] * deflated)
+        ratios = (contest.deflated_sharpe, contest.deflated_excess_sharpe)
+        rows.append(row + [_score(ratio, 3) for ratio in ratios] * deflated)
     what = words.listing(dict.fromkeys(words.measure_words(c.winner.measure) for c in found))
     notes = ["Corrected: without the luck of being picked as the best."]
     notes.append("Tied: rivals that cannot be told from the winner.")
@@ -96,18 +99,28 @@ def _score(value: float, decimals: int) -> Text:
     return Text(digits.number(value, decimals), order=value)
 
 
-def ranking(comparison: Comparison, measure: Measure) -> Ranking | None:
-    """The mean ranks, if several candidates met on several datasets."""
-    if not any(map(is_problem, comparison.keys)):
+def ranking(comparison: Comparison, measures: Sequence[Measure]) -> Ranking | None:
+    """The mean ranks, if several candidates met on several datasets.
+
+    Ranks have no unit, so datasets that are judged by AUC and by R² count alike.
+    """
+    if not measures or not any(map(is_problem, comparison.keys)):
         return None
-    ranks = rank_across_datasets(comparison.estimates(measure))
+    first = comparison.estimates(measures[0])
+    values = first.table["value"]
+    for measure in measures[1:]:
+        other = comparison.estimates(measure)
+        sign = 1 if other.higher_is_better == first.higher_is_better else -1
+        values = values.fillna(sign * other.table["value"])
+    ranks = rank_across_datasets(replace(first, table=first.table.assign(value=values)))
     if ranks is None:
         return None
-    table = ranks.table.sort_values("mean_rank", kind="stable")
+    table = ranks.table
     keys = [key for key in comparison.keys if key in table]
     names = map(words.setting_words, words.settings(table, keys))
     means = dict(zip(names, table["mean_rank"].tolist(), strict=True))
-    return Ranking(measure, means, ranks.p_value, ranks.critical_difference)
+    by = " or ".join(map(words.measure_words, measures))
+    return Ranking(by, means, ranks.p_value, ranks.critical_difference)
 
 
 def ranks_table(ranked: Ranking) -> Table:
@@ -117,5 +130,7 @@ def ranks_table(ranked: Ranking) -> Table:
         f"1 is best. Friedman's test: {digits.p_value(ranked.p_value)}. Ranks closer than the "
         f"critical difference, {ranked.critical_difference:.2f}, cannot be told apart."
     )
-    title = f"Mean rank by {words.measure_words(ranked.measure)} across datasets"
-    return Table(title, [Text("Candidate"), Text("Mean rank")], rows, 1, [note])
+    title = f"Mean rank by {ranked.by} across datasets"
+    return Table(
+        title, [Text("Candidate"), Text("Mean rank")], rows, 1, [note], aside=len(rows) > 8
+    )

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import PurePath
 from typing import TYPE_CHECKING, Any
@@ -32,6 +33,7 @@ _KEYS = {
     "study.n_classes": "classes",
     "study.p": "voter accuracy",
 }
+_AXES = {"estimator.max_depth": "maximum depth", "estimator.n_estimators": "ensemble size"}
 _OPTIONS = {
     "xgboost": "XGBoost",
     "adaboost": "AdaBoost",
@@ -68,8 +70,8 @@ _SELF_EXPLAINING = {"study", "dataset", "estimator", "dataset.path"}
 
 
 def capital(text: str) -> str:
-    """`text` with its first letter in upper case, and the rest as it is."""
-    return text[:1].upper() + text[1:]
+    """`text` with its first letter in upper case, unless it opens with a file or a typed name."""
+    return text if re.match(r"\w*[_./]\w", text) else text[:1].upper() + text[1:]
 
 
 def listing(parts: Iterable[str]) -> str:
@@ -81,6 +83,11 @@ def listing(parts: Iterable[str]) -> str:
 def key_words(key: str) -> str:
     """A parameter's name in words."""
     return _KEYS.get(key) or key.rpartition(".")[2].replace("_", " ")
+
+
+def axis_words(key: str) -> str:
+    """A parameter's name as the label of an axis."""
+    return capital(_AXES.get(key) or key_words(key))
 
 
 def value_text(value: Any) -> str:
@@ -146,7 +153,7 @@ def varying_keys(cells: pd.DataFrame, keys: Sequence[str]) -> list[str]:
             told_apart = len(cells[chosen].drop_duplicates()) if chosen else 1
             if len(cells[[*chosen, key]].drop_duplicates()) > told_apart:
                 chosen.append(key)
-    return [key for key in keys if key in chosen]
+    return sorted((key for key in keys if key in chosen), key=lambda key: key == "seed")
 
 
 def settings(frame: pd.DataFrame, keys: Sequence[str]) -> list[dict[str, Any]]:

@@ -1,0 +1,79 @@
+"""Hold the options against the results, where alone metrics and baselines can be looked up."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Any
+
+from ensemble_lab.errors import InputError, suggest
+from ensemble_lab.report import words
+from ensemble_lab.report.comparison import SECONDS, Comparison
+from ensemble_lab.report.options import Measure, Options
+
+
+def fit_options(
+    options: Options, comparisons: Sequence[Comparison], is_typed: Callable[[str], bool]
+) -> tuple[Options, list[str]]:
+    """Give each comparison its baseline, and return the options that hold, with remarks.
+
+    An option that the results cannot meet is refused if the user typed it. One that came with an
+    experiment is set aside, since an override may have changed what it spoke of.
+    """
+    remarks = []
+
+    def holds(option: str, fault: str | None) -> bool:
+        if fault and is_typed(option):
+            raise InputError(fault)
+        if fault:
+            remarks.append(f"report.{option} was set aside. {fault}")
+        return not fault
+
+    if not holds("metric", _missing_metric(comparisons, options.metric)):
+        options = replace(options, metric=None)
+    drawn = [measure for spec in options.figures or () for measure in spec.metrics or ()]
+    if not holds("figures", _missing_metric(comparisons, drawn)):
+        options = replace(options, figures=None)
+    for key, value in options.baseline or ():
+        holds("baseline", _set_baseline(comparisons, key, value))
+    return options, remarks
+
+
+def _missing_metric(
+    comparisons: Sequence[Comparison], wanted: Sequence[Measure] | None
+) -> str | None:
+    if any((comparison.run.cells["status"] != "done").all() for comparison in comparisons):
+        return None  # The metric may be one of a study that has no results.
+    for measure in wanted or ():
+        if not any(comparison.find([measure]) for comparison in comparisons):
+            known = [m for comparison in comparisons for m in [*comparison.available, SECONDS]]
+            names = [str(m) if measure.partition else m.metric for m in known]
+            return f"This run has no metric {measure}. {suggest(measure, names)}"
+    return None
+
+
+def _set_baseline(comparisons: Sequence[Comparison], key: str | None, value: Any) -> str | None:
+    wanted = _spelling(value)
+    known: list[str] = []
+    for comparison in comparisons:
+        levels = [
+            (name, level)
+            for name in comparison.keys
+            if key in (None, name)
+            for level in comparison.run.cells[name].dropna().unique().tolist()
+        ]
+        known += [_spelling(level) for _, level in levels]
+        matches = [pair for pair in levels if _spelling(pair[1]) == wanted]
+        if len(matches) > 1:
+            forms = " or ".join(f"{name}:{wanted}" for name, _ in matches)
+            return f"report.baseline={wanted} is ambiguous; write {forms}."
+        comparison.baseline.update(matches)
+    if wanted in known:
+        return None
+    hint = suggest(wanted, known) if known else "Sweep it beside another."
+    return f"The baseline {wanted} is not among the swept values. {hint}"
+
+
+def _spelling(value: Any) -> str:
+    """One text for 3, 3.0 and "3", and for each way of writing no limit."""
+    if value is None or str(value).lower() in ("null", "none", "inf", "no limit"):
+        return "null"
+    return words.value_text(value).replace(",", "").removesuffix(".0")
