@@ -30,14 +30,14 @@ def count_date_blocks(dates: int, span: int = 1) -> int:
     """Into how many runs to cut `dates` dates, when a label covers `span` of them.
 
     Neighbouring blocks share the labels at their edge, which hides about span / (3 × length) of
-    the variance. So a block is four spans long if that leaves five blocks, and never under two.
+    the variance. So a block is about six spans long, or down to two if five blocks need it.
 
     Examples
     --------
     >>> count_date_blocks(120), count_date_blocks(120, span=6), count_date_blocks(20, span=6)
     (20, 5, 1)
     """
-    preferred = dates // max(4 * span - 3, round(1.2 * dates ** (1 / 3)))
+    preferred = dates // max(6 * span - 5, round(1.2 * dates ** (1 / 3)))
     return max(1, min(preferred, _MOST_DATE_BLOCKS), min(5, dates // (2 * span - 1)))
 
 

@@ -134,8 +134,19 @@ def _scoring(
         metric = "accuracy" if hasattr(model, "classes_") else "r2"
     require_choice("metric", metric, [*metrics.CLASSIFICATION, *metrics.REGRESSION])
     if metric in metrics.REGRESSION:
+        if y.dtype.kind not in "biuf":
+            raise InputError(
+                f"metric={metric} needs numbers in y; for labels, try accuracy or auc."
+            )
         forecast = _response(model, "predict", X).reshape(y.shape)
         return metrics.REGRESSION[metric], y.astype(np.float64), forecast.astype(np.float64)
+    position = pd.Index(getattr(model, "classes_", np.unique(y))).get_indexer(y)
+    # Accuracy can count a class that training lacked as a miss, but not labels of another kind.
+    if (position.max() if metric == "accuracy" else position.min()) < 0:
+        raise InputError(
+            f"y holds {y[position.argmin()]}, which is not among the model's classes; "
+            "label the test rows as the training rows were."
+        )
     if metric == "accuracy":
         right = _response(model, "predict", X).reshape(y.shape) == y
         return lambda _, drawn, weight: metrics.mean(drawn, weight), right, right
@@ -144,12 +155,6 @@ def _scoring(
     forecast = _response(model, "decision_function" if margins else "predict_proba", X)
     if forecast.ndim == 1:
         forecast = np.column_stack([-forecast, forecast])
-    position = pd.Index(model.classes_).get_indexer(y)
-    if position.min() < 0:
-        raise InputError(
-            f"y holds {y[position.argmin()]}, which is not among the model's classes; "
-            "label the test rows as the training rows were."
-        )
     return metrics.CLASSIFICATION[metric], position, forecast.astype(np.float64)
 
 

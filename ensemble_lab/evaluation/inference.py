@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
@@ -42,7 +43,7 @@ class Evidence:
     trials: float = math.inf
     by_seed: Mapping[Any, float] = field(default_factory=dict)
 
-    @property
+    @cached_property
     def error(self) -> float:
         """The standard error."""
         return math.sqrt(np.square(self.blocks).sum() + self.private)
@@ -135,15 +136,14 @@ def selection_bias(from_winner: Sequence[Evidence], sign: int) -> float:
     """
     rivals = [each for each in from_winner if abs(each.value) < _CONTENDS * each.error]
     width = max((np.size(each.blocks) for each in rivals), default=0)
-    rng = np.random.default_rng(0)
-    multipliers = _coarse(rng.standard_normal((width, _DRAWS)), bits=10)
+    rng = np.random.default_rng(1)
     draws = np.arange(2 * _DRAWS)
     lead, held_out = np.zeros((2, 2 * _DRAWS))
     for start in range(0, len(rivals), 256):
         batch = rivals[start : start + 256]
         gap, error, private = np.array([(e.value, e.error, e.private) for e in batch]).T[..., None]
         blocks = np.array([np.broadcast_to(each.blocks, width) for each in batch])
-        noise = error * (_coarse(blocks / error, bits=24) @ multipliers)
+        noise = error * (_coarse(blocks / error, bits=24) @ _multipliers(width))
         noise += np.sqrt(private) * rng.standard_normal(noise.shape)
         noise = np.hstack([noise, -noise])
         chosen = (sign * gap + noise).argmax(axis=0)
@@ -151,6 +151,12 @@ def selection_bias(from_winner: Sequence[Evidence], sign: int) -> float:
         held_out = np.where(score + luck > lead, score - luck, held_out)
         lead = np.maximum(lead, score + luck)
     return -sign * float(held_out.mean())
+
+
+@cache
+def _multipliers(blocks: int) -> np.ndarray:
+    """How much more or less than once each resample holds each block."""
+    return _coarse(np.random.default_rng(0).standard_normal((blocks, _DRAWS)), bits=10)
 
 
 def _coarse(values: np.ndarray, bits: int) -> np.ndarray:

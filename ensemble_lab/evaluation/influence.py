@@ -66,6 +66,8 @@ def _on_auc(y: np.ndarray, probability: np.ndarray, weight: np.ndarray | None) -
     for label in classes:
         positive = y == label
         placement = metrics.placements(positive, probability[:, label], weight)
-        for side in (positive, ~positive):
-            influence += _on_mean(placement, side if weight is None else side * weight)
+        # Each side's shares sum to 1, and its placements average to the AUC.
+        side = positive.astype(np.intp)
+        share = (1 if weight is None else weight) / np.bincount(side, weight)[side]
+        influence += share * (placement - (share * placement).sum() / 2)
     return influence / len(classes)

@@ -173,19 +173,17 @@ class Metric:
         A group's whole influence is booked on its middle row, where no block of dates can cut it.
         """
         group = jackknife_groups(row, date)
-        labels = np.unique(group)
-        left_out = np.empty(len(labels))
-        middle = np.empty(len(labels), dtype=np.int64)
-        share = np.empty(len(labels))
-        for index, label in enumerate(labels):
-            kept = group != label
-            members = np.flatnonzero(~kept)
-            middle[index] = members[len(members) // 2]
-            share[index] = mean(kept, weight)
-            left_out[index] = self(
-                y[kept], forecast[kept], None if weight is None else weight[kept]
-            )
-        influence = np.zeros(len(y))
-        influence[middle] = share * (self(y, forecast, weight) - left_out)
-        influence[middle] -= (1 - share) * influence.sum()
-        return influence
+        influence, share = np.zeros((2, len(y)))
+        if len(y) == 0 or np.ptp(group) == 0:
+            return influence
+        whole = self(y, forecast, weight)
+        for label in np.unique(group):
+            kept, members = group != label, np.flatnonzero(group == label)
+            middle = members[len(members) // 2]
+            try:
+                rest = self(y[kept], forecast[kept], None if weight is None else weight[kept])
+            except (ValueError, ZeroDivisionError):  # Say, the group held the only positive.
+                return np.full(len(y), np.nan)
+            share[middle] = 1 - mean(kept, weight)
+            influence[middle] = (1 - share[middle]) * (whole - rest)
+        return influence - share * influence.sum()

@@ -151,7 +151,7 @@ def _against_baseline(field: Field, baseline: Mapping[str, Any]) -> pd.DataFrame
 
 
 def _baselines(parameters: pd.DataFrame, baseline: Mapping[str, Any]) -> dict[int, int]:
-    """Each row's baseline row. A key that is blank on either side need not match."""
+    """Each row's baseline row, if it has just one. A key blank on either side need not match."""
     chosen = np.ones(len(parameters), dtype=bool)
     for key, value in baseline.items():
         require_choice("report.baseline", key, parameters.columns)
@@ -168,7 +168,7 @@ def _baselines(parameters: pd.DataFrame, baseline: Mapping[str, Any]) -> dict[in
             pairs[row] = exact[code.tobytes()]
             continue
         alike = ((codes[chosen] == code) | (codes[chosen] < 0) | (code < 0)).all(axis=1)
-        if alike.any():
+        if alike.sum() == 1:
             pairs[row] = int(np.flatnonzero(chosen)[alike.argmax()])
     return pairs
 

@@ -55,7 +55,8 @@ class Scores:
         self.backtests = Backtests(run)
         self.sources: set[str] = set()
         self._errors = self._by_cell(f"{metric}_se")
-        self._seeds = dict(zip(run.cells["cell"], run.cells["seed"].fillna(-1), strict=True))
+        seeds = run.cells["seed"].factorize()[0].tolist()
+        self._seeds = dict(zip(run.cells["cell"].tolist(), seeds, strict=True))
         # The blocks of each problem's datasets, with the column at which each one's begin.
         self._layouts: dict[int, dict[str, tuple[Blocks, int]]] = defaultdict(dict)
 

@@ -1,0 +1,277 @@
+import itertools
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+from threadpoolctl import threadpool_limits
+
+from ensemble_lab import InputError
+from ensemble_lab.evaluation import inference, performance, ranks
+from ensemble_lab.evaluation.metrics import score
+from ensemble_lab.report.estimates import estimate, rank_across_datasets
+from ensemble_lab.runs import Predictions, Result, Score, merge, write_run
+
+
+@pytest.fixture
+def make_run(tmp_path):
+    """Writes a run from pairs of a cell's parameters and its result, which is None if it failed."""
+    count = itertools.count()
+
+    def make(cells):
+        configs = {repr(config): config for config, _ in cells}
+        results = [(repr(config), result) for config, result in cells if result is not None]
+        errors = dict.fromkeys(configs, "failed")
+        return write_run(tmp_path / str(next(count)), configs, results, errors=errors)
+
+    return make
+
+
+def scored(y, forecast, data="data", folds=1, date=None, span=1):
+    scores, predictions = [], []
+    for fold, rows in enumerate(np.array_split(np.arange(len(y)), folds)):
+        scores += [Score(*item, fold=fold) for item in score(y[rows], forecast[rows]).items()]
+        times = {} if date is None else {"date": date[rows], "date_end": date[rows] + span}
+        predictions.append(Predictions(data, fold, rows, y[rows], forecast[rows], **times))
+    return Result(scores, predictions=predictions)
+
+
+def with_errors(errors, **options):
+    """A regression whose mae is the mean of `errors`."""
+    return scored(np.asarray(errors, dtype=float), np.zeros(len(errors)), **options)
+
+
+def errors(seed, level=10.0, rows=2000):
+    return level + np.random.default_rng(seed).normal(size=rows)
+
+
+def mae(run, keys=("estimator",), baseline=None):
+    return estimate(run, "mae", "test", keys, baseline)
+
+
+def width(estimates):
+    return (estimates.table["high"] - estimates.table["low"]).to_numpy()
+
+
+def test_the_interval_of_an_auc_is_delongs(make_run):
+    rng = np.random.default_rng(0)
+    y = rng.integers(2, size=2000)
+    p = stats.norm.cdf(y + rng.normal(size=2000)).round(2)
+    wins = (np.sign(p[y == 1, None] - p[y == 0]) + 1) / 2
+    error = np.hypot(stats.sem(wins.mean(axis=0)), stats.sem(wins.mean(axis=1)))
+    found = estimate(make_run([({}, scored(y, np.column_stack([1 - p, p])))]), "auc", "test", [])
+    assert found.table["value"][0] == pytest.approx(wins.mean())
+    assert width(found) == pytest.approx(2 * 1.96 * error, rel=0.06)
+
+
+def test_seeds_narrow_an_interval_only_when_they_bring_new_rows(make_run):
+    once = width(mae(make_run([({}, with_errors(errors(0)))])))
+    same = [({"seed": seed}, with_errors(errors(0))) for seed in range(9)]
+    fresh = [({"seed": seed}, with_errors(errors(seed), data=str(seed))) for seed in range(9)]
+    assert width(mae(make_run(same))) == pytest.approx(once)
+    assert width(mae(make_run(fresh))) == pytest.approx(once / 3, rel=0.1)
+
+
+def test_folds_do_not_change_the_interval_of_a_mean_loss(make_run):
+    date = np.arange(2000) // 10
+    whole, folded = (
+        mae(make_run([({}, with_errors(errors(0), folds=folds, date=date))])) for folds in (1, 100)
+    )
+    assert width(folded) == pytest.approx(width(whole))
+
+
+def test_a_correlated_panel_is_not_four_times_too_sure(make_run):
+    panel = np.repeat(errors(0, rows=600), 20) + 0.4 * errors(1, level=0, rows=12_000)
+    by_date = mae(make_run([({}, with_errors(panel, date=np.arange(12_000) // 20))]))
+    assert width(by_date) == pytest.approx(2 * 1.96 / np.sqrt(600), rel=0.25)
+    assert width(by_date) > 3 * width(mae(make_run([({}, with_errors(panel))])))
+    assert "blocks of dates" in by_date.method
+
+
+def test_a_test_period_too_short_for_its_labels_gets_no_interval(make_run):
+    found = mae(make_run([({}, with_errors(errors(0, rows=60), date=np.arange(60), span=20))]))
+    assert found.table[["low", "high"]].isna().all(axis=None)
+    assert found.winners.empty
+    assert "three independent blocks" in found.method
+
+
+def test_a_fold_with_one_class_is_left_out_and_counted(make_run):
+    y = np.array([0, 0, 0, 0, 0, 1, 0, 1, 0, 1, 0, 1])
+    p = np.array([1, 2, 3, 4, 1, 2, 3, 4, 1, 9, 2, 8]) / 10
+    run = make_run([({}, scored(y, np.column_stack([1 - p, p]), folds=3))])
+    row = estimate(run, "auc", "test", []).table.iloc[0]
+    assert (row["value"], row["counted"], row["expected"]) == ((0.75 + 1) / 2, 2, 3)
+    assert 0 < row["low"] < row["value"] < row["high"] < 1
+
+
+def test_a_perfect_score_still_has_an_interval(make_run):
+    y = np.arange(100) % 2
+    row = estimate(make_run([({}, scored(y, np.eye(2)[y]))]), "accuracy", "test", []).table.iloc[0]
+    assert row["low"] == pytest.approx(stats.binomtest(100, 100).proportion_ci().low, abs=0.005)
+    assert row["high"] == 1
+
+
+def test_pairing_finds_a_small_lead_as_the_paired_t_test_does(make_run):
+    first = errors(0)
+    others = {"b": first + 0.1 * errors(1, level=0.2), "c": first + 0.1 * errors(2, level=0.1)}
+    cells = [({"estimator": name}, with_errors(e)) for name, e in ({"a": first} | others).items()]
+    table = mae(make_run(cells), baseline={"estimator": "a"}).table
+    assert table["low"][1] < table["value"][0]
+    assert table["best"].tolist() == [True, False, False]
+    assert table["p_value"][1] < 1e-9
+    assert table["difference"][0] == 0
+    for row, other in enumerate(others.values(), start=1):
+        test = stats.ttest_rel(other, first)
+        low, high = test.confidence_interval(0.95**0.5)
+        ends = table.loc[row, ["difference_low", "difference_high"]].tolist()
+        assert ends == pytest.approx([low, high], abs=0.04 * (high - low))
+
+
+def test_p_values_are_corrected_for_distinct_comparisons_only():
+    gaps = [inference.Evidence(gap, private=1.0) for gap in (2.5, 2.5, 1.0, -0.5)]
+    margin, p_value = inference.simultaneous([*gaps, inference.Evidence(0.0)])
+    assert p_value[[0, 4]] == pytest.approx([1 - (1 - 2 * stats.norm.sf(2.5)) ** 3, 1])
+    assert margin[[0, 4]] == pytest.approx([2.388, 0], abs=1e-3)
+
+
+def test_identical_candidates_tie_and_cost_the_winner_nothing(make_run):
+    levels = {"a": 10, "twin": 10 + 4e-15, "worse": 11}
+    cells = [({"estimator": name}, with_errors(errors(0, x))) for name, x in levels.items()]
+    found = mae(make_run(cells))
+    assert found.table["tied"].tolist() == [False, True, False]
+    (winner,) = found.winners.to_dict("records")
+    assert (winner["clear"], winner["corrected"]) == (False, winner["naive"])
+
+
+def test_a_lead_that_changes_sign_between_seeds_is_not_a_win(make_run):
+    def clear(leads):
+        cells = [
+            ({"estimator": name, "seed": seed}, with_errors(errors(0, 10 - share * lead)))
+            for seed, lead in enumerate(leads)
+            for name, share in (("a", 1), ("b", 0))
+        ]
+        return mae(make_run(cells)).winners["clear"][0]
+
+    assert clear([0.11, 0.1, 0.09])
+    assert not clear([0.5, -0.4, 0.2])
+
+
+def test_failing_on_the_hard_seed_does_not_win(make_run):
+    cells = [
+        ({"estimator": "whole", "seed": 0}, with_errors(errors(0, 10), data="easy")),
+        ({"estimator": "whole", "seed": 1}, with_errors(errors(1, 20), data="hard")),
+        ({"estimator": "gap", "seed": 0}, with_errors(errors(0, 11), data="easy")),
+        ({"estimator": "gap", "seed": 1}, None),
+        ({"estimator": "none", "seed": 0}, None),
+    ]
+    table = mae(make_run(cells), baseline={"estimator": "whole"}).table
+    assert table["best"].tolist() == [True, False, False]
+    assert table["difference"][1] == pytest.approx(1)
+    assert table[["counted", "expected"]].to_numpy().tolist() == [[2, 2], [1, 2], [0, 1]]
+
+
+def test_a_baseline_is_matched_on_the_keys_that_apply_to_both(make_run):
+    grid = [("tree", None, 2), ("tree", None, None), ("forest", "uniform", 2)]
+    grid += [("forest", "uniform", None), ("forest", "accuracy", None)]
+    cells = [
+        (
+            {"estimator": name, "estimator.max_depth": depth} | ({"weighting": w} if w else {}),
+            with_errors(errors(0, 10 + 2**index)),
+        )
+        for index, (name, w, depth) in enumerate(grid)
+    ]
+    run = make_run([*cells, ({"estimator": "linear"}, with_errors(errors(0)))])
+    keys = ["estimator", "weighting", "estimator.max_depth"]
+    for baseline, expected in [
+        ({"estimator": "tree"}, [0, 0, 3, 6, 14, np.nan]),
+        ({"estimator.max_depth": None}, [-1, 0, -4, 0, 0, np.nan]),
+        ({"estimator": "tree", "estimator.max_depth": 2}, [0, 1, 3, 7, 15, -1]),
+    ]:
+        found = mae(run, keys, baseline).table["difference"].tolist()
+        assert found == pytest.approx(expected, nan_ok=True)
+    with pytest.raises(InputError, match="Did you mean 'tree'"):
+        mae(run, keys, {"estimator": "tre"})
+
+
+def test_merged_studies_and_datasets_each_have_their_own_winner(make_run, tmp_path):
+    runs = [
+        make_run(
+            [
+                ({"study": "score", "dataset": data, "estimator": name}, with_errors(e, data=data))
+                for name, e in zip("ab", (errors(0, level), errors(1, 15)), strict=True)
+            ]
+        )
+        for data, level in (("x", 10), ("y", 20))
+    ]
+    runs.append(make_run([({"study": "vote"}, Result([Score("vote_accuracy", 0.7)]))]))
+    found = mae(merge(runs, tmp_path / "merged"), ["study", "dataset", "estimator"])
+    assert found.winners[["dataset", "estimator", "clear"]].to_numpy().tolist() == [
+        ["x", "a", True],
+        ["y", "b", True],
+    ]
+    assert found.table["expected"].tolist() == [1, 1, 1, 1, 0]
+
+
+def test_monte_carlo_errors_give_intervals_and_training_scores_get_none(make_run):
+    result = Result([Score("mse", 5.0), Score("mse_se", 0.2), Score("auc", 0.9, "train")])
+    run = make_run([({"seed": seed}, result) for seed in range(4)])
+    assert width(estimate(run, "mse", "test", [])) == pytest.approx(2 * 1.96 * 0.1, rel=1e-3)
+    row = estimate(run, "auc", "train", []).table.iloc[0]
+    assert (row["value"], row["best"], np.isnan(row["low"])) == (0.9, False, True)
+
+
+def test_the_correction_is_the_out_of_bag_score_of_a_real_bootstrap(make_run):
+    losses = np.array([errors(seed, 10 + seed / 100, rows=400) for seed in range(20)])
+    run = make_run([({"estimator": index}, with_errors(e)) for index, e in enumerate(losses)])
+    counts = np.random.default_rng(0).multinomial(400, np.full(400, 1 / 400), 4000)
+    chosen = losses[(counts @ losses.T).argmin(axis=1)]
+    expected = ((chosen * (counts == 0)).sum(axis=1) / (counts == 0).sum(axis=1)).mean()
+    with threadpool_limits(1):
+        winner = mae(run).winners.iloc[0]
+    assert winner["corrected"] - winner["naive"] == pytest.approx(
+        expected - winner["naive"], rel=0.12
+    )
+    with threadpool_limits(2):
+        assert mae(run).winners["corrected"][0] == winner["corrected"]
+
+
+def test_a_backtests_winner_is_deflated_by_all_the_trials(make_run):
+    returns = 0.01 + 0.05 * np.random.default_rng(0).normal(size=(240, 12))
+    dates = pd.date_range("2000-01-31", periods=240, freq="ME")
+    cells = [
+        (
+            {"estimator": index},
+            Result(
+                [Score(*item) for item in performance.summarize(r, 12).items()],
+                {"returns": pd.DataFrame({"date": dates, "return": r, "excess": r - 0.01})},
+            ),
+        )
+        for index, r in enumerate(returns.T)
+    ]
+    run = make_run(cells)
+    sharpe, annual = (estimate(run, m, "test", ["estimator"]) for m in ("sharpe", "annual_sharpe"))
+    winner = sharpe.winners.iloc[0]
+    assert winner["deflated_sharpe"] == pytest.approx(performance.deflated_sharpe(returns))
+    assert winner["deflated_excess_sharpe"] < 0.9 < winner["deflated_sharpe"]
+    assert width(annual) == pytest.approx(width(sharpe) * np.sqrt(12))
+
+
+def test_ranks_across_datasets_equal_scipys_friedman_test(make_run):
+    values = np.random.default_rng(0).integers(4, size=(8, 4)) + np.arange(4)
+    cells = [
+        ({"dataset": data, "split": split, "estimator": name}, Result([Score("mae", value)]))
+        for (data, name), value in np.ndenumerate(values)
+        for split in ("holdout", "kfold")
+    ]
+    found = rank_across_datasets(mae(make_run(cells), ["dataset", "split", "estimator"]))
+    by_name = found.table.sort_values("estimator")["mean_rank"]
+    assert by_name.tolist() == stats.rankdata(values, axis=1).mean(axis=0).tolist()
+    assert found.p_value == pytest.approx(stats.friedmanchisquare(*values.T).pvalue)
+    assert rank_across_datasets(mae(make_run(cells[:8]), ["dataset", "estimator"])) is None
+
+
+@pytest.mark.parametrize("methods", [3, 10, 117])
+def test_the_critical_difference_is_nemenyis(methods):
+    q = stats.studentized_range.ppf(0.95, methods, np.inf) / np.sqrt(2)
+    expected = q * np.sqrt(methods * (methods + 1) / (6 * 14))
+    assert ranks.critical_difference(methods, 14) == pytest.approx(expected, rel=1e-6)
