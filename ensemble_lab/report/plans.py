@@ -97,7 +97,7 @@ def _place(
 ) -> tuple[str, list[str], list[str], list[str], list[str]]:
     """The kind, and the keys along x, along y, in colour and over panels."""
     levels = {key: {entry.setting[key] for entry in entries} - {None} for key in keys}
-    x, y, colour = ([key] if key in keys else [] for key in (spec.x, spec.y, spec.colour))
+    x, y, colour = ([key] if key and key in keys else [] for key in (spec.x, spec.y, spec.colour))
     panels = [key for key in spec.panels or () if key in keys]
 
     def free() -> list[str]:

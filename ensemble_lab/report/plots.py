@@ -9,105 +9,15 @@ from typing import Any
 import numpy as np
 from matplotlib import colormaps
 from matplotlib.axes import Axes
-from matplotlib.colors import Normalize, to_hex
+from matplotlib.colors import Normalize
 from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
 
 from ensemble_lab.report import axes, digits, style, tables, words
 from ensemble_lab.report.comparison import Entry, grouped
 from ensemble_lab.report.layout import ordered
-from ensemble_lab.report.options import METRIC, Measure
-from ensemble_lab.report.plans import Panel, Plan, is_number
-
-_DASHES = ("-", (0, (4, 2)), (0, (1, 1.5)), (0, (5, 1.5, 1, 1.5)))
-_OBSERVED = ("variance_measured", "simulated_accuracy")  # Dots, against the line of a formula.
-_STAR: dict[str, Any] = {
-    "marker": "*",
-    "markersize": 8,
-    "color": style.INK,
-    "linestyle": "",
-    "markeredgecolor": "white",
-    "markeredgewidth": 0.4,
-}
-
-
-class Looks:
-    """The colour, marker and dashes of every series in a figure, and their legend."""
-
-    def __init__(self, plan: Plan) -> None:
-        self.plan = plan
-        self.keys = plan.colour or (plan.x if plan.kind == "points" and len(plan.x) == 1 else [])
-        mixed = [p.entries for p in plan.panels if len({e.measure for e in p.entries}) > 1]
-        self.measures = list(dict.fromkeys(entry.measure for panel in mixed for entry in panel))
-        entries = plan.entries
-        if self.keys == [METRIC]:
-            entries = [entry for entry in entries if entry.measure in self.measures]
-        levels = [at[0] for at in ordered(entries, self.keys)] if self.keys else []
-        self.colours = self._colours(levels)
-        self.starred = {e for e, mark in tables.marks(plan.entries).items() if mark == tables.BEST}
-
-    def _colours(self, levels: list[Any]) -> dict[Any, str]:
-        given = [level for level in levels if level is not None]
-        if all(map(is_number, given)):
-            shades = np.linspace(0.05, 0.8, len(given)) if self.plan.colour else []
-            return dict(zip(given, map(to_hex, colormaps[style.SEQUENTIAL](shades)), strict=False))
-        if self.keys == [METRIC]:
-            by_partition = len({m.partition for m in given}) > 1
-            names = [str(m.partition if by_partition else m.metric) for m in given]
-            one_metric_each = all(
-                len({e.measure.metric for e in panel.entries}) == 1 for panel in self.plan.panels
-            )
-            names = list(map(str, given)) if by_partition and not one_metric_each else names
-        else:
-            names = list(map(str, given))
-        palette = style.colours(names)
-        return {level: palette[name] for level, name in zip(given, names, strict=True)}
-
-    def of(self, entry: Entry) -> dict[str, Any]:
-        """The keyword arguments that draw the series of `entry`."""
-        level = entry.at(self.keys)[0] if self.keys else ""
-        colour = self.colours.get(level, style.GREY if level is None else style.BLUE)
-        shaped = level in self.colours and self.plan.colour not in ([], [METRIC])
-        marker = style.MARKERS[list(self.colours).index(level) % 8 if shaped else 0]
-        return {"color": colour, "marker": marker} | self._by_measure(entry.measure)
-
-    def _by_measure(self, measure: Measure) -> dict[str, Any]:
-        if measure not in self.measures:
-            return {}
-        panel = next(p for p in self.plan.panels if any(e.measure == measure for e in p.entries))
-        peers = [m for m in self.measures if any(e.measure == m for e in panel.entries)]
-        lines = [m for m in peers if m.metric not in _OBSERVED]
-        lines.sort(key=lambda m: m.partition == "train" or m.metric == "threshold_probability")
-        if measure not in lines:
-            return {"linestyle": ""}
-        rank = lines.index(measure)
-        look: dict[str, Any] = {"linestyle": _DASHES[rank % len(_DASHES)]}
-        if self.plan.kind == "points":
-            shapes = {"marker": style.MARKERS[peers.index(measure) % 8]}
-            return shapes | ({"markerfacecolor": "white"} if rank else {})
-        if len(lines) < len(peers):
-            return look | {"marker": ""}
-        return look | ({"markerfacecolor": "white"} if rank else {})
-
-    def add_legend(self, figure: Figure) -> None:
-        """Name the colours, the measures that share an axis, and the star."""
-        plan = self.plan
-        items: dict[str, dict[str, Any]] = {}
-        if plan.colour not in ([], [METRIC]):
-            for (level,), members in ordered(plan.entries, plan.colour).items():
-                key = plan.colour[0]
-                name = words.setting_words({key: level}) or f"no {words.key_words(key)}"
-                look = self.of(members[0])
-                marker = look["marker"] if not self.measures else ""
-                items[name] = {"color": look["color"], "marker": marker, "linestyle": "-"}
-        for measure in self.measures if plan.x != [METRIC] else ():
-            look = self.of(next(entry for entry in plan.entries if entry.measure == measure))
-            neutral = {} if plan.colour == [METRIC] else {"color": style.INK}
-            items[words.measure_words(measure)] = look | neutral
-        if self.starred:
-            items["best"] = _STAR
-        handles = [Line2D([], [], **look) for look in items.values()]
-        axes.legend(figure, handles, [words.capital(name) for name in items])
+from ensemble_lab.report.looks import STAR, Look, Looks
+from ensemble_lab.report.options import METRIC
+from ensemble_lab.report.plans import Panel, Plan
 
 
 def _series(plan: Plan, entries: Sequence[Entry]) -> list[list[Entry]]:
@@ -176,9 +86,9 @@ def _curve(ax: Axes, series: list[Entry], key: str, spots: dict[Any, float], loo
     look = looks.of(series[0])
     colour = look["color"]
     for entry in (entry for entry in series if entry.setting[key] is None):
-        ax.axhline(entry.value, **look | {"marker": "", "linestyle": look.get("linestyle") or "-"})
+        ax.axhline(entry.value, color=colour, linestyle=look["linestyle"] or "-")
         if entry in looks.starred:
-            ax.plot(np.mean(list(spots.values())), entry.value, **_STAR, zorder=3)
+            ax.plot(np.mean(list(spots.values())), entry.value, **STAR)
         if entry.low < entry.high:
             ax.axhspan(entry.low, entry.high, color=colour, alpha=0.12, linewidth=0)
     placed = {entry.setting[key]: entry for entry in series if entry.setting[key] is not None}
@@ -186,7 +96,7 @@ def _curve(ax: Axes, series: list[Entry], key: str, spots: dict[Any, float], loo
     if not entries:
         return
     x = np.array([spots[entry.setting[key]] for entry in entries])
-    if look.get("linestyle") == "" or len(entries) == 1:
+    if not look["linestyle"] or len(entries) == 1:
         _bars(ax, x, entries, colour, upright=True)
         look = look | {"marker": look["marker"] or "_"}
     else:
@@ -195,7 +105,7 @@ def _curve(ax: Axes, series: list[Entry], key: str, spots: dict[Any, float], loo
     ax.plot(x, [entry.value for entry in entries], **look, markevery=math.ceil(len(x) / 20))
     for spot, entry in zip(x, entries, strict=True):
         if entry in looks.starred:
-            ax.plot(spot, entry.value, **_STAR, zorder=3)
+            ax.plot(spot, entry.value, **STAR)
 
 
 def points(plan: Plan) -> Figure:
@@ -219,9 +129,9 @@ def points(plan: Plan) -> Figure:
                 rows.index(at) + (np.arange(len(members)) - (len(members) - 1) / 2) * 0.7 / crowd
             )
             for spot, entry in zip(spots, members, strict=True):
-                look = looks.of(entry) | {"linestyle": "", "markersize": 4}
+                look: Look = looks.of(entry) | {"markersize": 4}
                 _bars(ax, [spot], [entry], look["color"], upright=False)
-                ax.plot(entry.value, spot, **(_STAR if entry in looks.starred else look))
+                ax.plot(entry.value, spot, **(STAR if entry in looks.starred else look))
         labelled = i % columns == 0 or shared is None
         ax.set_yticks(range(len(rows)), names[i] if labelled else [""] * len(rows))
         ax.set_ylim(len(rows) - 0.5, -0.5)
@@ -266,7 +176,7 @@ def heatmap(plan: Plan) -> Figure:
             texts = {entry: marks[entry] for entry in places if marks.get(entry)}
         for entry, text in texts.items():
             light = np.dot(shades(norm(entry.value))[:3], (0.3, 0.59, 0.11)) > 0.5
-            look = {"color": "black" if light else "white", "fontsize": 6, "in_layout": False}
+            look: Look = {"color": "black" if light else "white", "fontsize": 6, "in_layout": False}
             ax.text(*places[entry], text, ha="center", va="center", **look)
         stride = math.ceil(len(down) / 25)
         names = [words.value_words(plan.y[0], at[0]) or "none" for at in down]
@@ -277,5 +187,7 @@ def heatmap(plan: Plan) -> Figure:
         ax.set_ylabel(words.axis_words(plan.y[0]))
         ax.grid(visible=False)
         bar = figure.colorbar(mesh, ax=ax, pad=0.03, label=_value_label(plan, panel, 28))
-        bar.outline.set_visible(False)  # type: ignore[operator]
+        for band in bar.ax.collections:
+            band.set(rasterized=False, edgecolor="face")
+        bar.outline.set_visible(False)
     return figure

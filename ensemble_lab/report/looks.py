@@ -1,0 +1,122 @@
+"""How the series of a figure are told apart: by colour and marker, and by dashes."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib import colormaps
+from matplotlib.colors import to_hex
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+
+from ensemble_lab.report import axes, style, tables, words
+from ensemble_lab.report.comparison import Entry
+from ensemble_lab.report.layout import ordered
+from ensemble_lab.report.options import METRIC, Measure
+from ensemble_lab.report.plans import Plan, is_number
+
+Look = dict[str, Any]  # Keyword arguments of `Axes.plot`.
+
+STAR: Look = {
+    "marker": "*",
+    "markersize": 9,
+    "color": style.INK,
+    "linestyle": "",
+    "markeredgecolor": "white",
+    "markeredgewidth": 0.4,
+    "zorder": 3,
+}
+_DASHES = ("-", (0, (4, 2)), (0, (1, 1.5)), (0, (5, 1.5, 1, 1.5)))
+_OBSERVED = ("variance_measured", "simulated_accuracy")  # Dots, against the line of a formula.
+
+
+class Looks:
+    """The look of every series in a figure, and their legend.
+
+    Attributes
+    ----------
+    starred
+        The entries that are the best of their problem.
+    """
+
+    def __init__(self, plan: Plan) -> None:
+        self._plan = plan
+        self._measures: dict[Measure, Look] = {}
+        for panel in plan.panels:
+            measures = list(dict.fromkeys(entry.measure for entry in panel.entries))
+            if len(measures) > 1:
+                self._measures = _measure_looks(measures, plan) | self._measures
+        # A list of points that has no other use for colour keeps each name's usual one.
+        self._keys = plan.colour or (plan.x if plan.kind == "points" and len(plan.x) == 1 else [])
+        self._levels: dict[tuple[Any, ...], Look] = {}
+        if self._keys and self._keys != [METRIC]:
+            levels = [level for (level,) in ordered(plan.entries, self._keys)]
+            self._levels = {(level,): look for level, look in _level_looks(levels, plan).items()}
+        self.starred = {e for e, mark in tables.marks(plan.entries).items() if mark == tables.BEST}
+
+    def of(self, entry: Entry) -> Look:
+        """The look of the series that `entry` belongs to."""
+        look: Look = {"color": style.BLUE, "marker": "o", "linestyle": "-"}
+        if self._measures and self._plan.colour == [METRIC] and self._plan.x != [METRIC]:
+            look["color"] = style.GREY  # A measure alone in its panel is not in the legend.
+        return (
+            look
+            | self._levels.get(entry.at(self._keys), {})
+            | self._measures.get(entry.measure, {})
+        )
+
+    def add_legend(self, figure: Figure) -> None:
+        """Name the colours, the measures that share an axis, and the star."""
+        items: dict[str, Look] = {}
+        for (level,), look in self._levels.items() if self._plan.colour else ():
+            key = self._keys[0]
+            name = words.setting_words({key: level}) or f"no {words.key_words(key)}"
+            items[name] = look | ({"marker": ""} if self._measures else {})
+        for measure, look in self._measures.items() if self._plan.x != [METRIC] else ():
+            items[words.measure_words(measure)] = {"color": style.INK, "marker": "o"} | look
+        if self.starred:
+            items["best"] = STAR
+        handles = [Line2D([], [], **look) for look in items.values()]
+        axes.legend(figure, handles, [words.capital(name) for name in items])
+
+
+def _level_looks(levels: Sequence[Any], plan: Plan) -> dict[Any, Look]:
+    """Names get the palette, and numbers a scale from dark to light."""
+    given = [level for level in levels if level is not None]
+    if len(given) > len(style.PALETTE):
+        return {}
+    if not all(map(is_number, given)):
+        colours = list(style.colours(map(str, given)).values())
+    elif plan.colour:
+        colours = [
+            to_hex(c) for c in colormaps[style.SEQUENTIAL](np.linspace(0.05, 0.8, len(given)))
+        ]
+    else:
+        return {}
+    looks = {
+        level: {"color": colour, "marker": style.MARKERS[i if plan.colour else 0]}
+        for i, (level, colour) in enumerate(zip(given, colours, strict=True))
+    }
+    return {level: looks.get(level, {"color": style.GREY, "marker": "o"}) for level in levels}
+
+
+def _measure_looks(measures: Sequence[Measure], plan: Plan) -> dict[Measure, Look]:
+    """Among measures on one axis, the one that counts is solid and the others are dashed."""
+    lines = [measure for measure in measures if measure.metric not in _OBSERVED]
+    lines.sort(key=lambda m: m.partition == "train" or m.metric == "threshold_probability")
+    one_metric = len({measure.metric for measure in measures}) == 1
+    names = [str(measure.partition if one_metric else measure) for measure in measures]
+    palette = style.colours(names)
+    looks = {}
+    for i, (measure, name) in enumerate(zip(measures, names, strict=True)):
+        look: Look = {"color": palette[name]} if plan.colour == [METRIC] else {}
+        rank = lines.index(measure) if measure in lines else 0
+        if plan.kind == "points":
+            look |= {"marker": style.MARKERS[i % len(style.MARKERS)], "linestyle": ""}
+        elif measure not in lines:
+            look["linestyle"] = ""
+        else:
+            look["linestyle"] = _DASHES[rank % len(_DASHES)]
+            look |= {"marker": ""} if len(lines) < len(measures) else {}
+        looks[measure] = look | ({"markerfacecolor": "white"} if rank else {})
+    return looks
