@@ -31,5 +31,6 @@ date_format: null  # a strptime pattern
 columns: null  # the names, for a file without a header
 table: null  # which of several tables, from 1, or all
 sheet: null  # which sheet of a workbook, or data frame of an .RData file
+pad_rows: false  # read the cells that a short row lacks at its end as missing
 delimiter: null
 encoding: null

@@ -1,11 +1,10 @@
 """Typing each column as numbers, dates or categories."""
 
-from collections.abc import Iterable
-
 import numpy as np
 import pandas as pd
 
 from ensemble_lab.data import dates
+from ensemble_lab.data.missing import MISSING, MISSING_NUMBER, any_case
 from ensemble_lab.data.names import tidy
 from ensemble_lab.data.numbers import readings
 from ensemble_lab.data.options import Options
@@ -13,12 +12,6 @@ from ensemble_lab.data.problems import Problem, Unsettled, counted, listed, quot
 from ensemble_lab.data.target import label
 
 LARGEST = float(np.finfo(np.float32).max)  # Trees and XGBoost compare in single precision.
-MISSING = (
-    *("", "NA", "N/A", "N.A.", "NaN", "NaT", "<NA>", "NULL", "\\N", "?", ".", "..", "--"),
-    *("#N/A", "#NA", "#N/A N/A", "#NV", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!"),
-)
-# Among words these can be labels; among numbers or dates they cannot.
-_MISSING_NUMBER = ("-", "–", "—", "None", "nil", "missing", "ND", "n.d.", "k.A.")
 _MOST_MERGED = 100_000
 
 
@@ -51,15 +44,10 @@ def _is_text(column: pd.Series) -> bool:
     return column.dtype.kind in "OUS" and not isinstance(column.dtype, pd.PeriodDtype)
 
 
-def _spellings(marks: Iterable[object]) -> list[str]:
-    texts = [label(mark) for mark in marks]
-    return [case for text in texts for case in (text, text.lower(), text.upper(), text.title())]
-
-
 def _text(column: pd.Series, options: Options) -> pd.Series:
     text = column.astype("str").str.strip()
     marks = [""] if column.name == options.entity else MISSING  # NA is a ticker too.
-    absent = text.isin(_spellings([*marks, *options.missing]))
+    absent = text.isin([*marks, *any_case(*map(label, options.missing))])
     return text.mask(absent) if absent.any() else text
 
 
@@ -101,7 +89,9 @@ def _typed(
         column.name in (options.time, options.label_end) or column.cat.categories.dtype.kind == "M"
     ):
         return _typed(column.astype(object).infer_objects(), None, None, options)
-    if column.dtype == "category" or column.name == options.entity:
+    if column.name == options.entity:
+        return _labels(_as_categories(column).astype("str"))
+    if column.dtype == "category":
         return _as_categories(column)
     if isinstance(column.dtype, pd.PeriodDtype):
         column = column.dt.to_timestamp()
@@ -117,7 +107,7 @@ def _typed(
 def _from_text(text: pd.Series, numbers: np.ndarray | None, options: Options) -> pd.Series:
     name = str(text.name)
     unread = text.dropna() if numbers is None else text[np.isnan(numbers) & text.notna()]
-    unread = unread[~unread.isin(_spellings(_MISSING_NUMBER))]
+    unread = unread[~unread.isin(MISSING_NUMBER)]
     if numbers is not None:
         column = pd.Series(numbers, text.index, name=name)
         if unread.empty:
@@ -134,7 +124,7 @@ def _from_text(text: pd.Series, numbers: np.ndarray | None, options: Options) ->
         )
     ):
         values = text.dropna()
-        values = values[~values.isin(_spellings(_MISSING_NUMBER))]
+        values = values[~values.isin(MISSING_NUMBER)]
         return dates.text_as_time(values, options).reindex(text.index)
     column = _labels(text)
     keys = column.cat.categories.str.lower() if len(column.cat.categories) <= 2 else None
@@ -181,16 +171,12 @@ def _labels(text: pd.Series) -> pd.Series:
 
 
 def _as_categories(column: pd.Series) -> pd.Series:
-    if column.dtype == "category" and column.cat.ordered:
-        return column.cat.rename_categories(label)
-    codes, distinct = pd.factorize(column, sort=True)
-    names = pd.Series(
-        np.append([label(value) for value in distinct.tolist()], None)[codes],
-        column.index,
-        "str",
-        column.name,
-    )
-    return _labels(names)
+    """Categories named by text, in the order of their values unless they have their own."""
+    column = column.astype("category")
+    if not column.cat.ordered:
+        column = column.cat.remove_unused_categories()
+        column = column.cat.reorder_categories(column.cat.categories.sort_values())
+    return column.cat.rename_categories(label)
 
 
 def _for_role(column: pd.Series, options: Options) -> pd.Series:
@@ -201,6 +187,11 @@ def _for_role(column: pd.Series, options: Options) -> pd.Series:
             return dates.numbers_as_time(column, options)
         if name in options.categorical:
             return _as_categories(column)
+    elif column.dtype.kind == "M" and name in {*options.keep, *options.categorical} - {
+        *options.roles.values()
+    }:
+        days = (column - pd.Timestamp(0)) / pd.Timedelta(days=1)
+        return _as_categories(column) if name in options.categorical else days
     elif name in (options.price, options.weight) or (
         name == options.target and column.dtype.kind == "M"
     ):

@@ -13,6 +13,7 @@ _TIME_WORDS = re.compile(
     r"\w*(date|datum|year|jahr)|time|timestamp|ts|dt|day|month|period|yr|fy|yyyy(mm(dd)?)?|"
     r"monat|ann[eé]e|a[nñ]n?o|fecha|vintage"
 )
+_COUNTS = ("t", "bar", "week", "quarter", "era")
 _CLOCK = (
     r"[T ,]+(\d{1,2}:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[AaPp][Mm])?(?: ?(?:Z|UTC|[+-]\d\d:?\d\d))?)$"
 )
@@ -23,32 +24,33 @@ _CLEAR = (
 )
 _DAY_FIRST = ("%d-%m-%Y", "%d-%m-%y")
 _MONTH_FIRST = ("%m-%d-%Y", "%m-%d-%y")
-_MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
+_MONTH = (
+    r"(?=(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec))"
+    r"...(?:r?uary|ch|il|e|y|ust|t?ember|t|ober)?(?![a-z])"
+)
+_YEAR, _DAY = r"(1[89]|2[01])\d\d", r"\d\d?(st|nd|rd|th)?"
 _SHAPE = re.compile(
-    rf"(\d{{1,2}}[-/.] ?\d{{1,2}}[-/.] ?(\d\d){{1,2}}|(1[89]|2[01])\d\d[-/.]\d{{1,2}}[-/.]\d{{1,2}})\b(?![-/]\d)"
-    rf"|((1[89]|2[01])\d\d([-/m]\d\d?|[- ]?q[1-4]|[- ]{_MONTH}([- ]\d\d?)?)|(\d\d?[-/]|q[1-4][-/ ]?)(1[89]|2[01])\d\d)$"
-    rf"|([a-z]+,? )?(\d\d?(st|nd|rd|th)?[-/. ]*)?{_MONTH}[-/., ]*(\d\d?(st|nd|rd|th)?[-/, ]+)?(\d\d){{1,2}}\b",
+    rf"(\d\d?[-/.] ?\d\d?[-/.] ?(\d\d)?\d\d|{_YEAR}[-/.]\d\d?[-/.]\d\d?)(?![-/.]?\d)"
+    rf"|{_YEAR}([-/m]\d\d?|[- ]?q[1-4]|[- ]{_MONTH}([- ]\d\d?)?)$"
+    rf"|(\d\d?[-/]|q[1-4][-/ ]?){_YEAR}$"
+    rf"|([a-z]+,? )?({_DAY}[-/. ]*)?{_MONTH}[-/., ]*({_DAY}[-/, ]+)?(\d\d)?\d\d\b",
     re.IGNORECASE,
 )
+
+
+def holds_dates(column: pd.Series) -> bool:
+    """Whether a column that nobody declared as time is likely to hold dates."""
+    if column.dtype.kind == "M" or isinstance(column.dtype, pd.PeriodDtype):
+        return True
+    if column.dtype.kind in "fiu":
+        return _dates_in_numbers(column.dropna())
+    return dates_in_text(column.dropna().astype("str"))
 
 
 def dates_in_text(values: pd.Series) -> bool:
     """Whether most of these values, of which none is missing, are spelt like dates."""
     sample = values.iloc[:: max(len(values) // 50, 1)]
     return sum(bool(_SHAPE.match(value)) for value in sample) > len(sample) / 2
-
-
-def dates_in_numbers(column: pd.Series) -> bool:
-    """Whether a numeric column that nobody declared is likely to hold dates."""
-    values = column.dropna()
-    spelling = _numeric_spelling(values) if len(values) and values.min() < values.max() else None
-    if spelling in ("%Y%m", "%Y%m%d"):
-        return bool(_from_numbers(values.drop_duplicates(), spelling).notna().all())
-    name = str(column.name)
-    ordered = spelling == "%Y" and (
-        values.is_monotonic_increasing or values.is_monotonic_decreasing
-    )
-    return spelling is not None and (_is_time_name(name) or is_unnamed(name) or ordered)
 
 
 def numbers_as_time(column: pd.Series, options: Options) -> pd.Series:
@@ -102,13 +104,24 @@ def nanoseconds(dates: pd.Series) -> pd.Series:
     return dates.dt.as_unit("ns")
 
 
-def _is_time_name(name: str) -> bool:
-    return any(_TIME_WORDS.fullmatch(word) for word in words(name))
+def _dates_in_numbers(values: pd.Series) -> bool:
+    if not len(values) or values.min() == values.max():
+        return False
+    name, spelling = words(str(values.name)), _numeric_spelling(values)
+    if spelling in ("%Y%m", "%Y%m%d"):
+        return bool(_from_numbers(values.drop_duplicates(), spelling).notna().all())
+    timely = any(_TIME_WORDS.fullmatch(word) for word in name)
+    ordered = values.is_monotonic_increasing or values.is_monotonic_decreasing
+    if spelling is not None:
+        return timely or (spelling == "%Y" and (ordered or is_unnamed(str(values.name))))
+    # A count of periods. A duration has such a name too, but the rows are not in its order.
+    counts = name == ["date"] or (ordered and len(name) == 1 and (timely or name[0] in _COUNTS))
+    return counts and bool((values % 1 == 0).all())
 
 
 def _numeric_spelling(values: pd.Series) -> str | None:
     low, high = values.min(), values.max()
-    if 10_000 < low and high < 80_000 and {"date", "datum"} & {*words(str(values.name))}:
+    if low > 10_000 and high < 80_000 and {"date", "datum"} & {*words(str(values.name))}:
         return "D"  # A spreadsheet's day numbers.
     spellings = {
         "%Y": (1800, 2200),
@@ -130,7 +143,10 @@ def _from_numbers(values: pd.Series, spelling: str) -> pd.Series:
         origin = "1899-12-30" if spelling == "D" else "unix"
         return pd.to_datetime(values, unit=spelling, origin=origin)
     codes, distinct = pd.factorize(values)
-    dates = _parse(pd.Series(distinct.astype(np.int64).astype(str), name=values.name), spelling)
+    digits = len(pd.Timestamp(0).strftime(spelling))  # As a number, 01022020 has lost its 0.
+    dates = _parse(
+        pd.Series(distinct.astype(np.int64).astype(str)).str.zfill(digits), spelling
+    ).rename(values.name)
     return dates.take(codes).set_axis(values.index)
 
 
@@ -200,6 +216,9 @@ def _refuse_unread(text: pd.Series, dates: pd.Series) -> None:
         cause = (
             f"{quoted(text.name)} has {quoted(text[unread].iloc[0])} in row {unread.idxmax()}, "
             "which is not a date, or not in the order of the others. Correct it, list it in "
-            "dataset.missing, or give the pattern, as in dataset.date_format=%d/%m/%Y."
+            "dataset.missing, or give the pattern, as in dataset.date_format=%d/%m/%Y. If the "
+            "column holds no dates, name it in dataset.categorical."
         )
-        raise Unsettled(Problem(cause))
+        marks = text[unread].unique().tolist()
+        only_words = len(marks) <= 5 and not any(re.search(r"\d", mark) for mark in marks)
+        raise Unsettled(Problem(cause, {"missing": marks} if only_words and dates.count() else {}))

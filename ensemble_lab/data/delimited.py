@@ -1,11 +1,11 @@
-"""Delimited text as a grid of cells."""
+"""Delimited text: its encoding, its delimiter and its cells."""
 
 import csv
 import gzip
 import io
 from collections import Counter
 from collections.abc import Iterator
-from itertools import islice
+from itertools import islice, zip_longest
 from pathlib import Path
 
 import numpy as np
@@ -14,8 +14,8 @@ import pyarrow as pa
 from charset_normalizer import from_bytes
 from pyarrow import csv as arrow_csv
 
-from ensemble_lab.data.formats import check_size
-from ensemble_lab.data.layout import HEAD_ROWS, find_header, holds_target
+from ensemble_lab.data.formats import check_size, reading
+from ensemble_lab.data.layout import HEAD_ROWS, extract, find_header, holds_target
 from ensemble_lab.data.names import check_width
 from ensemble_lab.data.options import FileOptions
 from ensemble_lab.data.problems import quoted
@@ -35,21 +35,24 @@ _HEAD_CHARACTERS = 1_000_000
 _SPARE_COLUMNS = 50
 
 
-def read_grid(file: Path, options: FileOptions) -> tuple[pd.DataFrame, int, str]:
-    """The file's cells as text, the header's position among the rows, and the delimiter."""
-    text = _decode(file, options.encoding)
-    start = text[:_HEAD_CHARACTERS]
-    delimiter = _delimiter(start, options)
-    head = list(islice(_rows(start, delimiter), HEAD_ROWS))
-    header = find_header(head, options)
-    width = _usual_width(head[header:])
-    check_width(max(width, len(head[header])))
-    if delimiter == " " or f'{delimiter} "' in start:  # Arrow cannot skip padding.
-        grid = _padded(dict(enumerate(_rows(text, delimiter), start=1)), width)
-    else:
-        grid = _parse(text, delimiter, width)
+def read_delimited(
+    file: Path, options: FileOptions, notes: list[str]
+) -> tuple[pd.DataFrame, str | None]:
+    """The file's table, and the decimal mark that it implies, if any."""
+    with reading(file, "delimited text"):
+        text = _decode(file, options.encoding)
+        start = text[:_HEAD_CHARACTERS]
+        delimiter = _delimiter(start, options)
+        head = list(islice(_rows(start, delimiter), HEAD_ROWS))
+        header = find_header(head, options)
+        width = _usual_width(head[header:])
+        check_width(max(width, len(head[header])))
+        if delimiter == " " or f'{delimiter} "' in start:  # Arrow cannot skip padding.
+            grid = _padded(dict(enumerate(_rows(text, delimiter), start=1)), width)
+        else:
+            grid = _parse(text, delimiter, width)
     _check_quotes(grid, text, delimiter, width)
-    return grid, header, delimiter
+    return extract(grid, header, options, notes), "point" if delimiter == "," else None
 
 
 def _decode(file: Path, encoding: str | None) -> str:
@@ -62,7 +65,7 @@ def _decode(file: Path, encoding: str | None) -> str:
     match = from_bytes(
         raw, cp_isolation=encodings, threshold=1e9, preemptive_behaviour=False
     ).best()
-    if match is None or "\0" in str(match)[:1_000]:
+    if match is None or str(match).count("\0", 0, 1_000) > 20:
         raise InputError(
             f"{quoted(file.name)} is not text in {' or '.join(encodings)}. Set dataset.encoding, "
             "or give it the ending of its format (.xlsx, .parquet, .rds, .RData, .gz)."
@@ -137,7 +140,7 @@ def _parse(text: str, delimiter: str, width: int) -> pd.DataFrame:
 def _padded(rows: dict[int, list[str]], width: int) -> pd.DataFrame:
     """Rows of any length as a grid, where one very long line cannot widen all the others."""
     cells = [row[: width + _SPARE_COLUMNS] or [""] for row in rows.values()]
-    return pd.DataFrame(cells, index=list(rows), dtype="str")
+    return pd.DataFrame(dict(enumerate(zip_longest(*cells))), index=list(rows), dtype="str")
 
 
 def _check_quotes(grid: pd.DataFrame, text: str, delimiter: str, width: int) -> None:

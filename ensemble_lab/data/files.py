@@ -9,7 +9,7 @@ import pandas as pd
 
 from ensemble_lab.data import formats, layout
 from ensemble_lab.data.dataset import Dataset
-from ensemble_lab.data.delimited import read_grid
+from ensemble_lab.data.delimited import read_delimited
 from ensemble_lab.data.options import FileOptions
 from ensemble_lab.data.preparation import build
 from ensemble_lab.data.problems import quoted, settle
@@ -28,7 +28,8 @@ def load(path: str | Path | None = None, target: str | None = None, **options: A
         The file, and the column to predict.
     **options
         Those of `prepare`, and for finding the table: `columns` (names, where there is no
-        header), `table` (which of several, from 1, or "all"), `sheet`, `delimiter`, `encoding`.
+        header), `table` (which of several, from 1, or "all"), `sheet`, `pad_rows`, `delimiter`
+        and `encoding`.
     """
     if path is None:
         raise InputError("dataset=file needs dataset.path=FILE and dataset.target=COLUMN.")
@@ -38,7 +39,7 @@ def load(path: str | Path | None = None, target: str | None = None, **options: A
 
     def attempt(options: FileOptions) -> Dataset:
         # Most remedies leave these alone, so trying them out does not read the file again.
-        keys = ("columns", "table", "sheet", "delimiter", "encoding")
+        keys = ("columns", "table", "sheet", "pad_rows", "delimiter", "encoding")
         finding = {key: getattr(options, key) for key in keys}
         frame, decimal, notes = read(FileOptions(options.target or options.price, **finding))
         data = build(frame, options, decimal)
@@ -57,13 +58,7 @@ def _read(file: Path, options: FileOptions) -> tuple[pd.DataFrame, str | None, l
         return formats.read_r(file, options.sheet), "point", notes
     if ending in _WORKBOOKS:
         return _read_workbook(file, options, notes), "point", notes
-    with formats.reading(file, "delimited text"):
-        grid, header, delimiter = read_grid(file, options)
-    return (
-        layout.extract(grid, header, options, notes),
-        "point" if delimiter == "," else None,
-        notes,
-    )
+    return *read_delimited(file, options, notes), notes
 
 
 def _read_workbook(file: Path, options: FileOptions, notes: list[str]) -> pd.DataFrame:

@@ -18,6 +18,7 @@ _QUOTES = re.compile(
     r"( price)?"
 )
 _FIRST_DATES = 10
+_SHORTEST = {"year": 300, "quarter": 80, "month": 25, "week": 6, "day": 0.9}  # In days.
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,7 @@ def arrange(table: pd.DataFrame, features: list[str], options: Options, notes: l
     entity = table[options.entity].to_numpy(object) if options.entity else None
     asset = table[options.entity].cat.codes.to_numpy() if options.entity else np.zeros(len(time))
     panel = Panel(time, asset)
+    _check_alignment(table, panel, options)
     assets = f" and {table[options.entity].nunique():,} entities" if options.entity else ""
     notes.append(f"{len(panel.dates):,} dates from {show(time[0])} to {show(time[-1])}{assets}.")
 
@@ -130,7 +132,8 @@ def likely_entity(table: pd.DataFrame, time: str, options: Options) -> str | Non
     for name, column in table.items():
         if name == time or name in options.roles.values() or column.dtype.kind == "M":
             continue
-        if column.hasnans or column.nunique() > len(table) / 2:
+        fractional = column.dtype.kind == "f" and (column % 1 > 0).any()
+        if fractional or column.hasnans or column.nunique() > len(table) / 2:
             continue
         if not table.duplicated([time, name]).any():
             return str(name)
@@ -186,10 +189,8 @@ def _forward_return(
     horizon, price = options.horizon or 1, table[options.price].to_numpy()
     if horizon >= len(panel.dates):
         raise InputError(f"dataset.horizon={horizon} passes the last of {len(panel.dates)} dates.")
-    _check_alignment(table, panel, options)
-    notes.append(
-        f"The target is the return of {quoted(options.price)} over the next {counted(horizon, 'date')}."
-    )
+    span = counted(horizon, "date") if horizon > 1 else "date"
+    notes.append(f"The target is the return of {quoted(options.price)} over the next {span}.")
     if len(panel.lacking):
         notes.append(
             f"The calendar has {counted(len(panel.lacking), 'gap')} (first: after "
@@ -200,20 +201,21 @@ def _forward_return(
 
 
 def _check_alignment(table: pd.DataFrame, panel: Panel, options: Options) -> None:
-    """Refuse monthly (or other slow) assets that are priced on different days of the period."""
-    if not options.entity or options.period or panel.dates.dtype.kind != "M":
+    """Refuse assets whose rows fall on different days of a period, which would shorten labels."""
+    if not options.entity or options.period or options.label_end or panel.dates.dtype.kind != "M":
         return
-    own_step = table.groupby(options.entity)[options.time].diff().median() / pd.Timedelta(days=1)
-    period = next(
-        (p for p, days in [("year", 300), ("quarter", 80), ("month", 25)] if own_step >= days), None
-    )
+    own_steps = table.groupby(options.entity)[options.time].diff() / pd.Timedelta(days=1)
+    own_step = own_steps.median()
+    period = next((name for name, days in _SHORTEST.items() if own_step >= days), None)
     if period is None:
         return
     shared = pd.DatetimeIndex(panel.dates).to_period(PERIODS[period]).duplicated()
-    if shared.any():
+    # Irregular events, such as a customer's loans, have no calendar to align.
+    regular = (own_steps / own_step).between(0.8, 1.25).sum() > 0.6 * own_steps.count()
+    if regular and shared.any():
         at = shared.argmax()
         cause = (
-            f"Assets have a price each {period}, but on different days ({show(panel.dates[at - 1])}"
+            f"Entities have a row each {period}, at different times ({show(panel.dates[at - 1])}"
             f" and, in row {table.index[np.searchsorted(panel.date, at)]}, "
             f"{show(panel.dates[at])}). dataset.period moves them to the period's end."
         )

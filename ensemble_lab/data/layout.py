@@ -5,7 +5,7 @@ import re
 import numpy as np
 import pandas as pd
 
-from ensemble_lab.data.columns import MISSING
+from ensemble_lab.data.missing import MISSING
 from ensemble_lab.data.names import name_key, tidy
 from ensemble_lab.data.options import FileOptions
 from ensemble_lab.data.problems import Problem, Unsettled, counted, quoted
@@ -13,7 +13,7 @@ from ensemble_lab.errors import InputError, require_number
 
 HEAD_ROWS = 200  # The header must be among these.
 _NUMBER = re.compile(r"[-+−($€£ ]*[.,]?\d[\d.,:/' -]*(e[-+]?\d+)?[ %)€]*", re.IGNORECASE)
-_TOTAL = re.compile(r"(grand )?totals?|sum|summe|gesamt|average|mean", re.IGNORECASE)
+_TOTAL = re.compile(r"((grand )?totals?|sum|summe|gesamt|average|mean):?", re.IGNORECASE)
 
 
 def holds_target(row: list[str], options: FileOptions) -> bool:
@@ -57,10 +57,10 @@ def extract(
     if len(remarks := _remarks(body, names, options)):
         first = quoted(" ".join(_cells(body, remarks[0])).strip())
         notes.append(
-            f"Skipped {counted(len(remarks), 'row')} of remarks or totals (row {remarks[0]}: {first})."
+            f"Skipped {counted(len(remarks), 'row')} without data (row {remarks[0]}: {first})."
         )
         body = body.drop(index=remarks)
-    _check_lengths(body, len(names), notes)
+    _check_lengths(body, len(names), options)
     return body.iloc[:, : len(names)].set_axis(names, axis=1)
 
 
@@ -180,14 +180,14 @@ def _remarks(body: pd.DataFrame, names: list[str], options: FileOptions) -> pd.I
     last = body.index.difference(rows)[-1:]
     if (
         len(last)
-        and _TOTAL.fullmatch(tidy(label := first[last[0]]).rstrip(":"))
+        and _TOTAL.fullmatch(tidy(label := first[last[0]]))
         and (first == label).sum() == 1
     ):
         rows = rows.union(last)
     return rows
 
 
-def _check_lengths(body: pd.DataFrame, width: int, notes: list[str]) -> None:
+def _check_lengths(body: pd.DataFrame, width: int, options: FileOptions) -> None:
     beyond = body.iloc[:, width:]
     if beyond.shape[1] and len(long := body.index.difference(_blank_rows(beyond))):
         raise InputError(
@@ -195,8 +195,10 @@ def _check_lengths(body: pd.DataFrame, width: int, notes: list[str]) -> None:
             f"({counted(len(long), 'such row')}). Put quotes around values that hold the "
             "delimiter, or set dataset.delimiter."
         )
-    if (short := body.iloc[:, width - 1].isna()).any():
-        notes.append(
-            f"Fewer cells than the header in {counted(short.sum(), 'row')} (first: row "
-            f"{short.idxmax()}); the last ones are read as missing."
+    if not options.pad_rows and (short := body.iloc[:, width - 1].isna()).any():
+        cause = (
+            f"Row {short.idxmax()} has {counted(len(_cells(body, short.idxmax())), 'cell')}, but "
+            f"the header has {width} ({counted(short.sum(), 'such row')}). Correct it; if it only "
+            "lacks empty cells at the end, set dataset.pad_rows=true."
         )
+        raise Unsettled(Problem(cause, {"pad_rows": True}))

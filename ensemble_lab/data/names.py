@@ -13,7 +13,7 @@ from ensemble_lab.data.problems import Problem, Unsettled, listed, quoted
 from ensemble_lab.errors import InputError, suggest
 
 MAX_COLUMNS = 20_000
-_INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u200e\u200f"))
+_INVISIBLE = dict.fromkeys(map(ord, "\0\ufeff\u200b\u200e\u200f"))
 
 
 def tidy(text: object) -> str:
@@ -49,19 +49,9 @@ def check_width(count: int) -> None:
 
 
 def name_columns(frame: pd.DataFrame) -> pd.DataFrame:
-    """Give each column a tidy name of its own, and each row a number to cite in messages.
-
-    An index that has a name or holds dates becomes columns, so that it can be the time.
-    """
+    """Give each column a tidy name of its own, and each row a number to cite in messages."""
     check_width(frame.shape[1])
-    index = frame.index
-    if any(index.names) or isinstance(index, pd.MultiIndex | pd.DatetimeIndex | pd.PeriodIndex):
-        levels = index.to_frame(
-            index=False, name=[n or "" for n in index.names], allow_duplicates=True
-        )
-        levels = levels.loc[:, [not n or n not in frame.columns for n in levels.columns]]
-        frame = pd.concat([levels, frame.reset_index(drop=True)], axis=1)
-    elif not (pd.api.types.is_integer_dtype(index) and index.is_unique):
+    if not (pd.api.types.is_integer_dtype(frame.index) and frame.index.is_unique):
         frame = frame.reset_index(drop=True)
     names: dict[str, None] = {}
     for position, given in enumerate(frame.columns, start=1):

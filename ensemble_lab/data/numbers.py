@@ -1,6 +1,7 @@
 """Numbers as people spell them, read a column at a time."""
 
 import contextlib
+import re
 
 import numpy as np
 import pandas as pd
@@ -9,6 +10,7 @@ import pyarrow.compute as pc
 
 _SAMPLE = 200
 _MARKS = {"point": (".", ","), "comma": (",", ".")}  # Decimal and thousands.
+_MAGNITUDES = {"K": 3, "M": 6, "B": 9}
 _SPACE = r"\s\x{a0}\x{202f}\x{2009}"
 _CURRENCY = rf"[{_SPACE}]*(?:[$€£¥₹]|USD|EUR|GBP|CHF|JPY)[{_SPACE}]*"
 
@@ -27,8 +29,11 @@ def readings(text: pd.Series) -> dict[str, np.ndarray]:
     """
     values = pa.array(text, pa.large_string())
     known = values.drop_null()
-    spread = np.linspace(0, len(known) - 1, min(_SAMPLE, len(known)), dtype=int)
-    sample = known.take(spread)
+    sample = known.take(np.linspace(0, len(known) - 1, min(_SAMPLE, len(known)), dtype=int))
+    # A unit beside every value, as in "12 kg". With few values, as in "36 months", they are labels.
+    unit = len(sample.unique()) > 10 and re.fullmatch(r"-?[\d.,]+( [^\W\d]+)", sample[0].as_py())
+    if unit and pc.all(pc.ends_with(sample, unit[1])).as_py():
+        values, sample = (pc.replace_substring(one, unit[1], "") for one in (values, sample))
     trial = _fullest({mark: _read(sample, sample, mark) for mark in _MARKS})
     if np.isnan(next(iter(trial.values()))).sum() > 0.9 * len(sample):
         return {}
@@ -57,14 +62,17 @@ def _plain(values: pa.Array, mark: str) -> np.ndarray:
 def _formatted(values: pa.Array, mark: str) -> np.ndarray:
     decimal, thousands = _MARKS[mark]
     separator = f"[{thousands}'’{_SPACE}]"
+    decorated = pc.any(pc.match_substring_regex(values, r"[^\d.,-]|-$")).as_py()
     for pattern, replacement in [
         (_CURRENCY, ""),
         ("^[−–]", "-"),
         (r"^\((.*)\)$|^(.*)-$", r"-\1\2"),  # Accountants' negatives.
         # An exponent moves the point exactly, where dividing by 100 would round.
         (f"[{_SPACE}]*%$", "e-2"),
+        # Volumes such as 1.5M; without a fraction, 3M is more likely a tenor.
+        *((rf"([.,]\d+){unit}$", rf"\1e{power}") for unit, power in _MAGNITUDES.items()),
     ]:
-        if pc.any(pc.match_substring_regex(values, pattern)).as_py():
+        if decorated and pc.any(pc.match_substring_regex(values, pattern)).as_py():
             values = pc.replace_substring_regex(values, pattern, replacement)
     whole = rf"\d+|[1-9]\d{{0,2}}({separator}\d{{3}})+|[1-9]\d?(,\d\d)+,\d{{3}}"
     if mark == "comma":
@@ -72,6 +80,6 @@ def _formatted(values: pa.Array, mark: str) -> np.ndarray:
     grammar = rf"(?i)^[+-]?((({whole})([{decimal}]\d*)?|[{decimal}]\d+)(e[+-]?\d+)?|inf(inity)?)$"
     values = pc.if_else(pc.match_substring_regex(values, grammar), values, None)
     values = pc.replace_substring(values, thousands, "")
-    if pc.any(pc.match_substring_regex(values, separator)).as_py():
+    if decorated and pc.any(pc.match_substring_regex(values, separator)).as_py():
         values = pc.replace_substring_regex(values, separator, "")
     return _plain(values, mark)

@@ -17,6 +17,7 @@ _CHOICES = {
     "decimal": ("point", "comma"),
     "dayfirst": (True, False),
     "normalize": (True, False),
+    "pad_rows": (True, False),
 }
 
 
@@ -74,7 +75,7 @@ class Options:
 
     def _check(self) -> None:
         for key, valid in _CHOICES.items():
-            if getattr(self, key) is not None:
+            if getattr(self, key, None) is not None:
                 require_choice(f"dataset.{key}", getattr(self, key), valid)
         require_number("dataset.threshold", self.threshold, 0)
         require_number("dataset.center", self.center)
@@ -97,6 +98,7 @@ class FileOptions(Options):
     columns: tuple[str, ...] | None = None
     table: int | str | None = None
     sheet: str | None = None
+    pad_rows: bool = False
     delimiter: str | None = None
     encoding: str | None = None
 

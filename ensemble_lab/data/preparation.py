@@ -9,8 +9,9 @@ import pandas as pd
 from ensemble_lab.data import safety
 from ensemble_lab.data.columns import type_columns
 from ensemble_lab.data.dataset import Dataset
+from ensemble_lab.data.dates import holds_dates
 from ensemble_lab.data.history import Rows, arrange
-from ensemble_lab.data.names import name_columns, resolve
+from ensemble_lab.data.names import name_columns, name_key, resolve
 from ensemble_lab.data.options import Options
 from ensemble_lab.data.problems import counted, listed, quoted, settle
 from ensemble_lab.data.target import encode
@@ -52,7 +53,7 @@ def build(frame: pd.DataFrame, options: Options, usual_decimal: str | None = "po
 
     `usual_decimal` decides numbers such as 1.234 where no other value does; None refuses them.
     """
-    frame = name_columns(frame)
+    frame = name_columns(_with_index(frame, options))
     options = resolve(options, frame.columns)
     if frame.empty:
         raise InputError("The table has a header but no rows.")
@@ -95,6 +96,22 @@ def build(frame: pd.DataFrame, options: Options, usual_decimal: str | None = "po
     return data
 
 
+def _with_index(frame: pd.DataFrame, options: Options) -> pd.DataFrame:
+    """Move an index that holds dates, or has a role, among the columns."""
+    index = frame.index
+    if isinstance(index, pd.RangeIndex) and index.name is None:
+        return frame
+    levels = [
+        pd.Series(index.get_level_values(at), name=name or "")
+        for at, name in enumerate(index.names)
+        if name not in frame.columns
+    ]
+    named = {name_key(name) for name in options.roles.values()}
+    if not any(name_key(level.name) in named or holds_dates(level) for level in levels):
+        return frame
+    return pd.concat([*levels, frame.reset_index(drop=True)], axis=1)
+
+
 def _features(frame: pd.DataFrame, options: Options) -> list[str]:
     roles = {name: role for role, name in options.roles.items()}
     if len(roles) < len(options.roles) - (options.target == options.price):
@@ -119,7 +136,7 @@ def _weights(column: pd.Series) -> np.ndarray:
     if wrong.any() or not column.any():
         raise InputError(
             f"The weight {quoted(column.name)} is {column[wrong.idxmax()]:g} in row "
-            f"{wrong.idxmax()}. Give every labelled row a weight of 0 or more, and some more than 0."
+            f"{wrong.idxmax()}. Labelled rows need weights of 0 or more, and not all 0."
         )
     return column.to_numpy()
 
@@ -146,7 +163,7 @@ def _summary(
             f"({y.mean():.1%}), the other {quoted(classes[0])}"
         )
     else:
-        task = f"classification of {quoted(target)} into {len(classes)} classes ({listed(list(classes))})"
+        task = f"classification of {quoted(target)} into {listed(list(classes))}"
     kinds = {"numeric": X.select_dtypes(float), "categorical": X.select_dtypes("category")}
     features = [
         f"{k.shape[1]:,} {kind} ({listed(list(k))})" for kind, k in kinds.items() if k.shape[1]

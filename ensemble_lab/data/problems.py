@@ -57,6 +57,7 @@ def settle(build: Callable[[AnyOptions], Dataset], options: AnyOptions) -> Datas
             if not causes:
                 return data
             break
+        before = options
         for problem in problems:
             causes.append(problem.cause)
             for key, value in problem.remedy.items():
@@ -64,7 +65,7 @@ def settle(build: Callable[[AnyOptions], Dataset], options: AnyOptions) -> Datas
                     value = tuple(dict.fromkeys([*(getattr(options, key) or ()), *value]))
                 remedies[key] = value
                 options = replace(options, **{key: value})
-        if not all(problem.remedy for problem in problems):
+        if options == before or not all(problem.remedy for problem in problems):
             break
     raise InputError(_message(list(dict.fromkeys(causes)), remedies))
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from ensemble_lab.data.dates import dates_in_numbers
+from ensemble_lab.data.dates import holds_dates
 from ensemble_lab.data.history import likely_entity, show
 from ensemble_lab.data.names import is_unnamed, words
 from ensemble_lab.data.options import Options
@@ -23,7 +23,10 @@ _SAMPLE = 5_000
 def check_time(table: pd.DataFrame, features: list[str], options: Options) -> None:
     """Refuse dates among the features, and options that need a time that was not named."""
     accepted = {*options.keep, *options.categorical}
-    dated = [name for name in features if name not in accepted and _holds_dates(table[name])]
+    candidates = [name for name in features if name not in accepted]
+    dated = [
+        name for name in candidates if table[name].dtype != "category" and holds_dates(table[name])
+    ]
     if options.time is None and dated:
         raise Unsettled(_undeclared_time(table, dated, options))
     if options.time is None:
@@ -31,7 +34,9 @@ def check_time(table: pd.DataFrame, features: list[str], options: Options) -> No
         for key in (key for key in needing if getattr(options, key)):
             raise Unsettled(Problem(f"dataset.{key} needs dataset.time, the column of dates."))
     # Once the split is by date, a year among the features (a vintage, say) leaks nothing.
-    if others := [name for name in dated if table[name].dtype.kind == "M"]:
+    if others := [
+        name for name in dated if table[name].dtype.kind == "M" or table[name].min() > 9_999
+    ]:
         raise Unsettled(*(_further_date(table, name, options) for name in others))
 
 
@@ -90,10 +95,6 @@ def check_features(
         raise Unsettled(*problems)
 
 
-def _holds_dates(column: pd.Series) -> bool:
-    return column.dtype.kind == "M" or (column.dtype.kind == "f" and dates_in_numbers(column))
-
-
 def _example(column: pd.Series) -> str:
     row = column.first_valid_index()
     value = column[row]
@@ -126,7 +127,7 @@ def _further_date(table: pd.DataFrame, name: str, options: Options) -> Problem:
         "date, make it dataset.label_end; otherwise put it in dataset.drop."
     )
     open_ended = not (options.label_end or options.horizon or options.forward)
-    later = time.dtype.kind == "M" and (column >= time).all()
+    later = time.dtype.kind == column.dtype.kind == "M" and (column >= time).all()
     return Problem(cause, {"label_end": name} if open_ended and later else {"drop": [name]})
 
 

@@ -12,9 +12,10 @@ from ensemble_lab.data.dataset import Dataset
 from ensemble_lab.data.options import Options
 from ensemble_lab.data.preparation import prepare
 from ensemble_lab.data.target import cut
-from ensemble_lab.errors import InputError, require_number
+from ensemble_lab.errors import InputError, require_number, suggest
 
 MAX_CELLS = 200_000_000
+_OPTIONS = ("features", "drop", "classes", "center", "threshold", "normalize")
 # Columns, the target, its expectation and its variance around that.
 Draw = tuple[dict[str, np.ndarray], np.ndarray, np.ndarray | None, float | None]
 
@@ -84,7 +85,9 @@ def factor_panel(
             **{name: values.ravel() for name, values in features.items()},
         }
     )
-    data = prepare(frame, time="date", entity="asset", price="price", horizon=horizon, **options)
+    data = _prepared(
+        frame, list(features), options, time="date", entity="asset", price="price", horizon=horizon
+    )
     if horizon > 1 or data.classes:
         return data
     return replace(
@@ -112,15 +115,29 @@ def overlapping(
     warm_up, length = max(windows), n_rows + horizon
     shocks = np.random.default_rng(seed).standard_normal(memory + warm_up + length)
     trend = np.convolve(shocks[:-1], np.ones(memory), mode="valid") / np.sqrt(memory)
-    log_price = np.cumsum(0.01 * (shocks[memory:] + signal * trend) / np.sqrt(1 + signal**2))
+    volatility = min(0.01, 3 / np.sqrt(length))  # A very long walk must not overflow.
+    log_price = np.cumsum(volatility * (shocks[memory:] + signal * trend) / np.sqrt(1 + signal**2))
     now = log_price[warm_up:]
     momentum = {f"momentum_{w}": now - log_price[warm_up - w : -w] for w in windows}
     frame = pd.DataFrame({"bar": np.arange(length), "price": 100 * np.exp(now), **momentum})
-    return prepare(frame, time="bar", price="price", horizon=horizon, classes=classes, **options)
+    return _prepared(
+        frame, list(momentum), options, time="bar", price="price", horizon=horizon, classes=classes
+    )
 
 
 def _check_size(key: str, n_rows: int, width: int) -> None:
     require_number(key, n_rows, 4, MAX_CELLS // width, whole=True)
+
+
+def _prepared(
+    frame: pd.DataFrame, features: list[str], options: dict[str, Any], **fixed: Any
+) -> Dataset:
+    for key in options:  # Other options would make a generator's truth untrue.
+        if key not in _OPTIONS:
+            raise InputError(f"dataset.{key} is not an option here. {suggest(key, _OPTIONS)}")
+    if options.get("features") is None:
+        options = {**options, "features": features}
+    return prepare(frame, **fixed, **options)
 
 
 def _trades(n_rows: int, rng: np.random.Generator) -> Draw:
@@ -133,7 +150,7 @@ def _trades(n_rows: int, rng: np.random.Generator) -> Draw:
         "new_counterparty": new.astype(float),
         "hours_late": hours_late,
     }
-    log_odds = -4.45 + 3.0 * mismatch + 0.9 * cross_border + 1.2 * new + 0.25 * hours_late
+    log_odds = -4.48 + 3.2 * mismatch + 0.9 * cross_border + 1.2 * new + 0.285 * hours_late
     p = 1 / (1 + np.exp(-log_odds))
     return columns, (rng.random(n_rows) < p).astype(np.int64), p, float(np.mean(p * (1 - p)))
 
@@ -161,7 +178,7 @@ def _generated(
     columns, y, truth, noise = draw(np.random.default_rng(seed))
     if np.ptp(y) == 0:
         raise InputError(f"All {len(y)} rows drawn have a single class; raise dataset.n_rows.")
-    data = prepare(pd.DataFrame({**columns, target: y}), target, **options)
+    data = _prepared(pd.DataFrame({**columns, target: y}), list(columns), options, target=target)
     data = replace(data, truth=truth, noise=noise)
     return replace(data, redraw=partial(_redraw, data, draw, Options.parse(**options)))
 

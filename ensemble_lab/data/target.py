@@ -7,7 +7,7 @@ import pandas as pd
 
 from ensemble_lab.data.names import name_key
 from ensemble_lab.data.options import Options
-from ensemble_lab.data.problems import quoted
+from ensemble_lab.data.problems import Problem, Unsettled, quoted
 from ensemble_lab.errors import InputError, suggest
 
 MAX_CLASSES = 200
@@ -43,8 +43,8 @@ def encode(column: pd.Series, options: Options) -> tuple[np.ndarray, tuple[str, 
     distinct = column.unique()
     if len(distinct) == 1:
         raise InputError(
-            f"The target {name} is {quoted(label(distinct[0]))} in every row: a single class leaves "
-            "nothing to learn. Choose another dataset.target, or add rows with other values."
+            f"The target {name} is {quoted(label(distinct[0]))} in every row: a single class "
+            "leaves nothing to learn. Choose another dataset.target, or add other rows."
         )
     if column.dtype.kind == "f" and _task(column, distinct, options) == "regression":
         if options.positive is not None:
@@ -57,6 +57,8 @@ def encode(column: pd.Series, options: Options) -> tuple[np.ndarray, tuple[str, 
         )
     labels = column.astype("category").cat.remove_unused_categories().cat
     y, classes = labels.codes.to_numpy(np.int64), tuple(map(label, labels.categories))
+    if options.task is None and not options.classes:
+        _refuse_stray_labels(column, y, classes)
     if len(classes) == 2 and _positive(classes, options) == 0:
         return 1 - y, classes[::-1]
     if len(classes) > 2 and options.positive is not None:
@@ -80,6 +82,24 @@ def _cut_column(column: pd.Series, options: Options) -> pd.Series:
             + (f" or dataset.threshold ({options.threshold:g})." if len(names) == 3 else ".")
         )
     return pd.Series(pd.Categorical.from_codes(codes, names), column.index, name=column.name)
+
+
+def _refuse_stray_labels(column: pd.Series, y: np.ndarray, classes: tuple[str, ...]) -> None:
+    """One mistyped label would turn a problem of two classes into one of three."""
+    count = np.bincount(y)
+    strays = np.flatnonzero(count == 1)
+    if len(strays) and (count >= 10).sum() == len(classes) - len(strays) == 2:
+        cause = (
+            f"The target {quoted(column.name)} has two classes, and {quoted(classes[strays[0]])} "
+            f"only in row {column.index[y == strays[0]][0]}. Correct it, list it in "
+            "dataset.missing, or make it a class with dataset.task=classification."
+        )
+        # A number in dataset.missing would be emptied in every other column too.
+        is_text = column.dtype.kind != "f"
+        remedy = (
+            {"missing": [classes[at] for at in strays]} if is_text else {"task": "classification"}
+        )
+        raise Unsettled(Problem(cause, remedy))
 
 
 def _task(column: pd.Series, distinct: np.ndarray, options: Options) -> str:
