@@ -20,7 +20,7 @@ from ensemble_lab.studies.replicates import (
 
 @dataclass(frozen=True)
 class BiasVarianceStudy(ReplicatedStudy):
-    """For classes the error is the Brier score: of the positive class, or summed over three or more."""
+    """For classes the error is the Brier score: of the positive of two, or summed over more."""
 
     def notes(self, cell: Cell) -> list[str]:
         unknown = (

@@ -55,12 +55,15 @@ class Tree(NamedTuple):
         splits = np.cumsum(np.bincount(self.depth[self.left > 0], minlength=1))
         return 1 + splits[np.minimum(depths, len(splits)) - 1]
 
+    def drops(self) -> np.ndarray:
+        """The impurity that each node's split removes; 0 at a leaf."""
+        is_inner = self.left > 0
+        after = self.impurity[self.left] + self.impurity[self.left + is_inner]
+        return np.maximum(self.impurity - after, 0) * is_inner
+
     def gains(self, n_features: int, depth: int = NO_LIMIT) -> np.ndarray:
         """The impurity that each feature's splits remove, down to `depth`."""
-        inner = np.flatnonzero((self.left > 0) & (self.depth < depth))
-        left = self.left[inner]
-        drop = self.impurity[inner] - self.impurity[left] - self.impurity[left + 1]
-        return np.bincount(self.feature[inner], np.maximum(drop, 0), n_features).astype(float)
+        return np.bincount(self.feature, self.drops() * (self.depth < depth), n_features)
 
     def consult(self, X: np.ndarray, depths: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """`value`, and the node of each row at each of the ascending `depths`: (depths, rows)."""

@@ -1,0 +1,55 @@
+"""Which of a run's explained cells to show, and under what names."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import pandas as pd
+
+from ensemble_lab.report import words
+from ensemble_lab.runs import Run
+
+MAX_SHOWN = 6
+
+
+class Part(NamedTuple):
+    """Some cells' rows of a table. `suffix` and `label` tell it from the other parts."""
+
+    suffix: str
+    label: str
+    rows: pd.DataFrame
+
+
+def parts(run: Run, table: str, *, by_data: bool = False) -> Iterator[Part]:
+    """The first few settings' rows, or datasets' rows, with a `candidate` column in words.
+
+    Seeds stay together; `first_cell` picks one.
+    """
+    if table not in run.tables:
+        return
+    rows = run.tables[table]
+    cells = words.with_short_paths(run.cells)
+    cells = cells[cells["cell"].isin(rows["cell"])]
+    keys = words.varying_keys(cells, [key for key in run.keys if key != "seed"])
+    outer = [key for key in keys if key.startswith("dataset") or not by_data]
+    inner = [key for key in keys if key not in outer] or ["estimator"]
+    label, candidate = (
+        pd.Series(map(words.setting_words, words.settings(cells, own)), cells["cell"])
+        for own in (outer, inner)
+    )
+    labels = label.unique()
+    for number, name in enumerate(labels[:MAX_SHOWN], 1):
+        own = rows[rows["cell"].map(label) == name]
+        suffix = f"_{number}" if len(labels) > 1 else ""
+        yield Part(suffix, name, own.assign(candidate=own["cell"].map(candidate)))
+
+
+def first_cell(rows: pd.DataFrame) -> pd.DataFrame:
+    """The rows of the first cell among them, without the columns that only other cells fill."""
+    own = rows[rows["cell"] == rows["cell"].iloc[0]].drop(columns="candidate")
+    unfilled = [name for name in own if name.startswith("share: ") and own[name].isna().all()]
+    return own.drop(columns=unfilled).reset_index(drop=True)
+
+
+def captioned(label: str, sentence: str) -> str:
+    """`sentence`, opened by the part's label if it has one."""
+    return f"{words.capital(label)}. {sentence}" if label else sentence

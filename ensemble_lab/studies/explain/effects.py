@@ -1,0 +1,88 @@
+"""What each feature does: to the target's mean, and to held-out error when it is shuffled."""
+
+import numpy as np
+import pandas as pd
+from scipy.special import stdtrit
+
+from ensemble_lab.data.dataset import Dataset
+from ensemble_lab.ensembles.model import Fit
+from ensemble_lab.evaluation.blocks import Blocks
+from ensemble_lab.evaluation.folds import spans_of
+from ensemble_lab.evaluation.metrics import brier_losses
+
+MAX_BINS = 15
+
+
+def independent_blocks(data: Dataset, rows: np.ndarray) -> np.ndarray:
+    """A block for each of these rows: its own, or where there is time a run of dates."""
+    if data.time is None:
+        return rows
+    spans = spans_of(data)
+    date = spans.date[rows]
+    return Blocks.of_dates(date, spans.date_end[rows] - date).locate(date)
+
+
+def mean_with_interval(values: np.ndarray, weight: np.ndarray, block: np.ndarray) -> dict:
+    """A weighted mean and its 95% interval, which takes only the blocks as independent."""
+    mean = np.average(values, weights=weight)
+    parts = np.bincount(np.unique(block, return_inverse=True)[1], weight * (values - mean))
+    n, margin = len(parts), np.nan
+    if n > 2:
+        margin = stdtrit(n - 1, 0.975) * np.sqrt((parts**2).sum() * n / (n - 1)) / weight.sum()
+    return {"value": mean, "low": mean - margin, "high": mean + margin}
+
+
+def conditional_means(data: Dataset) -> pd.DataFrame:
+    """The target's mean, or each class's share, in equal-sized bins of each feature."""
+    weight = np.ones(len(data)) if data.weight is None else data.weight
+    block = independent_blocks(data, np.arange(len(data)))
+    outcomes = {f"mean {data.target}": data.y}
+    if data.classes:
+        shown = list(enumerate(data.classes))[data.n_classes == 2 :]
+        outcomes = {f"share with {data.target} = {name}": data.y == code for code, name in shown}
+    records = []
+    for feature in data.X:
+        for position, label, rows in _bins(data.X[feature], weight > 0):
+            where = {"feature": feature, "position": position, "category": label, "rows": len(rows)}
+            records += [
+                where | {"outcome": name} | mean_with_interval(y[rows], weight[rows], block[rows])
+                for name, y in outcomes.items()
+            ]
+    return pd.DataFrame(records)
+
+
+def _bins(column: pd.Series, counted: np.ndarray) -> list[tuple[float, str, np.ndarray]]:
+    """Each bin's place on the axis, category and rows. Of many categories, the commonest."""
+    known = column.notna().to_numpy() & counted
+    if column.dtype == "category":
+        codes = column.cat.codes.to_numpy()
+        common = np.sort(pd.Series(codes[known]).value_counts().index[:MAX_BINS])
+        return [
+            (place, str(column.cat.categories[code]), np.flatnonzero(known & (codes == code)))
+            for place, code in enumerate(common)
+        ]
+    x = column.to_numpy()
+    edges = np.unique(x[known])
+    if len(edges) > MAX_BINS:
+        edges = np.unique(np.quantile(x[known], np.arange(1, MAX_BINS + 1) / MAX_BINS))
+    which = np.searchsorted(edges, x)
+    bins = [np.flatnonzero(known & (which == index)) for index in range(len(edges))]
+    return [(float(np.median(x[rows])), "", rows) for rows in bins if len(rows)]
+
+
+def shuffled_losses(fit: Fit, test: Dataset, repeats: int, seed: int) -> np.ndarray:
+    """(features, rows): how much each row's squared error grows when a feature is shuffled."""
+
+    def losses(X: pd.DataFrame) -> np.ndarray:
+        forecast = next(fit.predict(X))
+        return brier_losses(test.y, forecast) if test.classes else (forecast - test.y) ** 2
+
+    rng, base = np.random.default_rng(seed), losses(test.X)
+    growth = np.zeros((test.X.shape[1], len(test)))
+    for _ in range(repeats):
+        order = rng.permutation(len(test))
+        for j in range(test.X.shape[1]):
+            X = test.X.copy(deep=False)
+            X.isetitem(j, test.X.iloc[:, j].array.take(order))
+            growth[j] += (losses(X) - base) / repeats
+    return growth
