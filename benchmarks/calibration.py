@@ -13,6 +13,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit, ndtri
 
+from ensemble_lab import ForestClassifier
 from ensemble_lab.evaluation.metrics import Metric, score
 from ensemble_lab.evaluation.performance import summarize
 from ensemble_lab.report.estimates import estimate
@@ -123,9 +124,9 @@ def sweep(folder, world, noises, trials):
     return write_run(folder, configs, results(), {"metrics": {"own": False}})
 
 
-def covered(table, value, low="low", high="high"):
+def covered(table, value):
     """The percentage of intervals that hold `value`. A missing interval is a miss."""
-    return 100 * ((table[low] <= value) & (value <= table[high])).mean()
+    return 100 * ((table["low"] <= value) & (value <= table["high"])).mean()
 
 
 def coverage(world, trials, population=4_000_000):
@@ -170,6 +171,35 @@ def with_a_better_model(world, trials):
         "true lead in AUC": truth(world, 0.3)["auc"] - truth(world, 0.6)["auc"],
         "best or tied, %": 100 * (first["best"] | first["tied"]).mean(),
         "clear winner, %": 100 * rightly.mean(),
+    }
+
+
+def with_real_forests(models, seeds, trials):
+    """Forests that differ only in their random draws, on 1,000 training and 1,000 test rows.
+
+    The first one's true AUC is taken on 40,000 more rows.
+    """
+    rng = np.random.default_rng(stream(0, models, seeds))
+    configs, results, true = {}, [], np.zeros(trials)
+    for trial in range(trials):
+        X = rng.standard_normal((42_000, 5))
+        y = (X[:, 0] + X[:, 1] * X[:, 2] + rng.standard_normal(len(X)) > 0).astype(np.int64)
+        train, test, rest = np.split(np.arange(len(y)), [1000, 2000])
+        for model, seed in np.ndindex(models, seeds):
+            name = f"{trial}/{model}/{seed}"
+            forest = ForestClassifier(n_estimators=20, max_depth=6, random_state=stream(0, name))
+            forecast = forest.fit(X[train], y[train]).predict_proba(X[test])
+            configs[name] = {"dataset": trial, "estimator": model, "seed": seed}
+            results.append(
+                (name, ROWS.result(str(trial), y[test], None, forecast, np.arange(1000)))
+            )
+            if model == 0:
+                true[trial] += score(y[rest], forest.predict_proba(X[rest]))["auc"] / seeds
+    with TemporaryDirectory() as folder:
+        found = estimate(write_run(folder, configs, results), "auc", "test", KEYS)
+    return {
+        "coverage, %": covered(found.table[found.table["estimator"] == 0], true),
+        "clear winner, %": 100 * found.winners["clear"].mean(),
     }
 
 
@@ -233,6 +263,11 @@ def main(trials):
     show("Among equal models", equals, digits=4)
     better = {name: with_a_better_model(world, trials // 4) for name, world in worlds.items()}
     show("With one better model", better, digits=4)
+    forests = {
+        f"{models} forests, {seeds} seeds": with_real_forests(models, seeds, trials // 4)
+        for models, seeds in ((2, 1), (2, 3), (10, 1))
+    }
+    show("Among equal forests", forests)
 
 
 if __name__ == "__main__":

@@ -34,6 +34,8 @@ class Evidence:
         The number of independent observations, which bounds a proportion that came out 0 or 1.
     by_seed
         The mean score under each seed.
+    luck
+        Of a difference: the part of `private` that is due to the fits, as judged from the seeds.
     """
 
     value: float
@@ -42,6 +44,7 @@ class Evidence:
     freedom: float = math.inf
     trials: float = math.inf
     by_seed: Mapping[Any, float] = field(default_factory=dict)
+    luck: float = 0.0
 
     @cached_property
     def error(self) -> float:
@@ -101,11 +104,10 @@ def difference(first: Evidence, second: Evidence, paired: bool = True) -> Eviden
     rounding = _ROUNDING * abs(first.value)
     if abs(gap) <= rounding and error <= rounding:
         return Evidence(0.0)
-    seeds = [seed for seed in first.by_seed if seed in second.by_seed]
-    if len(seeds) > 1:
-        gaps = [first.by_seed[seed] - second.by_seed[seed] for seed in seeds]
-        private += max(0.0, float(np.var(gaps, ddof=1)) / len(seeds) - error**2)
-    return Evidence(gap, blocks, private, freedom)
+    gaps = {s: first.by_seed[s] - second.by_seed[s] for s in first.by_seed if s in second.by_seed}
+    spread = float(np.var(list(gaps.values()), ddof=1)) / len(gaps) if len(gaps) > 1 else 0.0
+    luck = max(0.0, spread - error**2)
+    return Evidence(gap, blocks, private + luck, freedom, by_seed=gaps, luck=luck)
 
 
 def simultaneous(differences: Sequence[Evidence]) -> tuple[np.ndarray, np.ndarray]:
@@ -118,6 +120,19 @@ def simultaneous(differences: Sequence[Evidence]) -> tuple[np.ndarray, np.ndarra
     error = np.array([each.error for each in differences])
     freedom = np.array([each.freedom for each in differences])
     count = max(1, len(set(zip(gap[error > 0], error[error > 0], strict=True))))
+    margin, p_value = _t_test(gap, error, freedom, count)
+    # A few seeds measure the fits' luck only roughly, so a difference must also pass their own
+    # t-test. On one degree of freedom, that would pass next to nothing.
+    luck = np.sqrt([each.luck for each in differences])
+    seeds = np.array([max(len(each.by_seed) - 1, 2) for each in differences])
+    seeds_margin, seeds_p_value = _t_test(gap, luck, seeds, count=1)
+    return np.maximum(margin, seeds_margin), np.maximum(p_value, seeds_p_value * (luck > 0))
+
+
+def _t_test(
+    gap: np.ndarray, error: np.ndarray, freedom: np.ndarray, count: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """Two-sided margins and p-values, corrected for `count` tests."""
     level = -math.expm1(math.log1p(-ALPHA) / count)
     with np.errstate(divide="ignore", invalid="ignore"):
         statistic = np.where((gap == 0) & (error == 0), 0, np.abs(gap) / error)

@@ -185,11 +185,15 @@ def _equal(column: pd.Series, value: Any) -> np.ndarray:
 
 def _method(field: Field) -> str:
     sources = field.scores.sources
-    short = "a test set with fewer than three independent blocks has none"
-    if not any(math.isfinite(each.evidence.error) for each in field.candidates):
-        return f"Values are means without intervals{f': {short}' if 'too few' in sources else ''}."
+    measured = [each for each in field.candidates if math.isfinite(each.evidence.error)]
     reflected = " or ".join(text for source, text in _METHODS.items() if source in sources)
-    return f"95% intervals reflect {reflected}{f'; {short}' if 'too few' in sources else ''}."
+    clauses = [f"95% intervals reflect {reflected}" if measured else "Means have no intervals"]
+    if "too few" in sources:
+        clauses.append("an interval needs three independent blocks of test data")
+    compared = any(len(rivals) > 1 for rivals in field.problems) and "simulation" not in sources
+    if compared and measured and all(len(each.evidence.by_seed) == 1 for each in measured):
+        clauses.append("with one seed they compare these fits, so add seeds to compare methods")
+    return f"{'; '.join(clauses)}."
 
 
 def rank_across_datasets(estimates: Estimates) -> Ranks | None:

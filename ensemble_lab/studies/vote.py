@@ -71,8 +71,8 @@ class VoteStudy(Study):
         wins, batch = 0, _BATCH // int(self.n_classes)
         for start in range(0, self.n_simulations, batch):
             votes = self._votes(min(batch, self.n_simulations - start), rng)
-            wins += np.count_nonzero((votes + rng.random(votes.shape)).argmax(axis=1) == 0)
-        return int(wins)
+            wins += int(((votes + rng.random(votes.shape)).argmax(axis=1) == 0).sum())
+        return wins
 
     def _votes(self, elections: int, rng: np.random.Generator) -> np.ndarray:
         """Counts of shape (elections, classes), the right class first."""

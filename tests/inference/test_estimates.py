@@ -143,7 +143,7 @@ def test_identical_candidates_tie_and_cost_the_winner_nothing(make_run):
     assert (winner["clear"], winner["corrected"]) == (False, winner["naive"])
 
 
-def test_a_lead_that_changes_sign_between_seeds_is_not_a_win(make_run):
+def test_a_lead_that_the_seeds_disagree_on_is_not_a_win(make_run):
     def clear(leads):
         cells = [
             ({"estimator": name, "seed": seed}, with_errors(errors(0, 10 - share * lead)))
@@ -154,6 +154,7 @@ def test_a_lead_that_changes_sign_between_seeds_is_not_a_win(make_run):
 
     assert clear([0.11, 0.1, 0.09])
     assert not clear([0.5, -0.4, 0.2])
+    assert not clear([0.1, 0.2, 0.3])  # Student's t is 3.5, on two degrees of freedom.
 
 
 def test_failing_on_the_hard_seed_does_not_win(make_run):
