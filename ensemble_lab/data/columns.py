@@ -2,6 +2,8 @@
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from ensemble_lab.data import dates
 from ensemble_lab.data.missing import MISSING, MISSING_NUMBER, any_case
@@ -45,10 +47,12 @@ def _is_text(column: pd.Series) -> bool:
 
 
 def _text(column: pd.Series, options: Options) -> pd.Series:
-    text = column.astype("str").str.strip()
+    text = pc.utf8_trim_whitespace(pa.array(column.astype("str"), pa.large_string()))
     marks = [""] if column.name == options.entity else MISSING  # NA is a ticker too.
-    absent = text.isin([*marks, *any_case(*map(label, options.missing))])
-    return text.mask(absent) if absent.any() else text
+    absent = pc.is_in(text, pa.array([*marks, *any_case(*map(label, options.missing))]))
+    if pc.any(absent).as_py():
+        text = pc.if_else(absent, None, text)
+    return pd.Series(text, column.index, "str", column.name)
 
 
 def _numbers(
@@ -106,26 +110,20 @@ def _typed(
 
 def _from_text(text: pd.Series, numbers: np.ndarray | None, options: Options) -> pd.Series:
     name = str(text.name)
-    unread = text.dropna() if numbers is None else text[np.isnan(numbers) & text.notna()]
-    unread = unread[~unread.isin(MISSING_NUMBER)]
+    if numbers is not None and np.isnan(numbers).sum() == text.isna().sum():
+        return pd.Series(numbers, text.index, name=name)
+    present = text.notna() & ~text.isin(MISSING_NUMBER)
+    unread = text[present if numbers is None else present & np.isnan(numbers)]
+    is_labels = name == options.entity or name in options.categorical
+    is_dates = not is_labels and dates.dates_in_text(unread) and len(unread) > present.sum() / 2
     if numbers is not None:
         column = pd.Series(numbers, text.index, name=name)
         if unread.empty:
             return column
-        if name not in options.categorical and not dates.dates_in_text(unread):
+        if not is_labels and not is_dates:
             _refuse_stray_words(column, unread, options)
-    declared = name in (options.time, options.label_end)
-    if len(unread) and (
-        declared
-        or (
-            name != options.entity
-            and name not in options.categorical
-            and dates.dates_in_text(unread)
-        )
-    ):
-        values = text.dropna()
-        values = values[~values.isin(MISSING_NUMBER)]
-        return dates.text_as_time(values, options).reindex(text.index)
+    if len(unread) and (is_dates or name in (options.time, options.label_end)):
+        return dates.text_as_time(text[present], options).reindex(text.index)
     column = _labels(text)
     keys = column.cat.categories.str.lower() if len(column.cat.categories) <= 2 else None
     if (
@@ -204,12 +202,12 @@ def _for_role(column: pd.Series, options: Options) -> pd.Series:
 def _finite(column: pd.Series, options: Options) -> pd.Series:
     if marks := [mark for mark in options.missing if isinstance(mark, int | float)]:
         column = column.mask(column.isin(marks))
-    wrong = column.abs() > LARGEST
+    wrong = np.abs(column.to_numpy()) > LARGEST
     if not wrong.any():
         return column
     values = column[wrong].unique().tolist()
     cause = (
-        f"{quoted(column.name)} is {values[0]:g} in row {wrong.idxmax()}, but values must be "
-        f"finite and within ±{LARGEST:.1e}. Correct it, or list it in dataset.missing."
+        f"{quoted(column.name)} is {values[0]:g} in row {column.index[wrong][0]}, but values "
+        f"must be finite and within ±{LARGEST:.1e}. Correct it, or list it in dataset.missing."
     )
     raise Unsettled(Problem(cause, {"missing": values} if len(values) <= 5 else {}))

@@ -43,7 +43,9 @@ def holds_dates(column: pd.Series) -> bool:
     if column.dtype.kind == "M" or isinstance(column.dtype, pd.PeriodDtype):
         return True
     if column.dtype.kind in "fiu":
-        return _dates_in_numbers(column.dropna())
+        numbers = column.to_numpy(float, na_value=np.nan)
+        is_whole = not (np.floor(numbers) < numbers).any()
+        return (is_whole or _is_time_name(column)) and _dates_in_numbers(column.dropna())
     return dates_in_text(column.dropna().astype("str"))
 
 
@@ -104,19 +106,22 @@ def nanoseconds(dates: pd.Series) -> pd.Series:
     return dates.dt.as_unit("ns")
 
 
+def _is_time_name(column: pd.Series) -> bool:
+    return any(_TIME_WORDS.fullmatch(word) for word in words(str(column.name)))
+
+
 def _dates_in_numbers(values: pd.Series) -> bool:
     if not len(values) or values.min() == values.max():
         return False
     name, spelling = words(str(values.name)), _numeric_spelling(values)
     if spelling in ("%Y%m", "%Y%m%d"):
         return bool(_from_numbers(values.drop_duplicates(), spelling).notna().all())
-    timely = any(_TIME_WORDS.fullmatch(word) for word in name)
+    timely = _is_time_name(values)
     ordered = values.is_monotonic_increasing or values.is_monotonic_decreasing
     if spelling is not None:
         return timely or (spelling == "%Y" and (ordered or is_unnamed(str(values.name))))
     # A count of periods. A duration has such a name too, but the rows are not in its order.
-    counts = name == ["date"] or (ordered and len(name) == 1 and (timely or name[0] in _COUNTS))
-    return counts and bool((values % 1 == 0).all())
+    return name == ["date"] or (ordered and len(name) == 1 and (timely or name[0] in _COUNTS))
 
 
 def _numeric_spelling(values: pd.Series) -> str | None:

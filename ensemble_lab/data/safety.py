@@ -143,30 +143,24 @@ def _is_price_series(table: pd.DataFrame, options: Options) -> bool:
 def _suspects(
     X: pd.DataFrame, target: pd.Series, codes: np.ndarray | None, options: Options
 ) -> Iterator[tuple[str, str]]:
+    copy = f"is a copy of the target {quoted(target.name)}"
     if len(X) < _FEWEST_ROWS:
-        yield from (
-            (name, f"{quoted(name)} is a copy of the target {quoted(target.name)}")
-            for name in X
-            if len(X) > 4 and X[name].astype(object).equals(target.astype(object))
-        )
+        same = [name for name in X if len(X) > 4 and X[name].tolist() == target.tolist()]
+        yield from ((name, f"{quoted(name)} {copy}") for name in same)
         return
-    some = np.random.default_rng(0).permutation(len(X))[:_SAMPLE]
+    values = target.to_numpy() if target.dtype.kind == "f" else None
+    every = np.arange(len(X))
+    some = np.random.default_rng(0).permutation(every)[:_SAMPLE]
     for name in X:
         column = X[name]
         if name != options.entity and _is_identifier(column):
             yield name, f"{quoted(name)} looks like an identifier ({_example(column)})"
             continue
+        is_number = column.dtype.kind == "f"
+        x = (column if is_number else column.cat.codes.replace(-1, np.nan)).to_numpy(float)
         # A sample clears most columns; one that it does not is judged on every row.
-        for rows in (some, slice(None)):
-            if not _gives_away(
-                column.iloc[rows], target.iloc[rows], None if codes is None else codes[rows]
-            ):
-                break
-        else:
-            yield (
-                name,
-                f"{quoted(name)} is a copy of the target {quoted(target.name)}, or gives it away",
-            )
+        if all(_gives_away(x, is_number, values, codes, rows) for rows in (some, every)):
+            yield name, f"{quoted(name)} {copy}, or gives it away"
 
 
 def _is_whole_or_text(column: pd.Series) -> bool:
@@ -193,18 +187,25 @@ def _is_identifier(column: pd.Series) -> bool:
     return distinct == len(values) and (named or packed or ordered)
 
 
-def _gives_away(column: pd.Series, target: pd.Series, codes: np.ndarray | None) -> bool:
-    """Whether the column, wherever it has a value, all but fixes the target."""
-    known = column.notna().to_numpy()
-    if known.sum() < max(_FEWEST_ROWS, len(known) / 4):
+def _gives_away(
+    x: np.ndarray,
+    is_number: bool,
+    values: np.ndarray | None,
+    codes: np.ndarray | None,
+    rows: np.ndarray,
+) -> bool:
+    """Whether `x`, in those of `rows` where it is known, all but fixes the target.
+
+    The target is given as its numeric `values`, its class `codes`, or both.
+    """
+    known = rows[~np.isnan(x[rows])]
+    x = x[known]
+    if len(x) < max(_FEWEST_ROWS, len(rows) / 4) or np.ptp(x) == 0:
         return False
-    is_number = column.dtype.kind == "f"
-    x = (column if is_number else column.cat.codes).to_numpy()[known]
-    if x.min() == x.max():
-        return False
-    if is_number and target.dtype.kind == "f" and np.ptp(values := target.to_numpy()[known]) > 0:
-        pair = pd.DataFrame({"x": x, "y": values})
-        if abs(pair.rank().corr().iloc[0, 1]) > 0.999:
+    levels, level = np.unique(x, return_inverse=True)
+    if is_number and values is not None and np.ptp(values[known]) > 0:
+        rank = np.unique(values[known], return_inverse=True)[1]
+        if abs(np.corrcoef(level, rank)[0, 1]) > 0.999:
             return True
     if codes is None:
         return False
@@ -212,10 +213,11 @@ def _gives_away(column: pd.Series, target: pd.Series, codes: np.ndarray | None) 
     minority = len(y) - np.bincount(y).max()
     if minority < 5:
         return False
-    levels, level = np.unique(x, return_inverse=True)
     if len(levels) <= len(x) / 10:
-        counts = pd.DataFrame({"level": level, "y": y}).value_counts()
-        return bool(len(y) - counts.groupby("level").max().sum() <= 0.02 * minority)
+        pairs, count = np.unique(level * (y.max() + 1) + y, return_counts=True)
+        majority = np.zeros(len(levels), int)
+        np.maximum.at(majority, pairs // (y.max() + 1), count)
+        return bool(len(y) - majority.sum() <= 0.02 * minority)
     # A number whose ranges are the classes, such as the return whose sign is the label.
-    ranges = pd.Series(x).groupby(y).agg(["min", "max"]).sort_values("min").to_numpy()
-    return is_number and minority >= 25 and bool((ranges[1:, 0] > ranges[:-1, 1]).all())
+    changes = np.diff(y[np.argsort(level)]) != 0
+    return is_number and minority >= 25 and changes.sum() == len(np.unique(y)) - 1

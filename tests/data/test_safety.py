@@ -21,6 +21,7 @@ MONTHS = pd.date_range("2020-01-01", periods=40, freq="MS")
         ("x", MONTHS.to_period("Q")),
         ("Jahr", [2003, 2001, 2002, 2004] * 10),
         ("timestamp", DAYS.as_unit("s").astype("int64")),
+        ("Date", 43_840.5 + np.arange(40)),
         ("period", np.arange(40) // 4),
     ],
 )
