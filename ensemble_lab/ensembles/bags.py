@@ -51,10 +51,14 @@ class Bags:
             )
         return drawn.astype(np.int64, copy=False) if self.pool is None else self.pool[drawn]
 
-    def left_out(self, drawn: np.ndarray) -> np.ndarray:
-        """Packed bits: the rows whose labels overlap nothing in the bag."""
-        if self.spans is not None:
-            return np.packbits(self.spans.clear_of(drawn))
-        mask = np.ones(self.n_rows, dtype=bool)
-        mask[drawn] = False
+    def packed(self, drawn: np.ndarray) -> np.ndarray:
+        """A bag as one bit per row."""
+        mask = np.zeros(self.n_rows, dtype=bool)
+        mask[drawn] = True
         return np.packbits(mask)
+
+    def left_out(self, packed: np.ndarray) -> np.ndarray:
+        """Likewise, the rows whose labels overlap nothing in that bag."""
+        drawn = np.unpackbits(packed, count=self.n_rows).view(bool)
+        clear = ~drawn if self.spans is None else self.spans.clear_of(np.flatnonzero(drawn))
+        return np.packbits(clear)

@@ -63,7 +63,7 @@ class Ensemble(Estimator):
         self.members_, (self.ballot_,) = committee.members, committee.ballots
         self.vote_weights_ = self.ballot_.weights / self.ballot_.weights.sum()
         if self.oob_score:
-            self._score_out_of_bag(next(committee.out_of_bag()), y, committee.weight)
+            self._score_out_of_bag(next(committee.in_sample())[1], y, committee.weight)
         return committee
 
     def _score_out_of_bag(self, forecast: np.ndarray, y: np.ndarray, weight: np.ndarray) -> None:
@@ -81,4 +81,4 @@ class Ensemble(Estimator):
 
     def _vote(self, X: Any) -> np.ndarray:
         threads = effective_n_jobs(self.n_jobs)
-        return tally(self.members_, X, [self.ballot_], self._n_classes, threads)[0]
+        return tally(self.members_, X, [self.ballot_], self._n_classes, threads)[0, 0]

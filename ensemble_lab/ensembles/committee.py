@@ -67,11 +67,16 @@ class Committee:
 
         def fit(index: int) -> tuple[Any, np.ndarray]:
             drawn = bags.draw(index)
-            return train(bags.member_seed(index), drawn), bags.left_out(drawn)
+            return train(bags.member_seed(index), drawn), bags.packed(drawn)
 
         fitted = map_threads(fit, range(max(view.size for view in views)), threads)
         self.members = [member for member, _ in fitted]
-        self.left_out = np.array([bits for _, bits in fitted])
+        self._drawn = [bits for _, bits in fitted]
+
+    @cached_property
+    def left_out(self) -> np.ndarray:
+        """Packed bits, members × rows: who may vote on which training row out of bag."""
+        return np.array([self.bags.left_out(bits) for bits in self._drawn])
 
     @cached_property
     def ballots(self) -> list[Ballot]:
@@ -83,10 +88,10 @@ class Committee:
 
     def predict(self, X: Any) -> Iterator[np.ndarray]:
         """Each view's forecasts."""
-        return self._forecasts(X, None)
+        return (forecast for (forecast,) in self._forecasts(X, None))
 
-    def out_of_bag(self) -> Iterator[np.ndarray]:
-        """Each view's forecasts for the training rows, by the members whose bags they avoid."""
+    def in_sample(self) -> Iterator[list[np.ndarray]]:
+        """Each view's forecasts for the training rows: by all members, and out of bag."""
         return self._forecasts(self.X, self.left_out)
 
     def skill(self, view: View) -> np.ndarray:
@@ -151,9 +156,9 @@ class Committee:
                 "Use sampler=blocks, a smaller max_samples, or skill_on=train."
             )
 
-    def _forecasts(self, X: Any, left_out: np.ndarray | None) -> Iterator[np.ndarray]:
+    def _forecasts(self, X: Any, left_out: np.ndarray | None) -> Iterator[list[np.ndarray]]:
         step = max(1, _VALUES_AT_ONCE // (X.shape[0] * max(1, self.n_classes - 1)))
         for start in range(0, len(self.views), step):
             ballots = self.ballots[start : start + step]
-            for values in tally(self.members, X, ballots, self.n_classes, self.threads, left_out):
-                yield expand(values, self.n_classes)
+            for counts in tally(self.members, X, ballots, self.n_classes, self.threads, left_out):
+                yield [expand(values, self.n_classes) for values in counts]

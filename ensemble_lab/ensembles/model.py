@@ -20,13 +20,12 @@ class Fit:
         """Forecasts of shape (rows,), or probabilities of all the dataset's classes."""
         raise NotImplementedError
 
-    def in_sample(self, data: Dataset) -> Iterator[np.ndarray]:
-        """`predict` for the training set, which is passed in again."""
-        return self.predict(data.X)
+    def in_sample(self, data: Dataset) -> Iterator[dict[str, np.ndarray]]:
+        """Forecasts for the training set, which is passed in again, by partition.
 
-    def out_of_bag(self) -> Iterator[np.ndarray]:
-        """Like `predict` on the training rows, NaN where no member may vote. Empty without bags."""
-        return iter(())
+        Models with bags add ``oob``, which is NaN for the rows on which no member may vote.
+        """
+        return ({"train": forecast} for forecast in self.predict(data.X))
 
     def sizes(self) -> list[dict[str, float]]:
         """Measures of each model's size, such as its leaves per tree."""

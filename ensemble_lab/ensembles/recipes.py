@@ -7,7 +7,7 @@ import numpy as np
 
 from ensemble_lab.data.dataset import Dataset
 from ensemble_lab.ensembles.committee import View
-from ensemble_lab.ensembles.model import Model
+from ensemble_lab.ensembles.model import Fit, Model
 from ensemble_lab.ensembles.sampling import everything
 from ensemble_lab.ensembles.voted import CommitteeFit, VotedModel
 from ensemble_lab.trees.features import Features
@@ -41,8 +41,8 @@ class ForestFit(CommitteeFit):
 
 
 class TreeFit(ForestFit):
-    def out_of_bag(self) -> Iterator[np.ndarray]:
-        return iter(())
+    def in_sample(self, data: Dataset) -> Iterator[dict[str, np.ndarray]]:
+        return Fit.in_sample(self, data)  # Nothing is out of its bag.
 
 
 @dataclass(kw_only=True, eq=False)

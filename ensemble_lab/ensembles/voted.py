@@ -28,11 +28,12 @@ class CommitteeFit(Fit):
     def predict(self, X: pd.DataFrame) -> Iterator[np.ndarray]:
         return self.committee.predict(self.matrix(X))
 
-    def out_of_bag(self) -> Iterator[np.ndarray]:
-        return self.committee.out_of_bag()
+    def in_sample(self, data: Dataset) -> Iterator[dict[str, np.ndarray]]:
+        return ({"train": train, "oob": oob} for train, oob in self.committee.in_sample())
 
-    def in_sample(self, data: Dataset) -> Iterator[np.ndarray]:
-        return self.committee.predict(self.committee.X)
+    def out_of_bag(self) -> Iterator[np.ndarray]:
+        """The ``oob`` forecasts alone."""
+        return (oob for _, oob in self.committee.in_sample())
 
     def bags(self) -> Iterator[np.ndarray]:
         """The rows of each member of the largest model."""

@@ -34,11 +34,11 @@ def tally(
     threads: int = 1,
     left_out: np.ndarray | None = None,
 ) -> np.ndarray:
-    """The weighted mean vote under each ballot: (ballots, rows, width).
+    """The weighted mean vote under each ballot: (ballots, counts, rows, width).
 
     Votes are added in the members' order, so the bits don't depend on `threads` or on the other
-    ballots. With `left_out` (packed bits, members × rows), a member votes only on its own
-    out-of-bag rows, and a row without a vote is NaN.
+    ballots. With `left_out` (packed bits, members × rows) there is a second count, in which a
+    member votes only on its own out-of-bag rows, and a row without a vote is NaN.
     """
     n_rows, width = X.shape[0], n_classes if n_classes > 2 else 1
     depths, level = np.unique([ballot.depth for ballot in ballots], return_inverse=True)
@@ -47,39 +47,38 @@ def tally(
     weights = np.zeros((max(len(ballot.weights) for ballot in ballots), len(ballots)))
     for column, ballot in enumerate(ballots):
         weights[: len(ballot.weights), column] = ballot.weights
-    means = np.empty((len(ballots), width, n_rows))
+    means = np.empty((len(ballots), 1 + (left_out is not None), width, n_rows))
+    # Out of bag there is a second set of lines, and a last one for the weight that voted.
+    lines = width if left_out is None else 2 * width + 1
     # The slab depends on the rows alone: another library's member may round by its batch size.
-    slab = 8 * min(max(-(-n_rows // 64), 256), 4096)
+    slabs = max(1, min(2 * round(n_rows / 8192), 8), n_rows // 32768)
+    slab = 8 * -(-n_rows // (8 * slabs))
 
     def count(start: int) -> None:
-        rows = X[start : start + slab]
+        rows, out = X[start : start + slab], means[..., start : start + slab]
         size = rows.shape[0]
-        # Out of bag, a last line adds up the weight that voted on each row.
-        lines = width + (left_out is not None)
         totals, votes = np.zeros((len(ballots), lines, size)), np.empty((lines, size))
         for index in np.flatnonzero(weights.any(axis=1)):
             if left_out is not None:
-                votes[width] = np.unpackbits(left_out[index, start // 8 :], count=size)
-                if not votes[width].any():
-                    continue
+                votes[-1] = np.unpackbits(left_out[index, start // 8 :], count=size)
             table, entries = members[index].consult(rows, depths)
             _add(read_only(table), entries, order, level, hard, weights[index], votes, totals)
-        voted = totals[:, width:] if left_out is not None else weights.cumsum(0)[-1, :, None, None]
-        with np.errstate(invalid="ignore"):
-            np.divide(totals[:, :width], voted, out=means[:, :, start : start + slab])
+        np.divide(totals[:, :width], weights.cumsum(axis=0)[-1, :, None, None], out=out[:, 0])
+        if left_out is not None:
+            with np.errstate(invalid="ignore"):
+                np.divide(totals[:, width:-1], totals[:, -1:], out=out[:, 1])
+        if n_classes:
+            _restore_ties(out)
 
     map_threads(count, range(0, n_rows, slab), threads)
-    if n_classes:
-        for shares in means:
-            _restore_ties(shares)
-    return means.transpose(0, 2, 1)
+    return means.swapaxes(2, 3)
 
 
 def _restore_ties(shares: np.ndarray) -> None:
-    if len(shares) == 1:
+    if shares.shape[2] == 1:
         shares[np.abs(shares - 0.5) < _TIE] = 0.5
     else:
-        most = shares.max(axis=0)
+        most = shares.max(axis=2, keepdims=True)
         np.copyto(shares, most, where=most - shares < _TIE)
 
 
@@ -132,8 +131,9 @@ def _add(
             cast_votes(table, entries[level[ballot]], hard[ballot], votes)
             if len(votes) > width:
                 for line in range(width):
-                    for row in range(votes.shape[1]):
-                        votes[line, row] *= votes[width, row]
+                    vote, allowed, masked = votes[line], votes[2 * width], votes[width + line]
+                    for row in range(len(vote)):
+                        masked[row] = vote[row] * allowed[row]
         for line in range(len(votes)):
             total, vote = totals[ballot, line], votes[line]
             for row in range(len(vote)):

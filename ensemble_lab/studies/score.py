@@ -41,8 +41,9 @@ def _score_fold(cells: Sequence[Cell], number: int, fold: Fold, threads: int) ->
         for result, (skill, weight) in zip(results, fit.weights(), strict=True):
             columns = {"member": np.arange(len(skill)), "skill": skill, "weight": weight}
             result.tables["members"] = pd.DataFrame({"fold": number, **columns})
-    for cell, result, forecast in zip(cells, results, fit.in_sample(train), strict=True):
-        result.scores.extend(scores(cell, train, forecast, "train", number))
+    for cell, result, forecasts in zip(cells, results, fit.in_sample(train), strict=True):
+        for partition, forecast in forecasts.items():
+            result.scores.extend(scores(cell, train, forecast, partition, number))
     for result, sizes in zip(results, fit.sizes(), strict=True):
         result.scores.extend(
             Score(name, float(size), "train", number) for name, size in sizes.items()
@@ -50,8 +51,6 @@ def _score_fold(cells: Sequence[Cell], number: int, fold: Fold, threads: int) ->
     for cell, result, forecast in zip(cells, results, fit.predict(test.X), strict=True):
         result.scores.extend(scores(cell, test, forecast, "test", number))
         result.predictions.append(predictions(cell, fold, number, test, forecast))
-    for cell, result, forecast in zip(cells, results, fit.out_of_bag(), strict=False):
-        result.scores.extend(scores(cell, train, forecast, "oob", number))
     return results
 
 

@@ -1,5 +1,6 @@
 """Grow any number of trees on one training set."""
 
+import threading
 from typing import Any
 
 import numpy as np
@@ -62,14 +63,17 @@ class Grower:
         self.unit = weight[self.rows].min()
         self.targets = np.column_stack([weight / self.unit, y]).astype(np.float64)
         self.n_categories = int(self.data.missing[unordered].max(initial=0))
+        self._per_thread = threading.local()  # Working memory, reused from tree to tree.
 
     def grow(self, seed: int, draws: np.ndarray | None = None) -> Tree:
         """A tree on these rows, which may repeat, or on all of them."""
         bag = self.rows << 32 | 1 if draws is None else self._bag(draws)
-        n, rules = len(bag), self.rules
-        tree = self._room(n)
-        scratch = make_scratch(n, len(self.data.ranks), rules.n_classes, self.n_categories)
-        stack = np.empty(3 * (n + 1), dtype=np.int64)
+        rules, own = self.rules, self._per_thread
+        if getattr(own, "n_rows", 0) < len(bag):
+            own.n_rows = n = len(bag) + len(bag) // 8
+            scratch = make_scratch(n, len(self.data.ranks), rules.n_classes, self.n_categories)
+            own.memory = self._room(n), np.empty(3 * (n + 1), dtype=np.int64), scratch
+        tree, stack, scratch = own.memory
         n_nodes, n_codes = grow_nodes(
             self.data, self.targets, bag, seed, rules, tree, stack, scratch
         )

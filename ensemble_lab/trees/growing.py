@@ -7,8 +7,9 @@ import numpy as np
 
 from ensemble_lab.compiled import kernel
 from ensemble_lab.trees.encoding import Encoding
-from ensemble_lab.trees.nodes import MISSING_LEFT, SUBSET, Tree
+from ensemble_lab.trees.nodes import Tree
 from ensemble_lab.trees.ordering import Scratch
+from ensemble_lab.trees.routing import MISSING_LEFT, SUBSET
 from ensemble_lab.trees.scanning import SQUARED_ERROR, Node, class_impurity, purity_term
 from ensemble_lab.trees.sorting import sort_keys
 from ensemble_lab.trees.splitting import Rules, Split, best_split, mix

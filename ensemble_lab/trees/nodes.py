@@ -1,15 +1,14 @@
-"""A grown tree, and the routing of rows through it."""
+"""A grown tree."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from ensemble_lab.compiled import kernel
 from ensemble_lab.trees.encoding import read_only
+from ensemble_lab.trees.routing import route
 
 NO_LIMIT = 2**31 - 1
-MISSING_LEFT, SUBSET = 1, 2
-_BLOCK = 256
+_BLOCK = 512
 
 
 class Tree(NamedTuple):
@@ -68,17 +67,8 @@ class Tree(NamedTuple):
     def consult(self, X: np.ndarray, depths: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """`value`, and the node of each row at each of the ascending `depths`: (depths, rows)."""
         nodes = np.empty((len(depths), len(X)), dtype=np.uint32)
-        _route(
-            self.left,
-            self.feature,
-            self.threshold,
-            self.flags,
-            self.subsets,
-            read_only(X),
-            depths,
-            nodes,
-            np.empty(_BLOCK, dtype=np.uint32),
-        )
+        splits = self.left, self.feature, self.threshold, self.flags, self.subsets
+        route(splits, read_only(X.ravel()), depths, nodes, np.empty((3, _BLOCK), dtype=np.uint32))
         return self.value, nodes
 
     def apply(self, X: np.ndarray) -> np.ndarray:
@@ -98,55 +88,3 @@ def expand(values: np.ndarray, n_classes: int) -> np.ndarray:
 def shares(amounts: np.ndarray) -> np.ndarray:
     """`amounts` scaled to sum to 1, unless all are 0."""
     return amounts / (amounts.sum() or 1)
-
-
-@kernel(inline=True)
-def _is_listed(subsets: np.ndarray, start: int, code: float) -> bool:
-    low, size = start + 1, subsets[start]
-    while size > 1:
-        half = size >> 1
-        low += half * (subsets[np.uintp(low + half)] <= code)
-        size -= half
-    return size > 0 and subsets[np.uintp(low)] == code
-
-
-@kernel()
-def _route(
-    left: np.ndarray,
-    feature: np.ndarray,
-    threshold: np.ndarray,
-    flags: np.ndarray,
-    subsets: np.ndarray,
-    X: np.ndarray,
-    depths: np.ndarray,
-    nodes: np.ndarray,
-    active: np.ndarray,
-) -> None:
-    """Move a block of rows down a level at a time: no branch to mispredict, and loads overlap."""
-    has_subsets = len(subsets) > 0
-    for start in range(0, len(X), _BLOCK):
-        size = min(_BLOCK, len(X) - start)
-        block, at = X[start : start + size], nodes[len(depths) - 1, start : start + size]
-        for i in range(size):
-            at[i], active[i] = 0, i
-        n_active, depth = size * (left[0] > 0), 0
-        for level in range(len(depths)):
-            while n_active and depth < depths[level]:
-                kept = np.uintp(0)
-                for i in range(n_active):
-                    row = active[i]
-                    node = at[row]
-                    x = block[row, feature[node]]
-                    right = x > threshold[node]
-                    if x != x:
-                        right = not flags[node] & MISSING_LEFT
-                    elif has_subsets and flags[node] & SUBSET:
-                        right = not _is_listed(subsets, int(threshold[node]), x)
-                    child = np.uint32(left[node] + right)
-                    at[row], active[kept] = child, row
-                    kept += np.uintp(left[child] > 0)
-                n_active, depth = np.int64(kept), depth + 1
-            if level < len(depths) - 1:
-                reached = nodes[level, start : start + size]
-                for i in range(size):
-                    reached[i] = at[i]

@@ -49,7 +49,6 @@ def test_a_shared_fit_gives_the_bits_of_a_lone_one(models, data):
     def answers(models, threads):
         fit = fit_together(models, data, 5, threads)
         parts = [fit.predict(data.X), fit.in_sample(data), fit.sizes(), fit.gains()]
-        parts = [list(part) for part in [*parts, fit.out_of_bag()] if part]
         return list(zip(*filter(None, parts), strict=True))
 
     for model, shared in zip(models, answers(models, 2), strict=True):

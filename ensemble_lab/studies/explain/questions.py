@@ -7,7 +7,8 @@ import pandas as pd
 
 from ensemble_lab.data.dataset import Dataset
 from ensemble_lab.trees.features import Features
-from ensemble_lab.trees.nodes import MISSING_LEFT, SUBSET, Tree, expand
+from ensemble_lab.trees.nodes import Tree, expand
+from ensemble_lab.trees.routing import MISSING_LEFT, SUBSET
 
 
 class Questions:
