@@ -14,7 +14,7 @@ from ensemble_lab.data.problems import Problem, Unsettled, counted, listed, quot
 from ensemble_lab.data.target import label
 
 LARGEST = float(np.finfo(np.float32).max)  # Trees and XGBoost compare in single precision.
-_MOST_MERGED = 100_000
+_MOST_MERGED = 100_000  # More labels than this are refused as a feature anyway.
 
 
 def type_columns(
@@ -26,7 +26,7 @@ def type_columns(
 ) -> pd.DataFrame:
     """The columns in use, each as float64, datetime64[ns] or a categorical."""
     names = list(dict.fromkeys([*features, *options.roles.values()]))
-    texts = {name: _text(frame[name], options) for name in names if _is_text(frame[name])}
+    texts = {name: _text(frame[name], options) for name in names if _is_text(frame[name], options)}
     numbers = _numbers(texts, options, usual_decimal, notes)
     typed, problems = {}, list[Problem]()
     for name in names:
@@ -40,10 +40,12 @@ def type_columns(
     return pd.DataFrame(typed)
 
 
-def _is_text(column: pd.Series) -> bool:
+def _is_text(column: pd.Series, options: Options) -> bool:
+    is_time = column.name in (options.time, options.label_end)
     if column.dtype == "category":
-        return not column.cat.ordered and column.cat.categories.dtype.kind == "O"
-    return column.dtype.kind in "OUS" and not isinstance(column.dtype, pd.PeriodDtype)
+        return is_time or (not column.cat.ordered and column.cat.categories.dtype.kind == "O")
+    is_period = isinstance(column.dtype, pd.PeriodDtype)
+    return not is_period and column.dtype.kind not in ("fiuM" if is_time else "fiuMmb")
 
 
 def _text(column: pd.Series, options: Options) -> pd.Series:
@@ -89,10 +91,8 @@ def _typed(
         coded = column.dtype == "category" and column.name not in options.roles.values()
         typed = _from_text(text, numbers, options)
         return _as_categories(typed) if coded and typed.dtype.kind == "f" else typed
-    if column.dtype == "category" and (
-        column.name in (options.time, options.label_end) or column.cat.categories.dtype.kind == "M"
-    ):
-        return _typed(column.astype(object).infer_objects(), None, None, options)
+    if column.dtype == "category" and column.cat.categories.dtype.kind == "M":
+        column = column.astype(column.cat.categories.dtype)
     if column.name == options.entity:
         return _labels(_as_categories(column).astype("str"))
     if column.dtype == "category":
@@ -125,14 +125,16 @@ def _from_text(text: pd.Series, numbers: np.ndarray | None, options: Options) ->
     if len(unread) and (is_dates or name in (options.time, options.label_end)):
         return dates.text_as_time(text[present], options).reindex(text.index)
     column = _labels(text)
-    keys = column.cat.categories.str.lower() if len(column.cat.categories) <= 2 else None
-    if (
-        keys is not None
-        and keys.isin(["true", "false"]).all()
-        and name not in (options.target, options.entity)
-    ):
-        return pd.Series(np.append(keys == "true", np.nan)[column.cat.codes], text.index, name=name)
-    return column
+    return column if name in (options.target, options.entity) else _as_flag(column)
+
+
+def _as_flag(column: pd.Series) -> pd.Series:
+    """True and false as 1 and 0; other categories as they are."""
+    keys = column.cat.categories.str.lower()
+    if not keys.isin(["true", "false"]).all():
+        return column
+    values = np.append(keys == "true", np.nan)[column.cat.codes]
+    return pd.Series(values, column.index, name=column.name)
 
 
 def _refuse_stray_words(column: pd.Series, unread: pd.Series, options: Options) -> None:
@@ -178,24 +180,18 @@ def _as_categories(column: pd.Series) -> pd.Series:
 
 
 def _for_role(column: pd.Series, options: Options) -> pd.Series:
-    name = str(column.name)
+    name, is_dates = str(column.name), column.dtype.kind == "M"
     if column.dtype.kind == "f":
         column = _finite(column, options)
-        if name in (options.time, options.label_end):
-            return dates.numbers_as_time(column, options)
-        if name in options.categorical:
-            return _as_categories(column)
-    elif column.dtype.kind == "M" and name in {*options.keep, *options.categorical} - {
-        *options.roles.values()
-    }:
-        days = (column - pd.Timestamp(0)) / pd.Timedelta(days=1)
-        return _as_categories(column) if name in options.categorical else days
-    elif name in (options.price, options.weight) or (
-        name == options.target and column.dtype.kind == "M"
-    ):
-        wanted = "numbers or labels" if column.dtype.kind == "M" else "numbers"
+    elif name in (options.price, options.weight) or (name == options.target and is_dates):
         examples = listed(column.dropna().head(3).astype(str).tolist())
-        raise Unsettled(Problem(f"{quoted(name)} must hold {wanted} for its role, not {examples}."))
+        raise Unsettled(Problem(f"{quoted(name)} must hold numbers for its role, not {examples}."))
+    if name in (options.time, options.label_end):
+        return column if is_dates else dates.numbers_as_time(column, options)
+    if name in options.categorical and name not in (options.price, options.weight):
+        return _as_categories(column)
+    if is_dates and name in options.keep:
+        return (column - pd.Timestamp(0)) / pd.Timedelta(days=1)
     return column
 
 

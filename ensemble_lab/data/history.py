@@ -17,6 +17,7 @@ _QUOTES = re.compile(
     r"(adj(usted|\.)? ?|px )?(open|high|low|close|last|bid|ask|mid|vwap|settle|price|adjusted)"
     r"( price)?"
 )
+_BESIDE_QUOTES = ("volume", "vol.", "dividends", "stock splits", "capital gains")
 _FIRST_DATES = 10
 _SHORTEST = {"year": 300, "quarter": 80, "month": 25, "week": 6, "day": 0.9}  # In days.
 
@@ -42,7 +43,7 @@ def arrange(table: pd.DataFrame, features: list[str], options: Options, notes: l
     if time[0] == time[-1]:
         raise InputError(
             f"Every row has the same {quoted(options.time)}, so nothing can be split by date. "
-            f"Leave dataset.time out, and put the column in dataset.drop."
+            "Leave dataset.time out, and put the column in dataset.drop."
         )
     entity = table[options.entity].to_numpy(object) if options.entity else None
     asset = table[options.entity].cat.codes.to_numpy() if options.entity else np.zeros(len(time))
@@ -59,9 +60,10 @@ def arrange(table: pd.DataFrame, features: list[str], options: Options, notes: l
         target, label_end = table[options.target], _label_end(table, panel, options, notes)
 
     market = None
-    names = np.full(len(time), target.name, dtype=object) if entity is None else entity
+    names = (
+        np.full(len(time), options.price or options.target, object) if entity is None else entity
+    )
     if options.price:
-        names = np.full(len(time), options.price, dtype=object) if entity is None else entity
         market = panel.market(X, names, panel.next_return(table[options.price].to_numpy()))
     elif _is_next_return(target, label_end, panel):
         market = panel.market(X, names, target.to_numpy())
@@ -71,9 +73,7 @@ def arrange(table: pd.DataFrame, features: list[str], options: Options, notes: l
 
 def show(time: np.generic) -> str:
     """A time as people write it."""
-    return (
-        str(pd.Timestamp(time)).removesuffix(" 00:00:00") if time.dtype.kind == "M" else str(time)
-    )
+    return str(pd.Timestamp(time) if time.dtype.kind == "M" else time).removesuffix(" 00:00:00")
 
 
 def _usable(table: pd.DataFrame, options: Options, notes: list[str]) -> pd.DataFrame:
@@ -99,9 +99,8 @@ def _usable(table: pd.DataFrame, options: Options, notes: list[str]) -> pd.DataF
             raise InputError(f"dataset.period needs dates, but {quoted(time.name)} is a count.")
         time = time.astype(np.int64)
     elif options.period:
-        time = (
-            time.dt.to_period(PERIODS[options.period]).dt.end_time.dt.normalize().dt.as_unit("ns")
-        )
+        ends = time.dt.to_period(PERIODS[options.period]).dt.end_time
+        time = ends.dt.normalize().dt.as_unit("ns")
     return table.assign(**{str(options.time): time})
 
 
@@ -154,7 +153,7 @@ def _features(
                     f"Left out {listed(left_out)}: a price level tells the model the date, not "
                     "the return (dataset.keep brings a column back)."
                 )
-            if lags is None and all(name_key(name) == "volume" for name in X):
+            if lags is None and all(name_key(name) in _BESIDE_QUOTES for name in X):
                 slow = panel.dates.dtype.kind == "M" and not panel.is_daily
                 lags = (1, 3, 12) if slow else (1, 5, 20)
         if lags:
@@ -209,10 +208,12 @@ def _check_alignment(table: pd.DataFrame, panel: Panel, options: Options) -> Non
     period = next((name for name, days in _SHORTEST.items() if own_step >= days), None)
     if period is None:
         return
-    shared = pd.DatetimeIndex(panel.dates).to_period(PERIODS[period]).duplicated()
-    # Irregular events, such as a customer's loans, have no calendar to align.
+    periods = pd.DatetimeIndex(panel.dates).to_period(PERIODS[period])
+    shared = periods.duplicated()
+    # A customer's loans, or rows every 28 days, follow no calendar that could be aligned.
     regular = (own_steps / own_step).between(0.8, 1.25).sum() > 0.6 * own_steps.count()
-    if regular and shared.any():
+    pairs = pd.DataFrame({"period": periods[panel.date], "asset": panel.asset})
+    if regular and shared.any() and not pairs.duplicated().any():
         at = shared.argmax()
         cause = (
             f"Entities have a row each {period}, at different times ({show(panel.dates[at - 1])}"

@@ -140,6 +140,11 @@ def test_impossible_rows_are_refused_by_number(stocks, column, value, message):
         prepare(stocks, "value", label_end="end", **PANEL)
 
 
+def test_a_shared_calendar_of_four_weeks_needs_no_alignment(stocks):
+    stocks["date"] = pd.date_range("2020-01-01", periods=12, freq="28D").repeat(3)
+    assert len(prepare(stocks, **PANEL)) == 33
+
+
 def test_prices_of_several_assets_need_an_entity(stocks):
     with pytest.raises(InputError, match=r"dataset.entity=asset"):
         prepare(stocks, time="date", price="close")
