@@ -5,6 +5,13 @@ defaults:
 
 question: Does the variance of an ensemble fall with its size as the bagging formula says?
 
+study:
+  replicates: 100
+  test_rows: 300
+
+dataset:
+  n_rows: 1000
+
 grid:
   estimator: [bagging, random_forest]
   estimator.n_estimators: [1, 2, 5, 10, 20, 50, 100]

@@ -10,7 +10,7 @@ grid:
       - [2, 0.55, 0.1]
       - [2, 0.6, 0.0]
       - [3, 0.4, 0.0]
-    study.n_estimators: [1, 5, 11, 25, 51, 101, 301]
+    study.n_estimators: [1, 5, 11, 31, 101, 301]
 
 report:
   figures:

@@ -7,8 +7,10 @@ import math
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, field, fields
+from functools import cached_property
 from typing import Any, TypeVar
 
+from ensemble_lab.evaluation.metrics import CLASSIFICATION, REGRESSION
 from ensemble_lab.report import words
 from ensemble_lab.report.candidates import problem_keys
 from ensemble_lab.report.estimates import Estimates, estimate
@@ -96,7 +98,7 @@ class Comparison:
     keys
         The parameters that tell its settings apart. Seeds are averaged unless they are laid out.
     available
-        Its measures, whose partition is None if the study has only one.
+        Its measures, with None for a partition that would say nothing.
     """
 
     study: str
@@ -135,10 +137,8 @@ class Comparison:
     def estimates(self, measure: Measure) -> Estimates:
         """What inference makes of `measure`."""
         if measure not in self._estimates:
-            results = self.run.results
-            partition = measure.partition or (results["partition"].tolist()[:1] or ["test"])[0]
             self._estimates[measure] = estimate(
-                self.run, measure.metric, partition, self.keys, self.baseline or None
+                self.run, measure.metric, measure.partition or "test", self.keys, self.baseline
             )
         return self._estimates[measure]
 
@@ -148,6 +148,13 @@ class Comparison:
             if measure not in self._entries:
                 self._entries[measure] = self._read(measure)
         return [entry for measure in measures for entry in self._entries[measure]]
+
+    @cached_property
+    def first_cells(self) -> dict[tuple[Any, ...], str]:
+        """The first finished cell of each setting, by its values of `keys`."""
+        done = self.run.cells[self.run.cells["status"] == "done"][::-1]
+        places = (tuple(setting.values()) for setting in words.settings(done, self.keys))
+        return dict(zip(places, done["cell"], strict=True))
 
     def _read(self, measure: Measure) -> list[Entry]:
         cells = self.run.cells
@@ -201,9 +208,11 @@ def compare(run: Run, options: Options) -> list[Comparison]:
 def _available(run: Run) -> list[Measure]:
     pairs = run.results[["metric", "partition"]].drop_duplicates()
     metrics = set(pairs["metric"])
-    single = set(pairs["partition"]) == {"test"} and not {"auc", "rmse"} & metrics
+    # "Test" says something of a forecast's score, or of a metric that has other partitions too.
+    split = {*CLASSIFICATION, *REGRESSION, *run.manifest["metrics"]}
+    split |= set(pairs["metric"][pairs["partition"] != "test"])
     return [
-        Measure(metric, None if single else partition)
+        Measure(metric, partition if metric in split else None)
         for metric, partition in pairs.itertuples(index=False)
         if not (metric.endswith("_se") and metric.removesuffix("_se") in metrics)
     ]

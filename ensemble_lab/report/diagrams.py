@@ -71,7 +71,7 @@ def critical_difference(ranked: Ranking) -> Chart:
     ax.xaxis.tick_top()
     ax.xaxis.set_label_position("top")
     ax.xaxis.set_major_locator(MaxNLocator(8, integer=True))
-    ax.set_xlabel(style.wrap(f"Mean rank by {ranked.by}", 30))
+    ax.set_xlabel("Mean rank (1 is best)")
     ax.spines[["left", "bottom"]].set_visible(False)
     ax.spines["top"].set(visible=True, bounds=(1, last))
     ax.grid(visible=False)
@@ -90,16 +90,8 @@ def critical_difference(ranked: Ranking) -> Chart:
 
 def wealth(comparison: Comparison) -> Chart:
     """Wealth above drawdown, for the best few portfolios of each dataset and for equal weight."""
-    run = comparison.run
-    done = run.cells[run.cells["status"] == "done"]
-    cells: dict[tuple, str] = {}
-    for cell, setting in zip(done["cell"], words.settings(done, comparison.keys), strict=True):
-        cells.setdefault(tuple(setting.values()), cell)
-    entries = [
-        e
-        for e in comparison.entries(*comparison.find([Measure("sharpe")]))
-        if e.expected and e.at(comparison.keys) in cells
-    ]
+    run, cells = comparison.run, comparison.first_cells
+    entries = [e for e in comparison.entries(Measure("sharpe")) if e.at(comparison.keys) in cells]
     problems = list(grouped(entries, lambda entry: entry.problem).items())[:_MOST_PROBLEMS]
     chosen = []
     for _, rivals in problems:
@@ -150,7 +142,7 @@ def wealth(comparison: Comparison) -> Chart:
         caption += (
             f" Of {len(entries):,} backtests, {len(tags)} are drawn, best Sharpe ratio first."
         )
-    if len(cells) < len(done):
+    if len(cells) < (run.cells["status"] == "done").sum():
         caption += " Each line is the first seed's."
     return Chart("wealth", figure, pd.concat(frames, ignore_index=True), caption)
 

@@ -29,6 +29,18 @@ def decimals(values: Sequence[float], margins: Sequence[float] = ()) -> int:
     return max(0, 2 - scale, finest)
 
 
+def enough(places: int, value: float, margin: float = math.nan) -> int:
+    """`places`, or more for a value that they would show as 0 although it is clear of its noise.
+
+    Examples
+    --------
+    >>> enough(3, 0.25), enough(3, 0.00004), enough(3, 0.00004, margin=0.002)
+    (3, 6, 3)
+    """
+    hidden = 0 < abs(value) < 10.0**-places and not margin > abs(value)
+    return 1 - _magnitude(abs(value)) if hidden else places
+
+
 def _magnitude(size: float) -> int:
     return math.floor(math.log10(size))
 

@@ -94,7 +94,8 @@ def _winner(contest: Contest) -> str:
     runner_up = min(rivals, key=lambda entry: abs(entry.value - winner.value))
     second = words.setting_words(runner_up.candidate)
     if not tied:
-        lead = digits.number(abs(winner.value - runner_up.value), contest.decimals)
+        gap = abs(winner.value - runner_up.value)
+        lead = digits.number(gap, digits.enough(contest.decimals, gap))
         text += f": a clear lead, of {lead} over the next best ({second})"
     elif len(tied) == 1:
         text += f", but it cannot be told from {words.setting_words(tied[0].candidate)}"
@@ -195,7 +196,7 @@ def _vote(comparison: Comparison, _: Sequence[Contest]) -> list[str]:
         claim, exact = max(pairs, key=lambda pair: abs(pair[0].value - pair[1].value))
         if _value(claim) != _value(exact):
             sentences.append(
-                f"P(X > N/k) misses it by {'up to ' * (len(pairs) > 1)}"
+                f"P(X>N/k) misses it by {'up to ' * (len(pairs) > 1)}"
                 f"{digits.number(abs(claim.value - exact.value))}, giving {_value(claim)} for "
                 f"{_value(exact)}{_at(exact)}"
             )
@@ -233,14 +234,16 @@ def _backtest(comparison: Comparison, contests: Sequence[Contest]) -> list[str]:
         side = "significantly above" if t.value > 0 else "significantly below"
         verdict = side if abs(t.value) > 1.96 else "not significantly different from"
         caveat = ", before allowing for the selection" if contests and t.value > 1.96 else ""
+        config = comparison.run.manifest["configs"][comparison.first_cells[t.at(comparison.keys)]]
+        against = "zero" if config.get("study.rule") == "long_short" else "equal weight's"
         sentences.append(
-            f"its mean return is {verdict} equal weight's (Newey-West t = {t.value:.2f}{caveat})"
+            f"its mean return is {verdict} {against} (Newey-West t = {t.value:.2f}{caveat})"
         )
     if contests and not math.isnan(contests[0].deflated_sharpe):
         own, excess = contests[0].deflated_sharpe, contests[0].deflated_excess_sharpe
         sentences.append(
             f"its deflated Sharpe ratio, which is significant from 0.95, is {own:.3f}, and "
-            f"{digits.number(excess, 3)} for its return over equal weight"
+            f"{digits.number(excess, 3)} for its excess return"
         )
     return sentences
 

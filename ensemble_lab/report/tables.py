@@ -90,10 +90,7 @@ def places(entries: Sequence[Entry]) -> dict[Entry, int]:
         shared = digits.decimals([e.value for e in peers], [e.margin for e in peers])
         if peers[0].measure.metric in _COUNTS:
             shared = 0
-        for entry in peers:
-            lost = abs(entry.value) < 10.0 ** (1 - shared) and not entry.margin > abs(entry.value)
-            own = digits.decimals([entry.value], [entry.margin]) - 1 if lost else 0
-            chosen[entry] = max(shared, 0 if entry.measure.metric in _COUNTS else own)
+        chosen |= {entry: digits.enough(shared, entry.value, entry.margin) for entry in peers}
     return chosen
 
 
@@ -158,8 +155,9 @@ def difference_table(entries: Sequence[Entry], layout: Layout, baseline: str) ->
     for peers in grouped(entries, _scale).values():
         margins = [entry.difference_high - entry.difference for entry in peers]
         finer = digits.decimals([entry.difference for entry in peers], margins) - 1
-        n = max(finer, places(peers)[peers[0]])
-        for entry in peers:
+        shared = max(finer, min(places(peers).values()))
+        for entry, margin in zip(peers, margins, strict=True):
+            n = digits.enough(shared, entry.difference, margin)
             detail = _interval(entry.difference, entry.difference_low, entry.difference_high, n)
             if not math.isnan(entry.p_value):
                 detail += f" {digits.p_value(entry.p_value)}"
@@ -200,7 +198,8 @@ def label(key: str, value: Any) -> Text:
     if isinstance(value, Measure):
         return Text(words.capital(words.measure_words(value)))
     order = float(value) if isinstance(value, int | float) else math.nan
-    return Text(words.value_text(value), order=order, prose=words.value_words(key, value))
+    prose = "" if "." in key else words.capital(words.value_words(key, value))
+    return Text(words.value_text(value), order=order, prose=prose)
 
 
 def _heading(keys: Sequence[str], values: Sequence[Any]) -> Text:
@@ -222,8 +221,11 @@ def _pivot(entries: Sequence[Entry], layout: Layout, cells: dict[Entry, Text]) -
         header += [_heading(layout.columns, at) for at in columns]
     else:
         header.append(Text("Value") if METRIC in layout.rows else label(METRIC, entries[0].measure))
+    one_partition = len({entry.measure.partition for entry in entries}) == 1
     body = []
     for at, members in rows.items():
+        if one_partition:  # The title names it.
+            at = [Measure(value.metric) if isinstance(value, Measure) else value for value in at]
         placed = {entry.at(layout.columns): cells[entry] for entry in members}
         labels = [label(key, value) for key, value in zip(layout.rows, at, strict=True)]
         body.append(labels + [placed.get(column, Text()) for column in columns])
@@ -237,7 +239,7 @@ def _overview(entries: Sequence[Entry], cells: dict[Entry, Text]) -> Table:
     for entry in entries:
         metric, partition = entry.measure
         column = words.PARTITION_WORDS.get(partition or "value", partition or "value")
-        if has_benchmark and partition is None:
+        if has_benchmark:
             column = "equal weight" if metric.startswith("benchmark_") else "portfolio"
             metric = metric.removeprefix("benchmark_")
         placed[metric, column] = cells[entry]

@@ -33,12 +33,8 @@ def render(table: Table) -> str:
     rows = [[_shortened(cell, i < table.labels) for i, cell in enumerate(row)] for row in rows]
     table = replace(table, header=[_shortened(cell, True) for cell in table.header], rows=rows)
 
-    # Leading labels move up into headings if that saves cutting the table into blocks.
     folds = [_without_labels(table, count) for count in range(max(table.labels, 1))]
-    costs = [
-        (sum(f.widths()[: f.labels + 1]) + 2 * f.labels > WIDTH, len(f.blocks(WIDTH)))
-        for f in folds
-    ]
+    costs = [_cost(table, fold) for fold in folds]
     folded = costs.index(min(costs))
     headings = [
         ", ".join(
@@ -66,6 +62,14 @@ def _shortened(cell: Text, is_label: bool) -> Text:
 def _without_labels(table: Table, count: int) -> Table:
     rows = [row[count:] for row in table.rows]
     return replace(table, header=table.header[count:], rows=rows, labels=table.labels - count)
+
+
+def _cost(table: Table, fold: Table) -> tuple[bool, int]:
+    """Whether `table` is too wide with leading labels moved up into headings, and its lines."""
+    too_wide = sum(fold.widths()[: fold.labels + 1]) + 2 * fold.labels > WIDTH
+    moved = table.labels - fold.labels
+    headings = len({tuple(cell.text for cell in row[:moved]) for row in table.rows}) if moved else 0
+    return too_wide, len(fold.blocks(WIDTH)) * (len(table.rows) + headings + 3)
 
 
 def _block(table: Table, headings: list[str]) -> str:

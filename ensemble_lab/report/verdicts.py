@@ -83,8 +83,8 @@ def winners_table(found: Sequence[Contest]) -> Table:
     for contest in found:
         winner = contest.winner
         metric = f" ({words.metric_words(winner.measure.metric)})" * several
-        row = [Text(words.setting_words(dict(winner.problem)) + metric)]
-        row.append(Text(words.setting_words(winner.candidate)))
+        row = [Text(words.capital(words.setting_words(dict(winner.problem))) + metric)]
+        row.append(Text(words.capital(words.setting_words(winner.candidate))))
         row += [_score(score, contest.decimals) for score in (winner.value, contest.corrected)]
         row.append(Text(f"{len(contest.tied)} of {len(contest.rivals)}", order=len(contest.tied)))
         ratios = (contest.deflated_sharpe, contest.deflated_excess_sharpe)
@@ -125,7 +125,7 @@ def ranking(comparison: Comparison, measures: Sequence[Measure]) -> Ranking | No
 
 def ranks_table(ranked: Ranking) -> Table:
     """The mean ranks with Friedman's test."""
-    rows = [[Text(name), _score(rank, 2)] for name, rank in ranked.ranks.items()]
+    rows = [[Text(words.capital(name)), _score(rank, 2)] for name, rank in ranked.ranks.items()]
     note = (
         f"1 is best. Friedman's test: {digits.p_value(ranked.p_value)}. Ranks closer than the "
         f"critical difference, {ranked.critical_difference:.2f}, cannot be told apart."

@@ -26,7 +26,7 @@ _KEYS = {
     "estimator.min_samples_leaf": "least rows per leaf",
     "estimator.min_samples_split": "least rows to split",
     "estimator.cp": "complexity cp",
-    "dataset.size": "rows",
+    "dataset.n_rows": "rows",
     "dataset.path": "file",
     "split.n_splits": "folds",
     "study.n_estimators": "voters",
@@ -59,7 +59,7 @@ _METRICS = {
     "oob_share": "share out of bag",
     "variance_formula": "formula's variance",
     "variance_measured": "measured variance",
-    "threshold_probability": "P(X > N/k)",
+    "threshold_probability": "P(X>N/k)",
     "sharpe": "Sharpe ratio",
     "t_stat": "t-statistic",
     "t_stat_newey_west": "Newey-West t",
@@ -124,7 +124,7 @@ def _phrase(key: str, value: Any) -> str:
         return text
     if value == math.inf:
         return f"unlimited {name}"
-    counted = key.endswith(("n_estimators", "n_classes", "n_splits")) or key == "dataset.size"
+    counted = key.endswith(("n_estimators", "n_classes", "n_splits", "n_rows"))
     if counted and value == 1:
         name = name.removesuffix("s")
     return f"{text} {name}" if counted or ("." not in key and key != "seed") else f"{name} {text}"

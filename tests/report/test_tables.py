@@ -85,7 +85,7 @@ def test_classes_and_prices_share_one_table(make_run):
     run = make_run({"dataset": ["credit", "prices"], "weighting": SCHEMES})
     build_report(run)
     comparison, _, ranks = tables(run)
-    assert [row[:2] for row in comparison[1:]] == [["credit", "Test AUC"], ["prices", "Test R²"]]
+    assert [row[:2] for row in comparison[1:]] == [["credit", "AUC"], ["prices", "R²"]]
     assert sum(float(row[1]) for row in ranks[1:]) == 1 + 2 + 3
 
 
