@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ensemble_lab.errors import require_choice
+from ensemble_lab.errors import InputError, require_choice
 from ensemble_lab.evaluation.purging import count_of
 
 RULES = ("top", "above_zero", "above_median", "above_mean", "long_short")
@@ -66,6 +66,10 @@ class Rule:
         require_choice("study.rule", self.name, RULES)
         require_choice("study.ties", self.ties, ("shared", "strict"))
         count_of("study.size", self.size, total=1)
+        if self.name == "long_short" and 0.5 < self.size < 1:
+            raise InputError(
+                f"study.size={self.size} would buy and sell the same assets; give at most 0.5."
+            )
 
     @property
     def sized(self) -> bool:
@@ -105,6 +109,8 @@ class Rule:
             places = np.ceil(np.round(self.size * (assets - 1), 9))
         else:
             places = np.maximum(np.floor(np.round(self.size * assets, 9) + 0.5), 1)
+        if self.name == "long_short":
+            places = np.minimum(places, assets // 2)
         if self.ties == "strict":
             return behind >= assets - places
         return np.clip((places - ahead) / ranking.equal, 0, 1)

@@ -37,7 +37,8 @@ class _PurgedSplitter(BaseCrossValidator):
         for times in (self.start, self.end):
             if _reordered(times, X):
                 raise InputError(
-                    "X has the rows of start and end in another order; put all three in one order."
+                    "X has the rows of start and end in another order; put all three in one order, "
+                    "or pass arrays to match them by position."
                 )
         for fold in self._folds(spans):
             yield fold.train, fold.test

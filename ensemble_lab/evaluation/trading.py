@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ensemble_lab.data.dataset import Market
+from ensemble_lab.evaluation.performance import infer_periods_per_year
 from ensemble_lab.evaluation.portfolios import Ranking, rank_correlation
 
 
@@ -42,6 +43,7 @@ class Universe:
             self.time, return_inverse=True, return_counts=True
         )
         self.edges = np.cumulative_sum(self.sizes, include_initial=True)
+        self.periods_per_year = infer_periods_per_year(np.unique(market.time))
 
     def find(self, time: np.ndarray, entity: np.ndarray | None) -> np.ndarray:
         """The row of each pair of time and asset, or -1. A single series needs no `entity`."""
@@ -69,7 +71,8 @@ class Universe:
         trades[self._next_row[stays]] -= drifted[stays]
         turnover = np.bincount(self.date, np.abs(trades))
         turnover[1:] += np.bincount(self.date, np.abs(drifted) * ~stays)[:-1]
-        return Ledger(gross - cost * turnover, turnover, np.count_nonzero(weight[~self.priced]))
+        assumed = int(np.count_nonzero(weight[~self.priced]))
+        return Ledger(gross - cost * turnover, turnover, assumed)
 
     def rank_ic(self, ranking: Ranking) -> np.ndarray:
         """Each date's rank correlation of scores with the next returns that are known."""

@@ -129,7 +129,7 @@ class Backtest(Study):
         benchmark = universe.trade(universe.equal_weights(), self.cost, self.missing_return)
         # A long-short portfolio is already a difference, and owns none of the market's premium.
         excess = ours.returns - (0 if self.rule.name == "long_short" else benchmark.returns)
-        per_year = self.periods_per_year or performance.infer_periods_per_year(universe.dates)
+        per_year = self.periods_per_year or universe.periods_per_year
         held, ranked = np.flatnonzero(weight), signal.rank_ic[~np.isnan(signal.rank_ic)]
         figures = {
             **_describe(ours, per_year),

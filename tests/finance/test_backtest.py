@@ -190,6 +190,7 @@ def test_a_single_series_is_held_while_a_rise_is_more_likely_than_not():
         ({"rule": "topp"}, "Did you mean 'top'"),
         ({"size": 1.5}, "study.size=1.5"),
         ({"size": 5, "rule": "long_short"}, "needs 10 assets"),
+        ({"size": 0.6, "rule": "long_short"}, "at most 0.5"),
         ({"cost": -0.1}, "study.cost"),
         ({"refit": 0}, "study.refit"),
         ({"window": 0.5}, "study.window"),
