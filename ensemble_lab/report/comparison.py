@@ -19,6 +19,7 @@ from ensemble_lab.report.words import Setting
 from ensemble_lab.runs import Run
 
 Item = TypeVar("Item")
+DATA_KEYS = ("dataset", "dataset.path", "dataset.target")  # They change the target's unit.
 SECONDS = Measure("seconds")
 
 _SHOWN = {

@@ -3,18 +3,22 @@
 from __future__ import annotations
 
 import math
+from typing import Any
 
 import pandas as pd
+from matplotlib.axes import Axes
 from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
-from matplotlib.ticker import MaxNLocator, PercentFormatter
+from matplotlib.lines import Line2D
+from matplotlib.ticker import MaxNLocator
 
 from ensemble_lab.report import axes, digits, style, words
-from ensemble_lab.report.comparison import Comparison, grouped, is_problem
+from ensemble_lab.report.comparison import Comparison, Entry, grouped
 from ensemble_lab.report.options import Measure
 from ensemble_lab.report.style import Chart
 from ensemble_lab.report.verdicts import Ranking
 
 _MOST_RANKED, _MOST_PORTFOLIOS, _MOST_PROBLEMS = 20, 4, 3
+_BENCHMARK = "equal weight"
 
 
 def cliques(ranks: list[float], gap: float) -> list[tuple[int, int]]:
@@ -89,66 +93,72 @@ def critical_difference(ranked: Ranking) -> Chart:
 
 
 def wealth(comparison: Comparison) -> Chart:
-    """Wealth above drawdown, for the best few portfolios of each dataset and for equal weight."""
+    """Wealth above drawdown, for the best few portfolios and for equal weight."""
     run, cells = comparison.run, comparison.first_cells
     entries = [e for e in comparison.entries(Measure("sharpe")) if e.at(comparison.keys) in cells]
     problems = list(grouped(entries, lambda entry: entry.problem).items())[:_MOST_PROBLEMS]
-    chosen = []
-    for _, rivals in problems:
-        best = sorted(rivals, key=lambda e: math.inf if math.isnan(e.value) else -e.value)
-        chosen.append([entry for entry in rivals if entry in best[:_MOST_PORTFOLIOS]])
-    rival_keys = [key for key in comparison.keys if not is_problem(key)]
-    tags = {e: ", ".join(map(str, e.at(rival_keys))) for rivals in chosen for e in rivals}
-    colours = style.colours(tags.values())
-
+    colours = _leaders([rivals for _, rivals in problems])
     figure = style.new_figure(style.COLUMN if len(problems) == 1 else style.PAGE, 3.2)
     grid = figure.subplots(2, len(problems), sharex="col", squeeze=False, height_ratios=[2, 1])
-    returns = run.tables["returns"]
-    handles, frames = {}, []
-    for (problem, _), rivals, (upper, lower) in zip(problems, chosen, grid.T, strict=True):
-        paths = [returns[returns["cell"] == cells[entry.at(comparison.keys)]] for entry in rivals]
-        # A run that mixes dates with bar numbers holds both as text.
-        dates = [_typed(path["date"]) for path in paths]
-        lines = [
-            (words.setting_words(e.candidate) or "portfolio", colours[tags[e]], path, x, "")
-            for e, path, x in zip(rivals, paths, dates, strict=True)
-        ]
-        first = max(range(len(rivals)), key=lambda i: rivals[i].best)
-        lines.append(("equal weight", style.GREY, paths[first], dates[first], "benchmark_"))
-        for name, colour, path, x, prefix in lines:
-            look = {"color": colour, "linewidth": 1.0, "linestyle": "--" if prefix else "-"}
-            numbers = {kind: path[prefix + kind] for kind in ("wealth", "drawdown")}
-            (handles[name],) = upper.plot(x, numbers["wealth"], **look)
-            lower.plot(x, numbers["drawdown"], **look | {"linewidth": 0.8})
-            frames.append(pd.DataFrame({**dict(problem), "portfolio": name, "date": x, **numbers}))
-        low, high = upper.dataLim.intervaly
-        log = high > 4 * low > 0
-        upper.set_yscale("log" if log else "linear")
-        axes.value_ticks(upper.yaxis, log)
+    returns, frames = run.tables["returns"], []
+    for (problem, rivals), (upper, lower) in zip(problems, grid.T, strict=True):
+        own = {_name(e): cells[e.at(comparison.keys)] for e in rivals if _name(e) in colours}
+        own[_BENCHMARK] = next(iter(own.values()))
+        paths = {name: _path(returns[returns["cell"] == cell], name) for name, cell in own.items()}
+        for name, path in paths.items():
+            upper.plot(path["date"], path["wealth"], **_look(name, colours), linewidth=1.0)
+            lower.plot(path["date"], path["drawdown"], **_look(name, colours), linewidth=0.8)
+            frames.append(path.assign(portfolio=name, **dict(problem)))
         upper.set_title(style.wrap(words.capital(words.setting_words(dict(problem))), 26))
-        upper.set_ylabel("Wealth (log scale)" if log else "Wealth")
-        lower.set(ylabel="Drawdown", xlabel="Date")
-        lower.yaxis.set_major_locator(MaxNLocator(3, steps=[1, 2, 5, 10]))
-        lower.yaxis.set_major_formatter(
-            PercentFormatter(1, decimals=0 if lower.dataLim.y0 < -0.03 else 2)
-        )
-        if dates[0].dtype.kind == "M":
-            locator = AutoDateLocator(minticks=3, maxticks=6)
-            lower.xaxis.set(major_locator=locator, major_formatter=ConciseDateFormatter(locator))
-    axes.legend(figure, list(handles.values()), [words.capital(name) for name in handles])
+        _label_wealth(upper, lower, dated=paths[_BENCHMARK]["date"].dtype.kind == "M")
+    names = [*colours, _BENCHMARK]
+    handles = [Line2D([], [], **_look(name, colours)) for name in names]
+    axes.legend(figure, handles, [words.capital(name) for name in names])
 
     caption = "The growth of one unit after costs, and its fall from the highest point so far."
-    if len(tags) < len(entries):
-        caption += (
-            f" Of {len(entries):,} backtests, {len(tags)} are drawn, best Sharpe ratio first."
-        )
+    if (drawn := len(frames) - len(problems)) < len(entries):
+        caption += f" Of {len(entries):,} backtests, {drawn} are drawn, chosen by Sharpe ratio."
     if len(cells) < (run.cells["status"] == "done").sum():
         caption += " Each line is the first seed's."
     return Chart("wealth", figure, pd.concat(frames, ignore_index=True), caption)
 
 
-def _typed(dates: pd.Series) -> pd.Series:
-    if dates.dtype.kind != "O":
-        return dates
-    numbers = pd.to_numeric(dates, errors="coerce")
-    return numbers if numbers.notna().all() else pd.to_datetime(dates)
+def _name(entry: Entry) -> str:
+    return words.setting_words(entry.candidate) or "portfolio"
+
+
+def _leaders(problems: list[list[Entry]]) -> dict[str, str]:
+    """The colour of each portfolio that is drawn: every problem's best, then their seconds."""
+    standings = [
+        (place, _name(entry), ", ".join(map(str, entry.candidate.values())))
+        for rivals in problems
+        for place, entry in enumerate(sorted(rivals, key=lambda e: (math.isnan(e.value), -e.value)))
+    ]
+    typed = dict(list({name: tag for _, name, tag in sorted(standings)}.items())[:_MOST_PORTFOLIOS])
+    palette = style.colours(typed.values())
+    return {name: palette[tag] for name, tag in typed.items()}
+
+
+def _look(name: str, colours: dict[str, str]) -> dict[str, Any]:
+    return {"color": colours[name]} if name in colours else {"color": style.GREY, "dashes": (4, 2)}
+
+
+def _path(rows: pd.DataFrame, name: str) -> pd.DataFrame:
+    dates, prefix = rows["date"], "benchmark_" if name == _BENCHMARK else ""
+    if dates.dtype.kind == "O":  # A run that mixes dates with bar numbers holds both as text.
+        numbers = pd.to_numeric(dates, errors="coerce")
+        dates = numbers if numbers.notna().all() else pd.to_datetime(dates)
+    return pd.DataFrame({"date": dates, **{k: rows[prefix + k] for k in ("wealth", "drawdown")}})
+
+
+def _label_wealth(upper: Axes, lower: Axes, dated: bool) -> None:
+    low, high = upper.dataLim.intervaly
+    log = high > 4 * low > 0
+    upper.set(yscale="log" if log else "linear", ylabel="Wealth (log scale)" if log else "Wealth")
+    axes.value_ticks(upper.yaxis, log)
+    lower.set(ylabel="Drawdown", xlabel="Date")
+    lower.yaxis.set_major_locator(MaxNLocator(3, steps=[1, 2, 5, 10]))
+    lower.yaxis.set_major_formatter(lambda share, _: f"{100 * share:zg}%".replace("-", "−"))
+    if dated:
+        locator = AutoDateLocator(minticks=3, maxticks=6)
+        lower.xaxis.set(major_locator=locator, major_formatter=ConciseDateFormatter(locator))

@@ -6,7 +6,7 @@ import math
 from collections.abc import Sequence
 
 from ensemble_lab.report import digits, words
-from ensemble_lab.report.comparison import SECONDS, Comparison, Entry, grouped
+from ensemble_lab.report.comparison import DATA_KEYS, SECONDS, Comparison, Entry, grouped
 from ensemble_lab.report.options import Measure
 from ensemble_lab.report.tables import differing, places
 from ensemble_lab.report.verdicts import Contest, Ranking
@@ -111,10 +111,11 @@ def _winner(contest: Contest) -> str:
 def _winners(contests: Sequence[Contest]) -> str:
     clear = [c for c in contests if not c.tied and not math.isnan(c.winner.margin)]
     what = " or ".join(dict.fromkeys(words.measure_words(c.winner.measure) for c in contests))
-    by_dataset = {key for key, _ in contests[0].winner.problem} <= {"dataset", "dataset.path"}
+    by_dataset = {key for key, _ in contests[0].winner.problem} <= set(DATA_KEYS)
     problems = f"{len(contests):,} {'datasets' if by_dataset else 'problems'}"
     if not clear:
-        return f"by {what}, none of the {problems} has a clear winner"
+        none = "none" if len(contests) > 2 else "neither"
+        return f"by {what}, {none} of the {problems} has a clear winner"
     wins = grouped(clear, lambda contest: words.setting_words(contest.winner.candidate))
     parts = []
     for name, won in sorted(wins.items(), key=lambda pair: -len(pair[1])):
@@ -216,7 +217,16 @@ def _bias_variance(comparison: Comparison, contests: Sequence[Contest]) -> list[
 
 def _backtest(comparison: Comparison, contests: Sequence[Contest]) -> list[str]:
     ratios = _scored(comparison, "sharpe")
-    if len(contests) != 1 and len(ratios) != 1:
+    if len(contests) > 1:
+        if any(math.isnan(contest.deflated_excess_sharpe) for contest in contests):
+            return []
+        real = [dict(c.winner.problem) for c in contests if c.deflated_excess_sharpe >= 0.95]
+        where = f" ({'; '.join(map(words.setting_words, real))})" if 0 < len(real) < 4 else ""
+        return [
+            "by its deflated Sharpe ratio, which allows for the selection, the winner's excess "
+            f"return is significant on {len(real) or 'none'} of them{where}"
+        ]
+    if not contests and len(ratios) != 1:
         return []
     chosen = contests[0].winner if contests else ratios[0]
     ours, theirs, t = (
@@ -248,7 +258,12 @@ def _backtest(comparison: Comparison, contests: Sequence[Contest]) -> list[str]:
     return sentences
 
 
+def _uniqueness(comparison: Comparison, _: Sequence[Contest]) -> list[str]:
+    return [_range(_scored(comparison, name)) for name in ("bag_uniqueness", "correlation")]
+
+
 _BY_STUDY = {
+    "uniqueness": _uniqueness,
     "variance": _variance,
     "vote": _vote,
     "bias_variance": _bias_variance,

@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from ensemble_lab.report import axes, style, tables, words
-from ensemble_lab.report.comparison import Entry
+from ensemble_lab.report.comparison import Entry, is_problem
 from ensemble_lab.report.layout import ordered
 from ensemble_lab.report.options import METRIC, Measure
 from ensemble_lab.report.plans import Plan, is_number
@@ -52,7 +52,10 @@ class Looks:
         if self._keys and self._keys != [METRIC]:
             levels = [level for (level,) in ordered(plan.entries, self._keys)]
             self._levels = {(level,): look for level, look in _level_looks(levels, plan).items()}
-        self.starred = {e for e, mark in tables.marks(plan.entries).items() if mark == tables.BEST}
+        # Along a curve of problems every point would have a star.
+        crowded = plan.kind == "curve" and is_problem(plan.x[0])
+        marks = {} if crowded else tables.marks(plan.entries)
+        self.starred = {entry for entry, mark in marks.items() if mark == tables.BEST}
 
     def of(self, entry: Entry) -> Look:
         """The look of the series that `entry` belongs to."""

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from ensemble_lab.report import tables, words
-from ensemble_lab.report.comparison import Comparison, Entry, grouped, is_problem
+from ensemble_lab.report.comparison import DATA_KEYS, Comparison, Entry, grouped, is_problem
 from ensemble_lab.report.layout import ordered, priority
 from ensemble_lab.report.options import METRIC, FigureSpec, Measure
 
@@ -141,7 +141,7 @@ def _place(
     if spec.colour is None:
         # Rivals belong in one panel; names before numbers, which read well across panels.
         colour += sorted(free(), key=lambda key: (is_problem(key), key in numeric))[:1]
-        colour = [key for key in colour if key not in ("dataset", "dataset.path")]
+        colour = [key for key in colour if key not in DATA_KEYS]
     return kind, x, [], colour, panels + y + free()
 
 

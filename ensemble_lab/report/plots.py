@@ -13,7 +13,7 @@ from matplotlib.colors import Normalize
 from matplotlib.figure import Figure
 
 from ensemble_lab.report import axes, digits, style, tables, words
-from ensemble_lab.report.comparison import Entry, grouped
+from ensemble_lab.report.comparison import DATA_KEYS, Entry, grouped
 from ensemble_lab.report.layout import ordered
 from ensemble_lab.report.looks import STAR, Look, Looks
 from ensemble_lab.report.options import METRIC
@@ -35,7 +35,7 @@ def _bars(ax: Axes, spots: Any, entries: Sequence[Entry], colour: str, upright: 
 
 
 def _same_data(panel: Panel) -> Any:
-    return panel.unit, panel.setting.get("dataset"), panel.setting.get("dataset.path")
+    return panel.unit, *map(panel.setting.get, DATA_KEYS)
 
 
 def _finish_values(plan: Plan, panels: Sequence[Axes], side: str, ticks: int) -> None:

@@ -10,7 +10,7 @@ from typing import Any
 from rich.cells import cell_len
 
 from ensemble_lab.report import digits, words
-from ensemble_lab.report.comparison import Entry, grouped
+from ensemble_lab.report.comparison import DATA_KEYS, Entry, grouped
 from ensemble_lab.report.layout import Layout, ordered, priority
 from ensemble_lab.report.options import METRIC, PARTITIONS, Measure
 
@@ -96,7 +96,7 @@ def places(entries: Sequence[Entry]) -> dict[Entry, int]:
 
 def _scale(entry: Entry) -> Any:
     unitless = entry.measure.metric in ("auc", "accuracy", "r2", "correlation")
-    data = [pair for pair in entry.problem if pair[0] in ("dataset", "dataset.path")]
+    data = [pair for pair in entry.problem if pair[0] in DATA_KEYS]
     return entry.measure.metric, () if unitless else tuple(data)
 
 
@@ -198,14 +198,14 @@ def label(key: str, value: Any) -> Text:
     if isinstance(value, Measure):
         return Text(words.capital(words.measure_words(value)))
     order = float(value) if isinstance(value, int | float) else math.nan
-    prose = "" if "." in key else words.capital(words.value_words(key, value))
+    prose = words.capital(words.value_words(key, value)) if words.names_options(key) else ""
     return Text(words.value_text(value), order=order, prose=prose)
 
 
 def _heading(keys: Sequence[str], values: Sequence[Any]) -> Text:
     parts = []
     for key, value in zip(keys, values, strict=True):
-        if key == METRIC or ("." not in key and isinstance(value, str)):
+        if key == METRIC or (words.names_options(key) and value is not None):
             parts.append(label(key, value))
         elif value is not None:
             parts.append(Text(words.capital(words.setting_words({key: value}))))

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from ensemble_lab.report import digits, words
-from ensemble_lab.report.comparison import Comparison, Entry, grouped, is_problem
+from ensemble_lab.report.comparison import DATA_KEYS, Comparison, Entry, grouped, is_problem
 from ensemble_lab.report.estimates import rank_across_datasets
 from ensemble_lab.report.options import Measure
 from ensemble_lab.report.tables import Table, Text, places
@@ -102,9 +102,10 @@ def _score(value: float, decimals: int) -> Text:
 def ranking(comparison: Comparison, measures: Sequence[Measure]) -> Ranking | None:
     """The mean ranks, if several candidates met on several datasets.
 
-    Ranks have no unit, so datasets that are judged by AUC and by R² count alike.
+    Ranks have no unit, so datasets that are judged by AUC and by R² count alike. Variants of one
+    dataset are no independent evidence, so they alone are not ranked over.
     """
-    if not measures or not any(map(is_problem, comparison.keys)):
+    if not measures or not set(DATA_KEYS) & set(comparison.keys):
         return None
     first = comparison.estimates(measures[0])
     values = first.table["value"]

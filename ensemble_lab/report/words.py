@@ -47,6 +47,8 @@ _OPTIONS = {
     "walk_forward": "walk-forward",
     "random_forest": "random forest",
     "factor_panel": "factor panel",
+    "long_short": "long-short",
+    **{f"above_{level}": f"above-{level}" for level in ("zero", "median", "mean")},
 }
 _METRICS = {
     "auc": "AUC",
@@ -65,7 +67,7 @@ _METRICS = {
     "t_stat_newey_west": "Newey-West t",
     "rank_ic": "rank IC",
 }
-_NEVER_SPLIT = {"leaves", "support_vectors", "oob_share", "seconds"}
+_NEVER_SPLIT = {"leaves", "support_vectors", "bag_size", "bag_uniqueness", "oob_share"}
 _SELF_EXPLAINING = {"study", "dataset", "estimator", "dataset.path"}
 
 
@@ -101,10 +103,15 @@ def value_text(value: Any) -> str:
     return str(value)
 
 
+def names_options(key: str) -> bool:
+    """Whether the values of `key` are the names of options, and not numbers or users' text."""
+    return key in ("study.rule", "estimator.voting") or ("." not in key and key != "seed")
+
+
 def value_words(key: str, value: Any) -> str:
     """A parameter's value in words. Only the names of built-in options are reworded."""
     text = value_text(value)
-    return text if "." in key else _OPTIONS.get(text, text)
+    return _OPTIONS.get(text, text) if names_options(key) else text
 
 
 def setting_words(setting: Setting) -> str:
@@ -127,13 +134,14 @@ def _phrase(key: str, value: Any) -> str:
     counted = key.endswith(("n_estimators", "n_classes", "n_splits", "n_rows"))
     if counted and value == 1:
         name = name.removesuffix("s")
-    return f"{text} {name}" if counted or ("." not in key and key != "seed") else f"{name} {text}"
+    return f"{text} {name}" if counted or names_options(key) else f"{name} {text}"
 
 
 def metric_words(metric: str) -> str:
     """A metric's name in words."""
-    if metric.startswith("benchmark_"):
-        return f"equal-weight {metric_words(metric.removeprefix('benchmark_'))}"
+    for prefix, word in {"benchmark_": "equal-weight", "annual_": "annual"}.items():
+        if metric.startswith(prefix):
+            return f"{word} {metric_words(metric.removeprefix(prefix))}"
     return _METRICS.get(metric) or metric.replace("_", " ")
 
 
