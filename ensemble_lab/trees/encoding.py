@@ -56,5 +56,5 @@ def encode(X: np.ndarray, unordered: np.ndarray, threads: int = 1) -> Encoding:
         ranks[feature, known] = codes
         return missing
 
-    missing = map_threads(rank, range(X.shape[1]), threads if len(X) > 5000 else 1)
+    missing = map_threads(rank, range(X.shape[1]), threads if X.size > 50_000 else 1)
     return Encoding(read_only(X), ranks, np.array(missing, dtype=np.int64), unordered)

@@ -8,8 +8,8 @@ from ensemble_lab.compiled import kernel
 from ensemble_lab.trees.sorting import RADIX_BITS, sort_keys
 
 # With more than two classes no single order of the categories is sure to hold the best subset.
-# Up to this many, every subset is tried; beyond, one order per class.
-_EXHAUSTIVE = 10
+# Every subset is tried if the feature, or else the node, has few; otherwise one order per class.
+_FEW_IN_FEATURE, _FEW_IN_NODE = 10, 5
 _TOP_RANK = 2**31 - 1
 
 
@@ -105,14 +105,16 @@ def order_missing_first(ordered: np.ndarray, missing: int, out: np.ndarray) -> N
 
 
 @kernel(inline=True)
-def count_category_orders(ordered: np.ndarray, n_labels: int) -> tuple[int, bool]:
+def count_category_orders(
+    ordered: np.ndarray, n_labels: int, n_categories: int
+) -> tuple[int, bool]:
     """How many orders of the node's categories to try, and whether they list every subset."""
     if n_labels <= 2:
         return 1, False
     present = 1
     for i in range(1, len(ordered)):
         present += ordered[i] >> 32 != ordered[i - 1] >> 32
-    if present <= _EXHAUSTIVE:
+    if n_categories <= _FEW_IN_FEATURE or present <= _FEW_IN_NODE:
         return (1 << (present - 1)) - 1, True
     return n_labels, False
 

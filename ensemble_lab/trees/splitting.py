@@ -89,7 +89,7 @@ def best_split(
         has_missing = ordered[-1] >> 32 == data.missing[feature]
         n_orders, exhaustive = 1 + has_missing, False
         if unordered:
-            n_orders, exhaustive = count_category_orders(ordered, n_labels)
+            n_orders, exhaustive = count_category_orders(ordered, n_labels, data.missing[feature])
         for order in range(n_orders):
             keys = scratch.reordered[:n_items] if unordered or order else ordered
             if unordered:
