@@ -27,7 +27,7 @@ def grid_columns(panels: Sequence[Panel]) -> int:
     across = len(panels) / len(rows)
     lasts = {tuple(panel.setting.values())[-1:] for panel in panels}
     if len(rows) > 1 and across == len(lasts) and 2 <= across <= 4:
-        return len(lasts)
+        return 4 if len(lasts) == 2 and len(rows) > 4 else len(lasts)
     return 2 if len(panels) == 4 else min(len(panels), 3)
 
 
@@ -53,12 +53,16 @@ def positions(levels: Sequence[Any], log: bool | None) -> dict[Any, float]:
     {1: 1.0, 5: 5.0, inf: 9.0}
     """
     finite = [level for level in levels if is_number(level) and math.isfinite(level)]
+    evenly = {level: float(place) for place, level in enumerate(levels)}
     if len(finite) < max(2, len(levels) - 1) or not all(map(is_number, levels)):
-        return {level: float(place) for place, level in enumerate(levels)}
+        return evenly
     if log is None:
         steps = np.diff(finite)
-        log = finite[-1] >= _WIDE_RANGE * finite[0] and steps.max() > 3 * steps.min()
-    spots = [math.log10(x) if log and finite[0] > 0 else float(x) for x in finite]
+        least = next((level for level in finite if level > 0), math.inf)
+        log = finite[-1] >= _WIDE_RANGE * least and steps.max() > 3 * steps.min()
+    if log and finite[0] <= 0:
+        return evenly
+    spots = [math.log10(level) if log else float(level) for level in finite]
     step = max(spots[-1] - spots[-2], (spots[-1] - spots[0]) / 5)
     return dict(zip(levels, [*spots, spots[-1] + step], strict=False))
 

@@ -150,6 +150,19 @@ class Comparison:
                 self._entries[measure] = self._read(measure)
         return [entry for measure in measures for entry in self._entries[measure]]
 
+    @property
+    def subject(self) -> str:
+        """The estimator and the data in words, as far as all cells share them."""
+        fixed = [key for key in self.run.keys if key not in self.keys]
+        (setting,) = words.settings(self.run.cells[:1], fixed)
+        data = (
+            "dataset.path"
+            if "dataset.path" in self.run.keys and setting.get("dataset") == "file"
+            else "dataset"
+        )
+        names = (words.value_words(key, setting.get(key)) for key in ("estimator", data))
+        return " on ".join(filter(None, names))
+
     @cached_property
     def first_cells(self) -> dict[tuple[Any, ...], str]:
         """The first finished cell of each setting, by its values of `keys`."""

@@ -42,12 +42,12 @@ def critical_difference(ranked: Ranking) -> Chart:
     shown = list(ranked.ranks.items())[:_MOST_RANKED]
     ranks, gap = [rank for _, rank in shown], ranked.critical_difference
     bars = cliques(ranks, gap) if ranked.p_value < 0.05 else [(0, len(ranks) - 1)]
-    names = [style.wrap(words.capital(name), 44, 1) for name, _ in shown]
+    names = [style.wrap(words.capital(name), 70, 1) for name, _ in shown]
     depth = len(shown) + 0.4 * len(bars) + 1.2
-    wide = max(map(len, names)) > 26
-    figure = style.new_figure(5.4 if wide else style.COLUMN, 0.18 * depth + 0.55)
+    width = style.PAGE if max(map(len, names)) > 26 else style.COLUMN
+    figure = style.new_figure(width, 0.18 * depth + 0.55)
     ax = figure.add_subplot()
-    last = max(len(ranked.ranks), 1 + gap)
+    last = max(len(ranks), ranks[-1], 1 + gap)
     for row, rank in enumerate(ranks):
         ax.plot(
             [rank, rank, 1 - last / 20],
@@ -157,7 +157,7 @@ def _label_wealth(upper: Axes, lower: Axes, dated: bool) -> None:
     upper.set(yscale="log" if log else "linear", ylabel="Wealth (log scale)" if log else "Wealth")
     axes.value_ticks(upper.yaxis, log)
     lower.set(ylabel="Drawdown", xlabel="Date")
-    lower.yaxis.set_major_locator(MaxNLocator(3, steps=[1, 2, 5, 10]))
+    lower.yaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
     lower.yaxis.set_major_formatter(lambda share, _: f"{100 * share:zg}%".replace("-", "−"))
     if dated:
         locator = AutoDateLocator(minticks=3, maxticks=6)

@@ -54,7 +54,9 @@ def _charts(section: Section, options: Options) -> Iterator[Chart]:
         if planned := plan(comparison, spec, measures):
             name = str(spec.name or _name(planned))
             data = long_frame(planned.entries)
-            yield Chart(name, _PLOTS[planned.kind](planned), data, _caption(planned))
+            yield Chart(
+                name, _PLOTS[planned.kind](planned), data, _caption(planned, comparison.subject)
+            )
     if section.ranking:
         yield diagrams.critical_difference(section.ranking)
 
@@ -66,7 +68,7 @@ def _usual(section: Section, options: Options, spec: FigureSpec) -> list[Measure
     if comparison.find(options.metric or ()):
         return section.measures
     if comparison.study == "backtest":
-        return comparison.usual()[:2]
+        return comparison.usual()[: 1 if comparison.keys else 2]
     if comparison.study == "score" and not comparison.keys:
         own = comparison.run.manifest["metrics"]
         return [m for m in section.measures if own.get(m[0], higher_is_better(m[0])) is not None]
@@ -81,7 +83,7 @@ def _name(planned: Plan) -> str:
     return "_".join(parts + ["by"] * bool(keys) + keys)
 
 
-def _caption(planned: Plan) -> str:
+def _caption(planned: Plan, subject: str) -> str:
     entries = planned.entries
     measures = list(dict.fromkeys(entry.measure for entry in entries))
     names = (
@@ -93,6 +95,7 @@ def _caption(planned: Plan) -> str:
     placed = planned.x + planned.y + planned.colour + list(planned.panels[0].setting)
     if keys := [words.key_words(key) for key in placed if key != METRIC]:
         text += f" by {words.listing(keys)}"
+    text += f" ({subject})" if subject else ""
     sentences = [f"{text}, as the difference from {planned.baseline}" if planned.baseline else text]
     if planned.kind == "heatmap":
         if tables.BEST in tables.marks(entries).values():
@@ -100,8 +103,7 @@ def _caption(planned: Plan) -> str:
                 f"{tables.BEST} marks the best, and {tables.TIED} those that cannot be told from it"
             )
     elif any(entry.low < entry.high for entry in entries):
-        shape = "bands and bars" if planned.kind == "curve" else "bars"
-        sentences.append(f"{shape} are 95% intervals")
+        sentences.append("the intervals are 95% confidence intervals")
     if planned.kind == "curve" and any(entry.at(planned.x) == (None,) for entry in entries):
         sentences.append(f"a level line has no {words.key_words(planned.x[0])}")
     if planned.left_out:

@@ -233,9 +233,10 @@ def _backtest(comparison: Comparison, contests: Sequence[Contest]) -> list[str]:
         _beside(comparison, chosen, name)
         for name in ("sharpe", "benchmark_sharpe", "t_stat_newey_west")
     )
-    sentences = []
-    if ours and theirs:
-        whose = "its" if contests else "the portfolio's"
+    sentences, whose = [], "the winner's" if contests else "the portfolio's"
+    if theirs and contests and chosen.measure.metric == "sharpe":
+        sentences.append(f"equal weight has a Sharpe ratio of {_value(theirs)} per period")
+    elif ours and theirs:
         sentences.append(
             f"{whose} Sharpe ratio per period is {_value(ours)}, against {_value(theirs)} for "
             "equal weight"
@@ -247,7 +248,7 @@ def _backtest(comparison: Comparison, contests: Sequence[Contest]) -> list[str]:
         config = comparison.run.manifest["configs"][comparison.first_cells[t.at(comparison.keys)]]
         against = "zero" if config.get("study.rule") == "long_short" else "equal weight's"
         sentences.append(
-            f"its mean return is {verdict} {against} (Newey-West t = {t.value:.2f}{caveat})"
+            f"{whose} mean return is {verdict} {against} (Newey-West t = {t.value:.2f}{caveat})"
         )
     if contests and not math.isnan(contests[0].deflated_sharpe):
         own, excess = contests[0].deflated_sharpe, contests[0].deflated_excess_sharpe

@@ -43,10 +43,11 @@ def choose_layout(comparison: Comparison, entries: Sequence[Entry], options: Opt
 def _across(entries: Sequence[Entry], keys: list[str], free: list[str]) -> list[str]:
     """The key with few values that leaves the fewest holes, by preference one that competes."""
 
-    def cost(key: str) -> tuple[bool, bool]:
+    def cost(key: str) -> tuple[bool, bool, int]:
         others = [other for other in keys if other != key]
         levels = {entry.at([key]) for entry in entries}
-        return len({e.at(others) for e in entries}) * len(levels) > len(entries), is_problem(key)
+        holes = len({entry.at(others) for entry in entries}) * len(levels) > len(entries)
+        return holes, is_problem(key), -len(levels)
 
     few = [k for k in free if k != METRIC and len({e.at([k]) for e in entries}) <= _MOST_COLUMNS]
     return sorted(few, key=cost)[:1]

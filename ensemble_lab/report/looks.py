@@ -106,7 +106,7 @@ def _level_looks(levels: Sequence[Any], plan: Plan) -> dict[Any, Look]:
 def _measure_looks(measures: Sequence[Measure], plan: Plan) -> dict[Measure, Look]:
     """Among measures on one axis, the one that counts is solid and the others are dashed."""
     lines = [measure for measure in measures if measure.metric not in _OBSERVED]
-    lines.sort(key=lambda m: m.partition == "train" or m.metric == "threshold_probability")
+    lines.sort(key=lambda m: m.partition in ("train", "oob") or m.metric == "threshold_probability")
     one_metric = len({measure.metric for measure in measures}) == 1
     names = [str(measure.partition if one_metric else measure) for measure in measures]
     palette = style.colours(names)

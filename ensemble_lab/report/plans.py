@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -124,9 +125,8 @@ def _place(
         rivals = [key for key in unplaced if not is_problem(key) and len(levels[key]) > 1]
         if spec.colour is None and len(x + rivals) > 1:
             few = [key for key in rivals if len(levels[key]) <= 4]
-            colour += sorted(few, key=lambda key: key not in numeric)[-1:]
-        x += [key for key in rivals if key not in colour]
-        x += [key for key in free() if not is_problem(key)]
+            colour += sorted(few, key=lambda key: (key == "weighting", key not in numeric))[-1:]
+        x += [key for key in rivals if key not in colour][: 2 - len(x)]
         x += [] if x else free()[-1:]
         if not x:
             x, colour = colour or list(keys), []
@@ -138,7 +138,8 @@ def _place(
             return _place(replace(spec, kind=None if x else "points", y=None), keys, entries)
     if kind == "heatmap":
         return kind, x, y, [], panels + colour + free()
-    if spec.colour is None:
+    crowded = max(Counter(map(_unit, {entry.measure for entry in entries})).values()) > 2
+    if spec.colour is None and (not crowded or METRIC in (spec.panels or ())):
         # Rivals belong in one panel; names before numbers, which read well across panels.
         colour += sorted(free(), key=lambda key: (is_problem(key), key in numeric))[:1]
         colour = [key for key in colour if key not in DATA_KEYS]
@@ -152,23 +153,26 @@ def is_number(value: Any) -> bool:
 
 def _panels(entries: list[Entry], keys: list[str], split: bool, joined: bool) -> list[Panel]:
     def unit(entry: Entry) -> Any:
-        metric = entry.measure.metric.removeprefix("benchmark_")
-        return entry.measure if split else "" if joined else _UNITS.get(metric, metric)
+        return entry.measure if split else "" if joined else _unit(entry.measure)
 
+    position = {entry: n for n, entry in enumerate(entries)}
     panels = []
     for members in grouped(entries, unit).values():
-        groups = ordered(members, keys)
+        groups, name = ordered(members, keys), _unit_words(members)
+        # What a key does not apply to, as a weighting to one tree, recurs in all its panels.
+        partial = [at for at in groups if None in at]
         for at, own in groups.items():
-            # What a key does not apply to, as a weighting to one tree, recurs in all its panels.
             if None in at and any(other != at and _covers(at, other) for other in groups):
                 continue
-            guests = [
-                e for other in groups if other != at and _covers(other, at) for e in groups[other]
-            ]
-            shown = set(own + guests)
-            drawn = [entry for entry in members if entry in shown]
-            panels.append(Panel(_unit_words(members), dict(zip(keys, at, strict=True)), drawn))
+            guests = [e for other in partial if _covers(other, at) for e in groups[other]]
+            drawn = sorted({*own, *guests}, key=position.__getitem__)
+            panels.append(Panel(name, dict(zip(keys, at, strict=True)), drawn))
     return panels
+
+
+def _unit(measure: Measure) -> str:
+    metric = measure.metric.removeprefix("benchmark_")
+    return _UNITS.get(metric) or words.metric_words(metric)
 
 
 def _covers(general: Sequence[Any], particular: Sequence[Any]) -> bool:
@@ -179,5 +183,4 @@ def _unit_words(entries: Sequence[Entry]) -> str:
     measures = list(dict.fromkeys(entry.measure for entry in entries))
     if len(measures) == 1:
         return words.measure_words(measures[0])
-    metrics = [measure.metric.removeprefix("benchmark_") for measure in measures]
-    return words.listing(dict.fromkeys(_UNITS.get(m) or words.metric_words(m) for m in metrics))
+    return words.listing(dict.fromkeys(map(_unit, measures)))

@@ -31,7 +31,13 @@ def _value_label(plan: Plan, panel: Panel, width: int) -> str:
 
 def _bars(ax: Axes, spots: Any, entries: Sequence[Entry], colour: str, upright: bool) -> None:
     draw = ax.vlines if upright else ax.hlines
-    draw(spots, [e.low for e in entries], [e.high for e in entries], color=colour, linewidth=0.9)
+    draw(
+        spots,
+        [e.low for e in entries],
+        [e.high for e in entries],
+        color=colour,
+        linewidth=0.6 if upright else 0.9,
+    )
 
 
 def _same_data(panel: Panel) -> Any:
@@ -69,8 +75,13 @@ def curves(plan: Plan) -> Figure:
     spots = axes.positions(levels, None if plan.log is None else "x" in plan.log)
     span = max(spots.values()) - min(spots.values()) or 1
     for i, (ax, panel) in enumerate(zip(panels, plan.panels, strict=True)):
-        for series in _series(plan, panel.entries):
-            _curve(ax, series, key, spots, looks)
+        drawn = _series(plan, panel.entries)
+        # Rivals' bands would blur into one, so they get bars, side by side.
+        rivals = len({series[0].at(plan.colour) for series in drawn}) == len(drawn)
+        barred = rivals and plan.colour != [METRIC] and len(levels) <= 15 and _overlap(drawn, key)
+        for n, series in enumerate(drawn):
+            shift = (n - (len(drawn) - 1) / 2) * span * min(0.012, 0.06 / len(drawn)) * barred
+            _curve(ax, series, key, {level: x + shift for level, x in spots.items()}, looks, barred)
         ax.set_xlim(min(spots.values()) - span / 20, max(spots.values()) + span / 20)
         axes.level_ticks(ax.xaxis, key, spots, figure.get_figwidth() / columns - 0.6)
         if i >= len(panels) - columns:
@@ -82,7 +93,16 @@ def curves(plan: Plan) -> Figure:
     return figure
 
 
-def _curve(ax: Axes, series: list[Entry], key: str, spots: dict[Any, float], looks: Looks) -> None:
+def _overlap(drawn: Sequence[list[Entry]], key: str) -> bool:
+    """Whether at most points of the curves all the series' intervals overlap."""
+    points = grouped((entry for series in drawn for entry in series), lambda e: e.setting[key])
+    shared = [max(e.low for e in at) < min(e.high for e in at) for at in points.values()]
+    return len(drawn) > 1 and sum(shared) > len(shared) / 2
+
+
+def _curve(
+    ax: Axes, series: list[Entry], key: str, spots: dict[Any, float], looks: Looks, barred: bool
+) -> None:
     look = looks.of(series[0])
     colour = look["color"]
     for entry in (entry for entry in series if entry.setting[key] is None):
@@ -96,7 +116,7 @@ def _curve(ax: Axes, series: list[Entry], key: str, spots: dict[Any, float], loo
     if not entries:
         return
     x = np.array([spots[entry.setting[key]] for entry in entries])
-    if not look["linestyle"] or len(entries) == 1:
+    if barred or not look["linestyle"] or len(entries) == 1:
         _bars(ax, x, entries, colour, upright=True)
         look = look | {"marker": look["marker"] or "_"}
     else:
@@ -114,12 +134,10 @@ def points(plan: Plan) -> Figure:
     columns = axes.grid_columns(plan.panels)
     shared = None if plan.x == [METRIC] else list(ordered(plan.entries, plan.x))
     lists = [shared or list(ordered(panel.entries, plan.x)) for panel in plan.panels]
-    room = 24 if shared else 14
-    names = [[style.wrap(_row_words(plan, at), room, 2) for at in rows] for rows in lists]
+    names = [[style.wrap(_row_words(plan, at), 26 if shared else 14, 4) for at in r] for r in lists]
+    lines = max(name.count("\n") + 1 for rows in names for name in rows)
     crowd = max(len(row) for p in plan.panels for row in ordered(p.entries, plan.x).values())
-    pitch = max(
-        0.27 if any("\n" in name for row in names for name in row) else 0.2, 0.1 * crowd + 0.06
-    )
+    pitch = max(0.12 * lines + 0.08, 0.1 * crowd + 0.06)
     titled = 0.2 * bool(plan.panels[0].setting)
     figure, panels = axes.panel_grid(plan.panels, max(map(len, lists)) * pitch + 0.55 + titled, 0.1)
     for i, (ax, panel, rows) in enumerate(zip(panels, plan.panels, lists, strict=True)):

@@ -43,8 +43,8 @@ def build_section(comparison: Comparison, options: Options, named: bool) -> Sect
     if not entries:
         return section
 
-    name = f"{comparison.study} study" if named else ""
-    section.tables.append(tables.comparison_table(entries, section.layout, name))
+    subject = ", ".join(filter(None, [f"{comparison.study} study" * named, comparison.subject]))
+    section.tables.append(tables.comparison_table(entries, section.layout, subject))
     if not comparison.keys and options.metric is None:
         measures = comparison.usual()  # The table lists every metric, and a sentence cannot.
     section.deciding = verdicts.judged(comparison, measures) if comparison.keys else []

@@ -97,7 +97,7 @@ def places(entries: Sequence[Entry]) -> dict[Entry, int]:
 def _scale(entry: Entry) -> Any:
     unitless = entry.measure.metric in ("auc", "accuracy", "r2", "correlation")
     data = [pair for pair in entry.problem if pair[0] in DATA_KEYS]
-    return entry.measure.metric, () if unitless else tuple(data)
+    return entry.measure.metric.removeprefix("benchmark_"), () if unitless else tuple(data)
 
 
 def marks(entries: Sequence[Entry]) -> dict[Entry, str]:
@@ -111,7 +111,7 @@ def marks(entries: Sequence[Entry]) -> dict[Entry, str]:
     }
 
 
-def comparison_table(entries: Sequence[Entry], layout: Layout, name: str) -> Table:
+def comparison_table(entries: Sequence[Entry], layout: Layout, subject: str) -> Table:
     """The estimates with their intervals, which are given by their ends if there is room."""
     decimals, signs = places(entries), marks(entries)
 
@@ -143,7 +143,7 @@ def comparison_table(entries: Sequence[Entry], layout: Layout, name: str) -> Tab
         notes.append("(k/n) only k of the n folds and seeds counted.")
     if any(math.isnan(entry.value) and not entry.gap for entry in entries):
         notes.append("n/a: undefined on these rows.")
-    return replace(table, title=_title(name, entries, layout), notes=notes)
+    return replace(table, title=_title(subject, entries, layout), notes=notes)
 
 
 def difference_table(entries: Sequence[Entry], layout: Layout, baseline: str) -> Table | None:
@@ -167,7 +167,7 @@ def difference_table(entries: Sequence[Entry], layout: Layout, baseline: str) ->
             )
     notes = ["± 95% interval of the difference; p is corrected for the number of comparisons."]
     notes += [f"{BEST} p < 0.05."] * any(cell.mark for cell in cells.values())
-    title = _title("", entries, layout).partition(" by ")[0]
+    title = _title("", entries, Layout([], []))
     table = _pivot(entries, layout, cells)
     return replace(table, title=f"{title}: difference from {baseline}", notes=notes)
 
@@ -185,12 +185,12 @@ def _interval(value: float, low: float, high: float, decimals: int, ends: bool =
     return f"±{digits.number(max(high - value, value - low), decimals)}"
 
 
-def _title(name: str, entries: Sequence[Entry], layout: Layout) -> str:
+def _title(subject: str, entries: Sequence[Entry], layout: Layout) -> str:
     measures = list(dict.fromkeys(entry.measure for entry in entries))
     what = words.listing(map(words.measure_words, measures)) if len(measures) < 4 else "results"
     keys = [words.key_words(key) for key in layout.rows + layout.columns if key != METRIC]
-    title = f"{what} by {words.listing(keys)}" if keys else what
-    return words.capital(f"{name}: {title}" if name else title)
+    title = words.capital(f"{what} by {words.listing(keys)}" if keys else what)
+    return f"{title} ({subject})" if subject else title
 
 
 def label(key: str, value: Any) -> Text:

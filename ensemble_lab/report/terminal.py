@@ -102,9 +102,13 @@ def _block(table: Table, headings: list[str]) -> str:
 
 
 def _column(cells: list[Text], is_label: bool) -> list[str]:
-    """The cells' texts, with numbers ending in one place and their intervals starting in one."""
+    """The cells' texts, with the decimal points in one place and the intervals in another."""
     if is_label:
         return [cell.text for cell in cells]
-    width = max(len(cell.text) for cell in cells)
-    marked = any(cell.mark for cell in cells)
-    return [f"{c.text:>{width}}{c.mark:{int(marked) or ''}} {c.detail}".rstrip() for c in cells]
+    wholes = [len(cell.text.partition(".")[0]) if cell.text[-1:].isdigit() else 0 for cell in cells]
+    texts = [
+        " " * (max(wholes) - whole if whole else 0) + cell.text + cell.mark
+        for cell, whole in zip(cells, wholes, strict=True)
+    ]
+    width = max((len(t) for t, cell in zip(texts, cells, strict=True) if cell.detail), default=0)
+    return [f"{t:{width or ''}} {c.detail}".rstrip() for t, c in zip(texts, cells, strict=True)]

@@ -39,6 +39,7 @@ _OPTIONS = {
     "adaboost": "AdaBoost",
     "bagged_svm": "bagged SVM",
     "svm": "SVM",
+    "linear": "linear model",
     "min_variance": "minimum variance",
     "lending_club": "Lending Club",
     "friedman": "Friedman",
@@ -65,6 +66,8 @@ _METRICS = {
     "sharpe": "Sharpe ratio",
     "t_stat": "t-statistic",
     "t_stat_newey_west": "Newey-West t",
+    "p_value": "p-value",
+    "p_value_newey_west": "Newey-West p-value",
     "rank_ic": "rank IC",
 }
 _NEVER_SPLIT = {"leaves", "support_vectors", "bag_size", "bag_uniqueness", "oob_share"}
@@ -72,8 +75,8 @@ _SELF_EXPLAINING = {"study", "dataset", "estimator", "dataset.path"}
 
 
 def capital(text: str) -> str:
-    """`text` with its first letter in upper case, unless it opens with a file or a typed name."""
-    return text if re.match(r"\w*[_./]\w", text) else text[:1].upper() + text[1:]
+    """`text` with its first letter in upper case, unless it opens with a symbol or a typed name."""
+    return text if re.match(r"\w-|\w*[_./]\w", text) else text[:1].upper() + text[1:]
 
 
 def listing(parts: Iterable[str]) -> str:
@@ -110,7 +113,7 @@ def names_options(key: str) -> bool:
 
 def value_words(key: str, value: Any) -> str:
     """A parameter's value in words. Only the names of built-in options are reworded."""
-    text = value_text(value)
+    text = "all" if (key, value) == ("estimator.max_features", "none") else value_text(value)
     return _OPTIONS.get(text, text) if names_options(key) else text
 
 
