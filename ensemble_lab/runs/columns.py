@@ -3,9 +3,9 @@
 import json
 import math
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO
 
 import pandas as pd
 
@@ -19,6 +19,20 @@ def parameter_table(configs: Mapping[str, Mapping[str, Any]], keys: Sequence[str
     """One row per cell, with a column for each key. It is empty where the key does not apply."""
     columns = {key: _typed([_shown(config, key) for config in configs.values()]) for key in keys}
     return pd.DataFrame({"cell": pd.Series(list(configs), dtype="str"), **columns})
+
+
+def differing_keys(configs: Iterable[Mapping[str, Any]], shown: Sequence[str]) -> list[str]:
+    """The keys beyond those `shown` that vary within one choice of their group."""
+    first: dict[tuple[Any, str], Any] = {}
+    keys = {}
+    for config in configs:
+        for key, value in config.items():
+            group, dot, _ = key.partition(".")
+            if first.setdefault((config.get(group) if dot else None, key), value) != value:
+                keys[key] = True
+    # An option that holds a shown key, as a pipeline's steps do, needs no column of its own.
+    holders = {key for key in keys if "." in key and any(s.startswith(f"{key}.") for s in shown)}
+    return [key for key in keys if key not in shown and key not in holders]
 
 
 def _shown(config: Mapping[str, Any], key: str) -> Any:
@@ -49,7 +63,7 @@ def _text(value: Any) -> str:
     return str(value)
 
 
-def write_csv(frame: pd.DataFrame, path: str | Path) -> None:
+def write_csv(frame: pd.DataFrame, path: str | Path | TextIO) -> None:
     """Write `frame` without its index. Text that a spreadsheet would run gets a leading quote."""
     frame = frame.rename(columns=_inert)
     for position, kind in enumerate(frame.dtypes):

@@ -5,8 +5,9 @@ from pathlib import Path
 from typing import Any
 
 from ensemble_lab.errors import InputError
+from ensemble_lab.runs.columns import differing_keys
 from ensemble_lab.runs.reading import Run
-from ensemble_lab.runs.results import Result, Score
+from ensemble_lab.runs.results import Result
 from ensemble_lab.runs.writing import write_run
 
 
@@ -22,7 +23,8 @@ def merge(runs: Sequence[Run], folder: str | Path) -> Run:
         return {key: value for manifest in manifests for key, value in manifest[entry].items()}
 
     configs = joined("configs")
-    keys = [key for run in runs for key in run.keys] + _differing(configs)
+    keys = [key for run in runs for key in run.keys]
+    keys += differing_keys(configs.values(), keys)
     questions = {manifest["question"] for manifest in manifests}
     manifest = {
         "command": "; ".join(dict.fromkeys(manifest["command"] for manifest in manifests)),
@@ -40,18 +42,6 @@ def merge(runs: Sequence[Run], folder: str | Path) -> Run:
     return write_run(
         folder, configs, _results(runs), manifest, keys=keys, errors=errors, seconds=seconds
     )
-
-
-def _differing(configs: dict[str, dict[str, Any]]) -> list[str]:
-    """The keys needed to tell cells apart: those that vary within one choice of their group."""
-    first: dict[tuple[Any, str], Any] = {}
-    keys = {}
-    for config in configs.values():
-        for key, value in config.items():
-            group, dot, _ = key.partition(".")
-            if first.setdefault((config.get(group) if dot else None, key), value) != value:
-                keys[key] = True
-    return list(keys)
 
 
 def _require_agreement(runs: Sequence[Run]) -> None:
@@ -72,19 +62,7 @@ def _require_agreement(runs: Sequence[Run]) -> None:
 def _results(runs: Sequence[Run]) -> Iterator[tuple[str, Result]]:
     seen = set()
     for run in runs:
-        scores = run.results[list(Score._fields)].to_numpy()
-        positions = run.results.groupby("cell").indices
-        tables = {
-            name: dict(iter(table.drop(columns="cell").groupby(table["cell"])))
-            for name, table in run.tables.items()
-        }
-        for cell in run.cells["cell"][run.cells["status"] == "done"]:
+        for cell, result in run.cell_results():
             if cell not in seen:
                 seen.add(cell)
-                result = Result(
-                    scores=[Score(*scores[row]) for row in positions.get(cell, ())],
-                    tables={name: parts[cell] for name, parts in tables.items() if cell in parts},
-                    predictions=run.fold_predictions(cell),
-                    notes=run.notes,
-                )
                 yield cell, result

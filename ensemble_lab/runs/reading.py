@@ -1,5 +1,6 @@
 """A run folder, read back."""
 
+from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -9,7 +10,7 @@ import pandas as pd
 from ensemble_lab.errors import InputError
 from ensemble_lab.runs.archive import ArchiveReader
 from ensemble_lab.runs.manifest import read_manifest
-from ensemble_lab.runs.results import Predictions
+from ensemble_lab.runs.results import Predictions, Result, Score
 
 
 class Run:
@@ -70,6 +71,23 @@ class Run:
     def fold_predictions(self, cell: str) -> list[Predictions]:
         """The test predictions of one cell, fold by fold; none if its study makes none."""
         return self._archive.folds(cell)
+
+    def cell_results(self) -> Iterator[tuple[str, Result]]:
+        """Each finished cell's id and result, with the notes of the whole run."""
+        scores = self.results[list(Score._fields)].to_numpy()
+        positions = self.results.groupby("cell").indices
+        tables = {
+            name: dict(iter(table.drop(columns="cell").groupby(table["cell"])))
+            for name, table in self.tables.items()
+        }
+        for cell in self.cells["cell"][self.cells["status"] == "done"]:
+            result = Result(
+                scores=[Score(*scores[row]) for row in positions.get(cell, ())],
+                tables={name: parts[cell] for name, parts in tables.items() if cell in parts},
+                predictions=self.fold_predictions(cell),
+                notes=self.notes,
+            )
+            yield cell, result
 
     @cached_property
     def _archive(self) -> ArchiveReader:

@@ -1,0 +1,149 @@
+"""The `ensemble-lab` command. Each branch imports what it needs, so that help comes at once."""
+
+import argparse
+import gc
+import os
+import signal
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NoReturn
+
+from ensemble_lab import __version__
+from ensemble_lab.errors import InputError, suggest
+from ensemble_lab.sweep import ONE_THREAD
+from ensemble_lab.sweep.terminal import say
+
+COMMANDS = ("list", "status", "report", "verify", "paper")
+
+
+def main() -> int:
+    """The program: set up this process, and run the command in `sys.argv`."""
+    os.environ.update(ONE_THREAD)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # Imports make a million lasting objects, which the collector would search again and again.
+    gc.set_threshold(100_000)
+    status = dispatch(sys.argv[1:])
+    gc.freeze()
+    return status
+
+
+def dispatch(arguments: Sequence[str]) -> int:
+    """Run one command. The status is 1 for failed cells, 2 for a refusal, and 130 if stopped."""
+    try:
+        if arguments and arguments[0] in COMMANDS:
+            return _command(arguments[0], arguments[1:])
+        return _hydra_app(arguments)
+    except KeyboardInterrupt:
+        return 130
+    except BrokenPipeError:  # As in `ensemble-lab list | head`.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    except (InputError, OSError) as error:
+        if os.environ.get("HYDRA_FULL_ERROR") == "1":
+            raise
+        say(f"Error: {error}")
+        return 2
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise InputError(f"{message}. See `{self.prog} --help`.")
+
+
+def _command(name: str, arguments: Sequence[str]) -> int:
+    parser = _Parser(prog=f"ensemble-lab {name}")
+    if name == "list":
+        parser.add_argument("group", nargs="?", help="show this group's options in full")
+        parser.add_argument("--config-dir", "-cd", help="a folder of your own configs")
+        given = parser.parse_args(arguments)
+        from ensemble_lab.sweep.listing import listing
+        from ensemble_lab.sweep.sources import Sources
+
+        print(listing(Sources(given.config_dir), given.group))
+        return 0
+    if name == "paper":
+        parser.add_argument("folder", metavar="DIR", nargs="?", default="outputs/paper", type=Path)
+        given = parser.parse_args(arguments)
+        from ensemble_lab.sweep.paper import write_paper
+
+        write_paper(given.folder)
+        return 0
+    if name == "report":
+        parser.add_argument("words", metavar="RUN", nargs="+", help="run folders, and report.K=V")
+    else:
+        parser.add_argument("folder", metavar="RUN", type=Path, help="a run folder")
+    if name == "verify":
+        parser.add_argument("--cells", type=int, default=5, help="how many to recompute (5)")
+    given = parser.parse_args(arguments)
+    from ensemble_lab.sweep import commands
+
+    if name == "report":
+        return commands.report(given.words)
+    if name == "verify":
+        return commands.verify(given.folder, given.cells)
+    return commands.status(given.folder)
+
+
+def _hydra_app(arguments: Sequence[str]) -> int:
+    if "--version" in arguments:
+        print(f"ensemble-lab {__version__}")
+        return 0
+    from hydra._internal.utils import get_args_parser
+
+    parser = get_args_parser()
+    parser.prog = "ensemble-lab"
+    parser.error = _Parser(prog=parser.prog).error  # type: ignore[method-assign]
+    given, rest = parser.parse_known_args(arguments)
+    given.overrides += rest  # Hydra itself takes no override after a flag that follows one.
+    for word in given.overrides:
+        if word.startswith("-"):
+            flags = [flag for action in parser._actions for flag in action.option_strings]
+            raise InputError(f"{word} is not a flag. {suggest(word, flags)}")
+        if "=" not in word and word[:1] != "~" and not given.shell_completion:
+            raise InputError(f"{word} is not KEY=VALUE or a command. {suggest(word, COMMANDS)}")
+    if given.config_path or given.experimental_rerun:
+        raise InputError("Add configs with --config-dir; --config-path and reruns are not offered.")
+    given.config_name = given.config_name or "config"
+    if given.help or given.hydra_help or given.cfg or given.info or given.shell_completion:
+        _ask_hydra(parser, given)
+        return 0
+
+    from ensemble_lab.sweep.request import read_request
+
+    request = read_request(
+        given.overrides,
+        multirun=given.multirun,
+        config_dir=given.config_dir,
+        config_name=given.config_name,
+    )
+    from ensemble_lab.sweep.sweeper import execute
+
+    run = execute(request)
+    return int(run is not None and run.manifest["cells"]["failed"] > 0)
+
+
+def _ask_hydra(parser: argparse.ArgumentParser, given: argparse.Namespace) -> None:
+    """The flags that run nothing are stock Hydra's."""
+    from hydra._internal.config_loader_impl import ConfigLoaderImpl
+    from hydra._internal.hydra import Hydra
+
+    from ensemble_lab.sweep.composing import plain_errors
+    from ensemble_lab.sweep.overrides import parse
+    from ensemble_lab.sweep.sources import Sources
+
+    hydra = Hydra(parser.prog, ConfigLoaderImpl(Sources(given.config_dir).search_path()))
+    name = given.config_name
+    with plain_errors():
+        if given.shell_completion:
+            hydra.shell_completion(name, given.overrides)
+            return
+        given.overrides = [str(parse(line).override.input_line) for line in given.overrides]
+        if given.help:
+            hydra.app_help(name, parser, given)
+        elif given.hydra_help:
+            hydra.hydra_help(name, parser, given)
+        elif given.cfg:
+            hydra.show_cfg(name, given.overrides, given.cfg, given.package, given.resolve)
+        else:
+            hydra.show_info(given.info, name, given.overrides)

@@ -1,0 +1,155 @@
+"""The commands that act on a run folder: status, report and verify."""
+
+import random
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import chdir
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ensemble_lab.errors import InputError, require_choice, require_number
+from ensemble_lab.runs import Result, Run, load, merge
+from ensemble_lab.runs.manifest import read_manifest
+from ensemble_lab.sweep.building import Builder
+from ensemble_lab.sweep.cluster import Submission
+from ensemble_lab.sweep.code import UserCode
+from ensemble_lab.sweep.collecting import collect, present
+from ensemble_lab.sweep.configs import FRAME, describe
+from ensemble_lab.sweep.folder import new_folder, require_unused, state_folder, unfinished
+from ensemble_lab.sweep.overrides import parse
+from ensemble_lab.sweep.plan import Plan
+from ensemble_lab.sweep.pool import available_cores
+from ensemble_lab.sweep.terminal import counted, say
+from ensemble_lab.sweep.worker import Outcome, Worker, changed_code, missing
+
+
+def status(folder: Path) -> int:
+    """Print how far the run has come. The exit status is 1 if cells have failed."""
+    manifest = read_manifest(folder)
+    total, left = manifest["cells"]["total"], unfinished(manifest)
+    failed = manifest["cells"]["failed"]
+    state = state_folder(folder, manifest)
+    lines = [manifest["command"]]
+    if left and state:
+        plan = Plan.load(state)
+        states, outcomes = _tasks(state)
+        absent = {place for fit in missing(plan, plan.fits) for place in fit.cells}
+        failures = [f for o in outcomes for f in o.failures if absent.intersection(f.cells)]
+        if states:
+            failed = len(absent.intersection(place for f in failures for place in f.cells))
+            tally = Counter(state.lower().replace("gone", "ended") for state in states.values())
+            lines.append(f"Tasks: {', '.join(f'{n:,} {state}' for state, n in tally.items())}.")
+        lines += dict.fromkeys(f"Failed: {failure.cause}" for failure in failures)
+        left = min(left, len(absent))
+        failed = min(failed, left)
+    lines.append(
+        f"{total - left:,} of {counted(total, 'cell')} done, {failed:,} failed, "
+        f"{left - failed:,} pending."
+    )
+    if left < unfinished(manifest):
+        lines.append("`ensemble-lab report` on this folder collects the finished cells.")
+    print("\n".join(lines))
+    return int(failed > 0)
+
+
+def report(words: Sequence[str]) -> int:
+    """Report on the runs among `words`, as one, under the overrides among them."""
+    overrides = [word for word in words if "=" in word and not Path(word).is_dir()]
+    folders = [Path(word).expanduser().absolute() for word in words if word not in overrides]
+    if not folders:
+        raise InputError("Name a run folder: ensemble-lab report RUN... [report.KEY=VALUE].")
+    options, target = _report_options(overrides)
+    runs = [_collected(folder) for folder in folders]
+    if target is not None:
+        require_unused(target)
+    elif len(runs) > 1:
+        target = new_folder(Path("outputs", f"{datetime.now():%Y-%m-%d_%H-%M-%S}").absolute())
+    run = runs[0] if target is None else merge(runs, target)
+    present(run, options)
+    return int(run.manifest["cells"]["failed"] > 0)
+
+
+def _report_options(overrides: list[str]) -> tuple[dict[str, Any], Path | None]:
+    options: dict[str, Any] = {}
+    target = None
+    for item in map(parse, overrides):
+        value = item.override.value()
+        if item.key in ("hydra.run.dir", "hydra.sweep.dir"):
+            target = Path(str(value)).expanduser().absolute()
+        elif item.key == "report":
+            require_choice("report", value, ["full", "tables"])
+            options["full"] = value == "full"
+        elif item.key.startswith("report."):
+            options[item.key.removeprefix("report.")] = value
+        else:
+            raise InputError(f"report takes report.* keys and hydra.run.dir, but not {item.key}.")
+    return options, target
+
+
+def _collected(folder: Path) -> Run:
+    """The run in `folder`, with whatever its tasks have finished since it was last written."""
+    manifest = read_manifest(folder)
+    state = state_folder(folder, manifest)
+    settled = "tables" in manifest and unfinished(manifest) == manifest["cells"]["failed"]
+    if state is None or settled:
+        return load(folder)
+    return collect(folder, Plan.load(state), _tasks(state)[1])
+
+
+def _tasks(state: Path) -> tuple[dict[str, str], list[Outcome]]:
+    submission = Submission.find(state)
+    if submission is None:
+        return {}, []
+    states = submission.states()
+    return states, submission.news(states)
+
+
+def verify(folder: Path, count: int) -> int:
+    """Recompute `count` cells at random, each alone. The exit status is 1 if any differs."""
+    require_number("--cells", count, 1, whole=True)
+    run = load(folder)
+    state = state_folder(run.folder, run.manifest)
+    if state is None:
+        raise InputError(f"{folder} has no plan in .sweep/; verify the runs that it came from.")
+    plan = Plan.load(state)
+    if any(component.name == FRAME for component in plan.code):
+        raise InputError(f"{folder} was run on a DataFrame, which a run folder does not keep.")
+    done = list(run.cells["cell"][run.cells["status"] == "done"])
+    if not done:
+        raise InputError(f"{folder} has no finished cell to verify.")
+    sample = set(random.sample(done, min(count, len(done))))
+    saved = {cell: result for cell, result in run.cell_results() if cell in sample}
+    differing = 0
+    home = plan.cwd if Path(plan.cwd).is_dir() else Path.cwd()
+    with chdir(home), UserCode([*plan.module_folders, str(home)]) as user_code:
+        if changed := changed_code(plan, user_code):
+            say(f"The code of {changed} has changed since this run.")
+        worker = Worker(plan, Builder())
+        for fit in plan.fits:
+            for place in (place for place in fit.cells if plan.cells[place].id in sample):
+                cell = plan.cells[place]
+                try:
+                    (result,) = worker.results(fit._replace(cells=[place]), available_cores())
+                    difference = next(_differences(saved[cell.id], result), None)
+                except Exception as error:
+                    difference = f"{type(error).__name__}: {error}"
+                differing += difference is not None
+                verdict = f"differs: {difference}" if difference else "identical"
+                print(f"{cell.id} {describe(plan.parameters(cell), plan.keys)}: {verdict}")
+    print(f"{len(sample) - differing:,} of {counted(len(sample), 'cell')} came out identical.")
+    return int(differing > 0)
+
+
+def _differences(saved: Result, fresh: Result) -> Iterator[str]:
+    if len(saved.scores) != len(fresh.scores) or len(saved.predictions) != len(fresh.predictions):
+        yield "it now has other scores or folds"
+    for was, now in zip(saved.scores, fresh.scores, strict=True):
+        same = was.value == now.value or (np.isnan(was.value) and np.isnan(now.value))
+        if not same or was._replace(value=0) != now._replace(value=0):
+            yield f"{was.partition} {was.metric} was {was.value!r}, and is {float(now.value)!r}"
+    for before, after in zip(saved.predictions, fresh.predictions, strict=True):
+        if not np.array_equal(before.forecast, after.forecast, equal_nan=True):
+            yield f"the forecasts of fold {before.fold} have changed"

@@ -1,0 +1,92 @@
+"""Give each run a folder that no other run will write to."""
+
+import os
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+from ensemble_lab.errors import InputError
+from ensemble_lab.runs.manifest import MANIFEST, read_manifest, write_manifest
+from ensemble_lab.sweep.configs import digest
+from ensemble_lab.sweep.plan import Plan
+
+STATE = ".sweep"
+_OURS = ("results.*", "cells.*", "predictions.npz", "summary.*", "report.html", "errors.log")
+
+
+def new_folder(stem: Path) -> Path:
+    """Create the folder `stem`, or if it is taken `stem`-2, `stem`-3 and so on."""
+    stem.parent.mkdir(parents=True, exist_ok=True)
+    for number in count(1):
+        folder = stem if number == 1 else stem.with_name(f"{stem.name}-{number}")
+        try:
+            folder.mkdir()
+        except FileExistsError:
+            continue
+        break
+    return folder
+
+
+def claim(folder: Path, plan: Plan) -> Path:
+    """Take `folder` for `plan`, and return a new folder inside it for this attempt's state.
+
+    A folder that holds a run is taken only to go on with the same cells, and never if that would
+    replace finished results with different ones.
+    """
+    identity = {
+        "cells": digest(sorted(cell.id for cell in plan.cells)),
+        "keys": digest(sorted(cell.key for cell in plan.cells)),
+    }
+    earlier = _earlier_run(folder, identity)
+    (folder / STATE).mkdir(parents=True, exist_ok=True)
+    # Each sweep signs before it looks, so of two that race at least one sees the other.
+    signature = folder / STATE / f"{identity['cells']}.claim"
+    signature.touch()
+    if len(list((folder / STATE).glob("*.claim"))) > 1:
+        signature.unlink(missing_ok=True)
+        raise _taken(folder, "another run")
+    state = folder / STATE / os.urandom(4).hex()
+    state.mkdir()
+    plan.manifest |= {"identity": identity, "state": state.name}
+    plan.save(state)
+    counts = {"total": len(plan.cells), "computed": 0, "failed": 0, **plan.manifest["cells"]}
+    if earlier.get("identity") == identity:
+        write_manifest(folder, earlier | {"state": state.name})
+    else:
+        write_manifest(folder, plan.manifest | {"cells": counts})
+    return state
+
+
+def require_unused(folder: Path) -> None:
+    """Refuse a folder with any file that a run would replace."""
+    for pattern in (MANIFEST, *_OURS, "tables/*"):
+        for path in folder.glob(pattern):
+            raise _taken(folder, f"a file {path.relative_to(folder)}")
+
+
+def state_folder(folder: Path, manifest: dict[str, Any]) -> Path | None:
+    """Where the run's latest attempt keeps its plan and its tasks' logs, if it still does."""
+    state = folder / STATE / str(manifest.get("state"))
+    return state if state.is_dir() else None
+
+
+def unfinished(manifest: dict[str, Any]) -> int:
+    """How many of a run's cells have no result in its folder."""
+    cells = manifest["cells"]
+    return cells["total"] - (cells["computed"] + cells["reused"]) * ("tables" in manifest)
+
+
+def _earlier_run(folder: Path, identity: dict[str, str]) -> dict[str, Any]:
+    if not (folder / MANIFEST).exists():
+        require_unused(folder)
+        return {}
+    earlier = read_manifest(folder)
+    if earlier.get("identity", {}).get("cells") != identity["cells"]:
+        raise _taken(folder, "another run")
+    if earlier["identity"] != identity and not unfinished(earlier):
+        raise _taken(folder, "this run's results from before the data or the code changed")
+    return earlier
+
+
+def _taken(folder: Path, what: str) -> InputError:
+    return InputError(f"{folder} already holds {what}; name another folder, or delete that one.")

@@ -1,0 +1,61 @@
+"""What a sweep says while it runs. It goes to stderr, so that stdout holds the results alone."""
+
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+_REDRAW_SECONDS = 0.1
+
+
+def say(text: str) -> None:
+    """Tell the user. Control characters in their data are not passed on to the terminal."""
+    shown = "".join(c if c.isprintable() or c == "\n" else repr(c)[1:-1] for c in text)
+    print(shown, file=sys.stderr, flush=True)
+
+
+def counted(count: int, noun: str) -> str:
+    """A count with its noun.
+
+    Examples
+    --------
+    >>> counted(1, "fit"), counted(1200, "cell")
+    ('1 fit', '1,200 cells')
+    """
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def short(path: Path) -> str:
+    """`path` from the working folder if it lies within."""
+    return str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
+
+
+@contextmanager
+def progress_bar(cells: int) -> Iterator[Callable[[int], None]]:
+    """Show one bar, and give the function that advances it by some cells."""
+    from rich import progress
+    from rich.console import Console
+
+    # Without a refreshing thread, which could hold a lock at the moment that a worker forks.
+    with progress.Progress(
+        progress.BarColumn(),
+        progress.MofNCompleteColumn(),
+        "cells",
+        progress.TimeElapsedColumn(),
+        console=Console(stderr=True, force_jupyter=False),
+        auto_refresh=False,
+        redirect_stdout=False,
+        redirect_stderr=False,
+    ) as bar:
+        task = bar.add_task("", total=cells)
+        drawn = 0.0
+
+        def advance(count: int) -> None:
+            nonlocal drawn
+            bar.advance(task, count)
+            if time.monotonic() - drawn > _REDRAW_SECONDS:
+                drawn = time.monotonic()
+                bar.refresh()
+
+        yield advance
