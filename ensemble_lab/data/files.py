@@ -43,8 +43,7 @@ def load(path: str | Path | None = None, target: str | None = None, **options: A
         finding = {key: getattr(options, key) for key in keys}
         frame, decimal, notes = read(FileOptions(options.target or options.price, **finding))
         data = build(frame, options, decimal)
-        first, *others = data.notes
-        return replace(data, notes=(f"{quoted(file.name)[1:-1]}, {first}", *others, *notes))
+        return replace(data, notes=(*data.notes, *notes))
 
     return settle(attempt, parsed)
 

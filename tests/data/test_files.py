@@ -123,7 +123,6 @@ def test_every_format_gives_the_same_dataset(loans, tmp_path, name, save):
     save(saved.astype(dict.fromkeys(saved.select_dtypes("str"), object)), tmp_path / name)
     data = load(tmp_path / name, "default", time="day")
     assert data.fingerprint == prepare(loans, "default", time="day").fingerprint
-    assert data.notes[0].startswith(name)
 
 
 def test_several_possible_sheets_need_a_choice(loans, tmp_path):
