@@ -32,12 +32,12 @@ def main() -> None:
     for signal, split in [(0, Holdout()), (0, KFold()), (0.2, Holdout())]:
         auc = by_seed(ScoreStudy(), partial(overlapping, signal=signal), split, 100)["auc"]
         print(f"overlapping, {signal=}, {split}: mean AUC {auc.mean():.3f} ± {auc.sem():.3f}")
-    for signal, horizon, seeds in [(0, 1, 200), (0, 6, 200), (0.2, 1, 50)]:
-        draw = partial(factor_panel, n_assets=30, n_dates=84, signal=signal, horizon=horizon)
+    for signal, seeds in [(0, 200), (0.2, 10)]:
+        draw = partial(factor_panel, n_assets=30, n_dates=84, signal=signal)
         found = by_seed(Backtest(), draw, Holdout(), seeds)
         plain, robust = (found[["p_value", "p_value_newey_west"]] < 0.05).mean()
         print(
-            f"backtest, {signal=}, {horizon=}: mean t {found['t_stat'].mean():.2f}; of {seeds} "
+            f"backtest, {signal=}: mean t {found['t_stat'].mean():.2f}; of {seeds} "
             f"seeds, {plain:.1%} reject at 5%, and {robust:.1%} by Newey-West"
         )
 

@@ -22,3 +22,5 @@ estimator:
 
 report:
   metric: [mean_return, benchmark_mean_return, volatility, benchmark_volatility, t_stat, p_value]
+  figures:
+    - {name: returns, metrics: [mean_return, benchmark_mean_return, volatility, benchmark_volatility]}
