@@ -49,7 +49,7 @@ class ArchiveWriter:
                 continue
             array = np.ascontiguousarray(values)
             digest = sha256(f"{array.dtype.str}{array.shape}".encode())
-            digest.update(array)
+            digest.update(array.data)
             names[role] = name = digest.hexdigest()[:24]
             if name not in self._written:
                 self._written.add(name)

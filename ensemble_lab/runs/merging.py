@@ -34,7 +34,8 @@ def merge(runs: Sequence[Run], folder: str | Path) -> Run:
         "cells": {"reused": len(configs)},
         **{entry: joined(entry) for entry in ("metrics", "versions", "data")},
     }
-    errors, seconds = {}, {}
+    errors: dict[str, str] = {}
+    seconds: dict[str, float] = {}
     for run in runs:
         cells = run.cells.set_index("cell")
         errors |= cells["error"].dropna().to_dict()

@@ -4,44 +4,25 @@ import heapq
 import json
 import math
 import os
-import shutil
 import signal
 import time
-from collections.abc import Generator, Iterator
-from contextlib import contextmanager, suppress
+from collections import Counter
+from collections.abc import Generator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from ensemble_lab.errors import InputError, require_number
 from ensemble_lab.runs.manifest import replacing
-from ensemble_lab.sweep import ONE_THREAD, slurm
+from ensemble_lab.sweep import slurm
 from ensemble_lab.sweep.plan import Fit
 from ensemble_lab.sweep.pool import available_cores
+from ensemble_lab.sweep.submitting import submit_tasks
 from ensemble_lab.sweep.task import Task, TaskLog
 from ensemble_lab.sweep.worker import Outcome
 
 _TASKS = "tasks.json"
 _LOG_SECONDS = 0.25
 _QUEUE_SECONDS = 5
-_LEAST_SIGNAL_DELAY = 10
-
-
-def check_cluster(cluster: str, options: dict[str, Any]) -> None:
-    """Refuse launcher options that cannot work, before anything is planned."""
-    if cluster == "slurm" and not shutil.which("sbatch"):
-        raise InputError(
-            "sbatch is not on the PATH, so SLURM cannot be reached; submit from a login node, "
-            "or use hydra/launcher=submitit_local."
-        )
-    for key in ("cpus_per_task", "array_parallelism", "timeout_min"):
-        if options.get(key) is not None:
-            require_number(f"hydra.launcher.{key}", options[key], 1, whole=True)
-    for key in ("nodes", "tasks_per_node"):
-        if options[key] != 1:
-            raise InputError(
-                f"hydra.launcher.{key} must be 1, since a task is one process; use "
-                "cpus_per_task and array_parallelism to spread the work."
-            )
 
 
 def pack(fits: list[Fit], tasks: int) -> list[list[Fit]]:
@@ -80,12 +61,13 @@ class Submission:
         cpus = options["cpus_per_task"] or 1
         if cluster == "slurm":
             # Tasks beyond those that may run at once would only add start-up time.
-            limit = min(options["array_parallelism"], slurm.largest_array() or math.inf)
+            limit = options["array_parallelism"]
+            limit = min(limit, slurm.largest_array() or limit)
         else:
             limit = max(1, available_cores() // cpus)
         packed = pack(fits, min(limit, math.ceil(len(fits) / cpus)))
         task = Task(state, cpus, bool(options.get("max_num_timeout")), frame)
-        jobs = _submit(cluster, options, task, packed)
+        jobs = submit_tasks(cluster, options, task, packed)
         content = {
             "cluster": cluster,
             "jobs": [job.job_id for job in jobs],
@@ -115,6 +97,12 @@ class Submission:
                 outcomes += self._unreported(lost)
         return outcomes
 
+    def tally(self, states: dict[str, str]) -> Counter[str]:
+        """How many tasks are in each state, once their `news` has been read."""
+        waiting = self._unfinished()
+        tally = Counter(states.get(job, "unknown").lower() for job in waiting)
+        return tally + Counter(ended=len(self.jobs) - len(waiting))
+
     def watch(self) -> Generator[Outcome | None, None, None]:
         """Give outcomes, or None while waiting, until every task has ended."""
         asked = time.monotonic()
@@ -123,7 +111,8 @@ class Submission:
             states = {}
             if time.monotonic() - asked > _QUEUE_SECONDS:
                 states, asked = self.states(), time.monotonic()
-            yield from self.news(states) or [None]
+            yield from self.news(states)
+            yield None
 
     def cancel(self) -> None:
         """Stop the tasks that have not ended."""
@@ -146,43 +135,6 @@ class Submission:
         path = Path(self._error_logs[number])
         text = path.read_text(errors="replace") if path.is_file() else ""
         return f"The end of {path}:\n{text[-4000:]}"
-
-
-def _submit(cluster: str, options: dict[str, Any], task: Task, packed: list[list[Fit]]) -> list:
-    import submitit
-    from hydra_plugins.hydra_submitit_launcher.config import BaseQueueConf
-    from submitit.core.utils import FailedJobError
-
-    options = {key: value for key, value in options.items() if key != "_target_"}
-    folder = options.pop("submitit_folder")
-    retries = {f"{cluster}_max_num_timeout": options.pop("max_num_timeout", 0)}
-    if cluster == "slurm":
-        # The default of 120 s would take all of a short job's time.
-        most = max(_LEAST_SIGNAL_DELAY, 6 * options["timeout_min"])
-        options["signal_delay_s"] = min(options["signal_delay_s"], most)
-    common = vars(BaseQueueConf())
-    executor = submitit.AutoExecutor(folder, cluster, **retries)
-    executor.update_parameters(
-        **{key if key in common else f"{cluster}_{key}": value for key, value in options.items()}
-    )
-    try:
-        # A safe path keeps the user's files from hiding modules while the task starts.
-        with submitit.helpers.clean_env(), _environment(ONE_THREAD | {"PYTHONSAFEPATH": "1"}):
-            return executor.map_array(task, range(len(packed)), packed)
-    except FailedJobError as error:
-        reason = " ".join(str(error).replace("sbatch: error:", "").split())
-        raise InputError(f"SLURM refused the request: {reason}") from None
-
-
-@contextmanager
-def _environment(variables: dict[str, str]) -> Iterator[None]:
-    before = dict(os.environ)
-    os.environ.update(variables)
-    try:
-        yield
-    finally:
-        os.environ.clear()
-        os.environ.update(before)
 
 
 def _is_alive(pid: int) -> bool:

@@ -26,7 +26,8 @@ def collect(folder: Path, plan: Plan, outcomes: list[Outcome], otherwise: str | 
     """Write the run. A cell with no result or known cause fails for `otherwise`, or is pending."""
     configs = {cell.id: plan.parameters(cell) for cell in plan.cells}
     errors = dict.fromkeys(configs, otherwise) if otherwise else {}
-    seconds, details = {}, defaultdict(list)
+    seconds: dict[str, float] = {}
+    details: dict[tuple[str, str], list[str]] = defaultdict(list)
     warnings: Counter[str] = Counter()
     for outcome in outcomes:
         seconds |= {plan.cells[place].id: outcome.seconds for place in outcome.cells}

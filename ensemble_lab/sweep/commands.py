@@ -1,7 +1,6 @@
 """The commands that act on a run folder: status, report and verify."""
 
 import random
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import chdir
 from datetime import datetime
@@ -35,12 +34,11 @@ def status(folder: Path) -> int:
     lines = [manifest["command"]]
     if left and state:
         plan = Plan.load(state)
-        states, outcomes = _tasks(state)
+        tally, outcomes = _tasks(state)
         absent = {place for fit in missing(plan, plan.fits) for place in fit.cells}
         failures = [f for o in outcomes for f in o.failures if absent.intersection(f.cells)]
-        if states:
+        if tally:
             failed = len(absent.intersection(place for f in failures for place in f.cells))
-            tally = Counter(state.lower().replace("gone", "ended") for state in states.values())
             lines.append(f"Tasks: {', '.join(f'{n:,} {state}' for state, n in tally.items())}.")
         lines += dict.fromkeys(f"Failed: {failure.cause}" for failure in failures)
         left = min(left, len(absent))
@@ -99,12 +97,13 @@ def _collected(folder: Path) -> Run:
     return collect(folder, Plan.load(state), _tasks(state)[1])
 
 
-def _tasks(state: Path) -> tuple[dict[str, str], list[Outcome]]:
+def _tasks(state: Path) -> tuple[dict[str, int], list[Outcome]]:
     submission = Submission.find(state)
     if submission is None:
         return {}, []
     states = submission.states()
-    return states, submission.news(states)
+    outcomes = submission.news(states)
+    return submission.tally(states), outcomes
 
 
 def verify(folder: Path, count: int) -> int:

@@ -9,10 +9,11 @@ from typing import Any
 
 from ensemble_lab.errors import InputError
 from ensemble_lab.sweep.building import Builder
-from ensemble_lab.sweep.cluster import Submission, check_cluster
+from ensemble_lab.sweep.cluster import Submission
 from ensemble_lab.sweep.plan import Fit, Plan
 from ensemble_lab.sweep.pool import available_cores, run_in_pool
 from ensemble_lab.sweep.request import Request
+from ensemble_lab.sweep.submitting import check_cluster
 from ensemble_lab.sweep.terminal import counted, progress_bar, say
 from ensemble_lab.sweep.worker import Outcome, Worker
 

@@ -34,7 +34,7 @@ def make_plan(
     """The plan for `configs`, of which `keys` were set or swept. Refuses a cell that cannot run."""
     components = dict.fromkeys(part for config in configs for part in config.components.values())
     code = {component: user_code.fingerprint(component.options) for component in components}
-    planner = _Planner(builder, code, keys, say)
+    planner = _Planner(builder, code, keys if len(configs) > 1 else [], say)
     # A dataset at a time, so that each is read once however few stay in memory.
     by_data = defaultdict(list)
     for position, config in enumerate(configs):
@@ -96,7 +96,7 @@ class _Planner:
                 place = f"{Path(frame.filename).name}, line {frame.lineno}"
                 reason = f"{type(error).__name__}: {error} ({place})."
             cell = describe(config.parameters(), self._keys)
-            raise InputError(f"{reason} (In the cell {cell})" if cell else reason) from error
+            raise InputError(f"In the cell [{cell}]: {reason}" if cell else reason) from error
 
     def data_seed(self, config: Config) -> int:
         """The seed whose data the cell is checked on.

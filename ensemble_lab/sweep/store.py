@@ -41,7 +41,7 @@ class Store:
 
     def load(self, fit: str, cells: set[str]) -> dict[str, Result]:
         """The results of those `cells` that are kept intact."""
-        results = {}
+        results: dict[str, Result] = {}
         for keys, content in self._entries(fit, cells):
             unpacked = unpack(content, content.index(b"\n", _CHECKSUM_BYTES) + 1)
             results |= {key: unpacked[key] for key in keys}
