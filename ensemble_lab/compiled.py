@@ -11,6 +11,8 @@ from typing import Any
 import numba
 from numba.core import event
 
+_numba: Any = numba  # Its type stubs list neither the cache setting nor all of njit's options.
+
 
 @cache
 def cache_folder(package_folder: Path) -> Path:
@@ -44,10 +46,10 @@ def kernel(*, allocates: bool = False, inner: bool = False, inline: bool = False
 
     def decorate(function: Callable) -> Any:
         inner_only = inner or inline
-        users_folder = numba.config.CACHE_DIR
-        numba.config.CACHE_DIR = str(cache_folder(Path(function.__code__.co_filename).parent))
+        users_folder = _numba.config.CACHE_DIR
+        _numba.config.CACHE_DIR = str(cache_folder(Path(function.__code__.co_filename).parent))
         try:
-            return numba.njit(
+            return _numba.njit(
                 function,
                 cache=not inner_only,
                 nogil=True,
@@ -58,7 +60,7 @@ def kernel(*, allocates: bool = False, inner: bool = False, inline: bool = False
                 _nrt=allocates,
             )
         finally:
-            numba.config.CACHE_DIR = users_folder
+            _numba.config.CACHE_DIR = users_folder
 
     return decorate
 

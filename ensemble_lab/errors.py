@@ -38,7 +38,7 @@ def require_number(
 ) -> None:
     """Refuse a `value` of option `key` that is not a finite (or whole) number in [low, high]."""
     if isinstance(value, Integral if whole else Real) and not isinstance(value, bool):
-        number = float(value)  # type: ignore[arg-type]
+        number = float(value)
         if math.isfinite(number) and low <= number <= high:
             return
     kind = "a whole number" if whole else "a number"

@@ -8,7 +8,7 @@ estimator:
   class_weight: balanced
 
 grid:
-  dataset.n_rows: [1000, 2000, 4000, 8000]
+  dataset.n_rows: [2000, 4000, 8000, 16000]
   estimator: [bagged_svm, svm]
 
 report:

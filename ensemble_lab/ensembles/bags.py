@@ -29,7 +29,7 @@ class Bags:
         self.pool = None if weight.all() else np.flatnonzero(weight)
         if self.pool is not None and spans is not None:
             spans = spans.take(self.pool)
-        self.rows = Rows(np.count_nonzero(weight), spans)
+        self.rows = Rows(int(np.count_nonzero(weight)), spans)
         self.size = None
         if max_samples is not None:
             self.size = count_of("max_samples", max_samples, len(self.rows), rounding=round)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from copy import copy
 from dataclasses import dataclass, replace
+from statistics import fmean
 from typing import Any
 
 import numpy as np
@@ -48,7 +49,7 @@ class _XGBoostFit(Fit):
             return [{} for _ in self.rounds]
         leaves = [tree.count("leaf=") for tree in self.fitted.estimator.get_booster().get_dump()]
         per_round = len(leaves) // max(self.rounds)
-        return [{"leaves": np.mean(leaves[: rounds * per_round])} for rounds in self.rounds]
+        return [{"leaves": fmean(leaves[: rounds * per_round])} for rounds in self.rounds]
 
     def gains(self) -> list[np.ndarray] | None:
         if not self._has_trees():
@@ -127,7 +128,7 @@ class _AdaBoostFit(Fit):
 
     def sizes(self) -> list[dict[str, float]]:
         trees = [getattr(stage.estimator, "estimators_", ()) for stage in self.stages]
-        return [{"leaves": np.mean([tree.get_n_leaves() for tree in own] or 1)} for own in trees]
+        return [{"leaves": fmean([tree.get_n_leaves() for tree in own] or [1])} for own in trees]
 
     def gains(self) -> list[np.ndarray] | None:
         if self.stages[0].estimator is None:

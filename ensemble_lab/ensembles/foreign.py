@@ -13,8 +13,14 @@ from ensemble_lab.ensembles.members import Fitted, seeded_copy, weight_arguments
 from ensemble_lab.ensembles.model import Fit, Model
 from ensemble_lab.errors import InputError, require_choice, require_number
 
-_READS_CATEGORIES = ("lightgbm", "catboost", "ensemble_lab", "sklearn.compose._column_transformer")
-_READS_CATEGORIES += ("sklearn.preprocessing._encoders", "sklearn.preprocessing._target_encoder")
+_READS_CATEGORIES = (
+    "lightgbm",
+    "catboost",
+    "ensemble_lab",
+    "sklearn.compose._column_transformer",
+    "sklearn.preprocessing._encoders",
+    "sklearn.preprocessing._target_encoder",
+)
 
 
 @dataclass

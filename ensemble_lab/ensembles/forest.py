@@ -59,7 +59,7 @@ class _Forest(MatrixEstimator, Ensemble):
         state = {name: value for name, value in vars(self).items() if name in learned}
         trees = [kind(**vars(Settings.of(self))) for _ in self.members_]
         for tree, nodes in zip(trees, self.members_, strict=True):
-            vars(tree).update(state, tree_=nodes)
+            tree._keep(state | {"tree_": nodes})
         return trees
 
     @property

@@ -65,7 +65,7 @@ class Forest(VotedModel):
         return super().nested() | (set() if self.cp else {"estimator.max_depth"})
 
     def check(self, data: Dataset) -> None:
-        self._settings(data).rules(*data.X.shape, data.n_classes)
+        self._settings(data).rules(len(data), data.X.shape[1], data.n_classes)
         super().check(data)
 
     def view(self, depth: int = NO_LIMIT) -> View:

@@ -58,7 +58,7 @@ def tally(
         rows, out = X[start : start + slab], means[..., start : start + slab]
         size = rows.shape[0]
         totals, votes = np.zeros((len(ballots), lines, size)), np.empty((lines, size))
-        for index in np.flatnonzero(weights.any(axis=1)):
+        for index in np.flatnonzero(weights.any(axis=1)).tolist():
             if left_out is not None:
                 votes[-1] = np.unpackbits(left_out[index, start // 8 :], count=size)
             table, entries = members[index].consult(rows, depths)
@@ -86,7 +86,7 @@ def _restore_ties(shares: np.ndarray) -> None:
 def likeliest(table: np.ndarray, entry: int) -> int:
     """The class with the largest share; the first wins a tie."""
     if table.shape[1] == 1:
-        return np.int64(table[entry, 0] > 0.5)
+        return int(table[entry, 0] > 0.5)
     best = 0
     for label in range(1, table.shape[1]):
         best = label if table[entry, label] > table[entry, best] else best

@@ -151,7 +151,10 @@ def _against_baseline(field: Field, baseline: Mapping[str, Any]) -> pd.DataFrame
 
 
 def _baselines(parameters: pd.DataFrame, baseline: Mapping[str, Any]) -> dict[int, int]:
-    """Each row's baseline row, if it has just one. A key blank on either side need not match."""
+    """Each row's baseline row: the one that is otherwise like it, or else its problem's only one.
+
+    A key that is blank on either side need not match.
+    """
     chosen = np.ones(len(parameters), dtype=bool)
     for key, value in baseline.items():
         require_choice("report.baseline", key, parameters.columns)
@@ -167,7 +170,10 @@ def _baselines(parameters: pd.DataFrame, baseline: Mapping[str, Any]) -> dict[in
         if code.tobytes() in exact:
             pairs[row] = exact[code.tobytes()]
             continue
-        alike = ((codes[chosen] == code) | (codes[chosen] < 0) | (code < 0)).all(axis=1)
+        matches = (codes[chosen] == code) | (codes[chosen] < 0) | (code < 0)
+        alike = matches.all(axis=1)
+        if not alike.any():
+            alike = matches[:, others.columns.isin(problem_keys(list(others)))].all(axis=1)
         if alike.sum() == 1:
             pairs[row] = int(np.flatnonzero(chosen)[alike.argmax()])
     return pairs

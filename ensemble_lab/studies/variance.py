@@ -96,5 +96,5 @@ class VarianceStudy(ReplicatedStudy):
                 "correlation": correlation,
             }
 
-        values, without = map(terms, of_means, within)
+        values, without = terms(of_means[0], within[0]), terms(of_means[1], within[1])
         return {name: (value, jackknife_error(without[name])) for name, value in values.items()}

@@ -20,8 +20,10 @@ class Estimator(BaseEstimator):
     random_state: Any
 
     def _keep(self, arguments: dict[str, Any]) -> None:
-        """Store a constructor's arguments unchanged, as scikit-learn requires."""
-        vars(self).update({name: value for name, value in arguments.items() if name != "self"})
+        """Store these attributes unchanged, as scikit-learn requires of a constructor."""
+        for name, value in arguments.items():
+            if name != "self":
+                setattr(self, name, value)
 
     def _values(self, X: Any) -> np.ndarray:
         """(rows, width), as in `Tree.value`."""

@@ -60,7 +60,7 @@ def _describe(
 @kernel(inline=True)
 def _partition(
     data: Encoding, rows: np.ndarray, split: Split, scratch: Scratch
-) -> tuple[int, float]:
+) -> tuple[np.int64, float]:
     """Move the rows that go left to the front, in order. Returns their count and the threshold."""
     ranks, spare = data.ranks[split.feature], scratch.keys
     unordered = data.unordered[split.feature]

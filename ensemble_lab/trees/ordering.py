@@ -1,6 +1,6 @@
 """Put a node's rows in the orders that are worth scanning for one feature."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -37,9 +37,10 @@ class Scratch(NamedTuple):
 
 def make_scratch(n_rows: int, n_features: int, n_classes: int, n_categories: int) -> Scratch:
     """Room for a bag of `n_rows` distinct rows."""
-    keys = np.empty((3, n_rows), dtype=np.int64)
     return Scratch(
-        *keys,
+        keys=np.empty(n_rows, dtype=np.int64),
+        ordered=np.empty(n_rows, dtype=np.int64),
+        reordered=np.empty(n_rows, dtype=np.int64),
         items=np.empty(4 * n_rows),
         counts=np.ones(2 * n_rows, dtype=np.int32),
         first_bin=n_rows,
@@ -62,7 +63,7 @@ def order_by_rank(ranks: np.ndarray, rows: np.ndarray, n_labels: int, scratch: S
     keys, items, counts, n = scratch.keys, scratch.items, scratch.counts, len(rows)
     low, high = _TOP_RANK, 0
     for i in range(n):
-        rank = np.int64(ranks[np.uint32(rows[i] >> 32)])
+        rank: Any = np.int64(ranks[np.uint32(rows[i] >> 32)])
         keys[i] = rank << 32 | i
         low, high = min(low, rank), max(high, rank)
     if low == high:

@@ -49,7 +49,7 @@ class Split(NamedTuple):
 
 
 @kernel(inline=True)
-def mix(key: int, step: int) -> int:
+def mix(key: int, step: int) -> np.int64:
     """The `step`-th random number of the stream `key` (SplitMix64, less its last bit)."""
     z = np.uint64(key) + np.uint64(step) * np.uint64(0x9E3779B97F4A7C15)
     z = (z ^ (z >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)

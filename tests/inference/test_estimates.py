@@ -194,6 +194,15 @@ def test_a_baseline_is_matched_on_the_keys_that_apply_to_both(make_run):
         mae(run, keys, {"estimator": "tre"})
 
 
+def test_a_lone_baseline_serves_rivals_with_other_options(make_run):
+    cells = [
+        ({"estimator": name, "estimator.max_depth": depth}, with_errors(errors(0, 10 + depth)))
+        for name, depth in [("bagging", 8), ("xgboost", 3)]
+    ]
+    found = mae(make_run(cells), ["estimator", "estimator.max_depth"], {"estimator": "bagging"})
+    assert found.table["difference"].tolist() == pytest.approx([0, -5])
+
+
 def test_merged_studies_and_datasets_each_have_their_own_winner(make_run, tmp_path):
     runs = [
         make_run(

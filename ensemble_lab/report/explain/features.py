@@ -35,7 +35,8 @@ def _panels(features: Sequence[str], label: str, height: float) -> tuple[Figure,
         spare.set_visible(False)
     for feature, axes in zip(features, grid, strict=False):
         axes.set_xlabel(style.wrap(feature, 90 // max(columns, 3), 2))
-        axes.xaxis.set_major_locator(MaxNLocator(3 if columns > 3 else 4))
+        axes.xaxis.set_major_locator(MaxNLocator(3 if columns > 3 else 4, steps=[1, 2, 5, 10]))
+    figure.align_xlabels()
     figure.supylabel(style.wrap(label, 26 * rows, 3))
     return figure, dict(zip(features, grid, strict=False))
 
@@ -58,9 +59,10 @@ def _scan(part: Part) -> style.Chart:
             cuts["x"] = np.ceil(cuts["x"])
             axes.xaxis.set_major_locator(MaxNLocator(5, integer=True, min_n_ticks=1))
             axes.set_xlabel(f"{axes.get_xlabel()}\n(categories on the left)")
+        axes.margins(0.06, 0.1)
         axes.axhline(cuts["impurity"].iloc[0], color=style.GREY, linestyle=":", linewidth=0.8)
         for missing_left, line in cuts.groupby("missing_left"):
-            look = ("--" if missing_left else "-") + ("." if len(line) < 20 else "")
+            look = ("." if len(line) < 20 else "") + ("--" if missing_left else "-")
             axes.plot(line["x"], line["weighted_impurity"], look, color=style.BLUE)
         for best in cuts[cuts["best"]].itertuples():
             look, size, colour = ("*", 10, style.RED) if best.winner else ("o", 4, style.INK)
@@ -91,7 +93,7 @@ def _means(part: Part) -> style.Chart:
         for outcome, colour in colours.items():
             bins = own[own["outcome"] == outcome]
             margins = [bins["value"] - bins["low"], bins["high"] - bins["value"]]
-            look = {"fmt": "o" if named or len(bins) < 3 else ".-", "elinewidth": 0.6}
+            look: dict = {"fmt": "o" if named or len(bins) < 3 else ".-", "elinewidth": 0.6}
             axes.errorbar(
                 bins["position"], bins["value"], margins, color=colour, label=outcome, **look
             )
@@ -118,6 +120,13 @@ def _means(part: Part) -> style.Chart:
     )
 
 
+def _as_typed(candidate: str, candidates: np.ndarray) -> str:
+    """The estimator's own name if that tells it apart, so that it keeps its usual colour."""
+    heads = [name.partition(",")[0] for name in candidates]
+    head = candidate.partition(",")[0]
+    return head.lower().replace(" ", "_") if heads.count(head) == 1 else candidate
+
+
 def _importance(part: Part) -> style.Chart:
     rows = part.rows
     # Intervals go on the scale of the shares. Seeds are averaged, which must not narrow them.
@@ -126,8 +135,7 @@ def _importance(part: Part) -> style.Chart:
     table = scaled.groupby([rows["method"], rows["candidate"], rows["feature"]], sort=False).mean()
     order = table["value"].groupby("feature", sort=False).mean().nlargest(MAX_FEATURES).index
     methods, names = rows["method"].unique(), rows["candidate"].unique()[: len(style.PALETTE)]
-    # Named as typed, an estimator gets the colour that it has in every other figure.
-    colours = list(style.colours(name.lower().replace(" ", "_") for name in names).values())
+    colours = list(style.colours(_as_typed(name, names) for name in names).values())
 
     height = 0.9 + len(order) * max(0.3, 0.1 * len(names) + 0.08)
     figure = style.new_figure(min(style.PAGE, 1.5 + 2 * len(methods)), height)

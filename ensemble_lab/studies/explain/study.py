@@ -52,6 +52,7 @@ class ExplainStudy(Study):
                 [cell.model], train, stream(cell.seed, "estimator", number), threads
             )
             forecast = next(held.predict(test.X))
+            result.scores.extend(scores(cell, train, next(held.predict(train.X)), "train", number))
             result.scores.extend(scores(cell, test, forecast, "test", number))
             result.predictions.append(predictions(cell, fold, number, test, forecast))
             if self.permutations:
