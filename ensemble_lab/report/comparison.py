@@ -25,6 +25,7 @@ SECONDS = Measure("seconds")
 _SHOWN = {
     "variance": "variance_formula variance_measured correlation",
     "bias_variance": "mse bias2 variance noise",
+    "explain": "auc r2 leaves",
     "vote": "threshold_probability vote_accuracy simulated_accuracy",
     "uniqueness": "bag_uniqueness correlation auc r2",
     "backtest": "sharpe benchmark_sharpe mean_return volatility t_stat_newey_west",

@@ -11,6 +11,8 @@ from ensemble_lab.report.options import Measure
 from ensemble_lab.report.tables import differing, places
 from ensemble_lab.report.verdicts import Contest, Ranking
 
+_ASIDES = ("correlation", "seconds")  # Never decisive, but part of the answer wherever shown.
+
 
 def finding(
     comparison: Comparison,
@@ -31,6 +33,8 @@ def finding(
         sentences += [
             _range(_scored(comparison, m)) for m in described[: 2 if comparison.keys else 1]
         ]
+    elif comparison.keys:
+        sentences += [_range(_scored(comparison, m)) for m in measures if m.metric in _ASIDES]
     deciding = list(dict.fromkeys(contest.winner.measure for contest in contests))
     sentences.append(_against_baseline(comparison, deciding or measures[:1]))
     sentences += [
@@ -72,7 +76,8 @@ def _with_interval(entry: Entry, decimals: int) -> str:
 def _range(entries: Sequence[Entry]) -> str:
     if not entries:
         return ""
-    name = words.measure_words(entries[0].measure)
+    measure = entries[0].measure
+    name = "a fit's time in seconds" if measure == SECONDS else words.measure_words(measure)
     low, high = min(entries, key=lambda e: e.value), max(entries, key=lambda e: e.value)
     if len(entries) == 1:
         return f"{name} is {_with_interval(low, places([low])[low])}{_at(low)}"
@@ -260,10 +265,24 @@ def _backtest(comparison: Comparison, contests: Sequence[Contest]) -> list[str]:
 
 
 def _uniqueness(comparison: Comparison, _: Sequence[Contest]) -> list[str]:
-    return [_range(_scored(comparison, name)) for name in ("bag_uniqueness", "correlation")]
+    return [_range(_scored(comparison, "bag_uniqueness"))]
+
+
+def _explain(comparison: Comparison, _: Sequence[Contest]) -> list[str]:
+    table = comparison.run.tables.get("importance")
+    if table is None or not (table["method"] == "permutation").any():
+        return []
+    table = table[table["method"] == "permutation"].sort_values("value", kind="stable")
+    leaders = table.groupby("cell").tail(1)
+    counts = leaders[leaders["low"] > 0]["feature"].value_counts()
+    if counts.empty:
+        return ["no feature's shuffling clearly raises the error on held-out rows"]
+    share = f", in {counts.iloc[0]:,} of {len(leaders):,} models" if len(leaders) > 1 else ""
+    return [f"shuffling {counts.index[0]} raises the error on held-out rows the most{share}"]
 
 
 _BY_STUDY = {
+    "explain": _explain,
     "uniqueness": _uniqueness,
     "variance": _variance,
     "vote": _vote,

@@ -78,17 +78,17 @@ def _latex_character(character: str) -> str:
 
 def latex_table(table: Table) -> str:
     """The table in booktabs' rules, cut into parts that fit a page, with its title and notes."""
-    parts = [
-        _tabular(block, block.rows[start : start + _LATEX_ROWS])
-        for block in table.blocks(_LATEX_WIDTH)
-        for start in range(0, len(table.rows), _LATEX_ROWS)
-    ]
+    parts = []
+    for block in table.blocks(_LATEX_WIDTH):
+        rows = block.filled()
+        pages = [rows[start : start + _LATEX_ROWS] for start in range(0, len(rows), _LATEX_ROWS)]
+        parts += [_tabular(block.only(page)) for page in pages]
     title = f"\\noindent {latex_text(table.title)}\\par\\nopagebreak\\smallskip"
     notes = f"\\noindent{{\\footnotesize {latex_text(' '.join(table.notes))}\\par}}\\bigskip"
     return "\n".join(["{\\small", title, *parts, notes, "}"])
 
 
-def _tabular(table: Table, rows: list[list[Text]]) -> str:
+def _tabular(table: Table) -> str:
     def cell(text: Text, is_label: bool) -> str:
         if is_label:
             return latex_text(text.prose or text.text)
@@ -110,7 +110,10 @@ def _tabular(table: Table, rows: list[list[Text]]) -> str:
         "\\toprule",
         " & ".join(map(head, table.header, table.widths())) + r" \\",
         "\\midrule",
-        *(" & ".join(cell(t, i < table.labels) for i, t in enumerate(r)) + r" \\" for r in rows),
+        *(
+            " & ".join(cell(t, i < table.labels) for i, t in enumerate(r)) + r" \\"
+            for r in table.rows
+        ),
         "\\bottomrule",
         "\\end{tabular}\\par\\smallskip",
     ]

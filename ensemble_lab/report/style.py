@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import io
+import re
 import textwrap
 import warnings
 from collections.abc import Iterable, Iterator
@@ -30,7 +31,7 @@ MARKERS = "osD^vP<X"
 
 # Each line lists the options of one group in the palette's order, so a name keeps its colour.
 _GROUPS = (
-    "random_forest tree bagging xgboost adaboost bagged_svm linear",
+    "random_forest tree bagging xgboost adaboost bagged_svm linear svm",
     "uniform accuracy variance min_variance",
     "bootstrap subsample uniqueness sequential blocks",
     "holdout kfold walk_forward shuffled combinatorial",
@@ -111,8 +112,20 @@ def colours(names: Iterable[str]) -> dict[str, str]:
 
 
 def wrap(text: str, width: int, lines: int = 3) -> str:
-    """`text` broken into at most `lines` lines of `width` characters."""
-    return textwrap.fill(text, width, max_lines=lines, placeholder="…")
+    r"""`text` in at most `lines` lines of `width` characters. If too long, it keeps its end.
+
+    Examples
+    --------
+    >>> wrap("age_of_the_applicant_at_signing ≤ 49.5?", 16, 2)
+    'age_of_the_\napplica… ≤ 49.5?'
+    """
+    wrapper = textwrap.TextWrapper(width)
+    wrapper.wordsep_re = re.compile(r"(\s+|(?<=[^\W_][_-])(?=[^\W\d]))")
+    parts = wrapper.wrap(text)
+    if len(parts) > lines:
+        end = width // 2
+        parts[lines - 1 :] = [f"{parts[lines - 1][: width - end - 1]}…{text[-end:]}"]
+    return "\n".join(parts)
 
 
 def render(figure: Figure) -> dict[str, bytes]:

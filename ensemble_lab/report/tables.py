@@ -63,6 +63,14 @@ class Table:
             for i in range(len(self.header))
         ]
 
+    def filled(self) -> list[int]:
+        """The rows that have more than their labels, as not all do in one of several blocks."""
+        return [i for i, row in enumerate(self.rows) if any(c.text for c in row[self.labels :])]
+
+    def only(self, rows: Sequence[int]) -> Table:
+        """The table with these of its rows."""
+        return replace(self, rows=[self.rows[i] for i in rows])
+
     def blocks(self, width: int) -> list[Table]:
         """The table cut between its columns into parts that fit, each with the rows' labels."""
         widths = [size + 2 for size in self.widths()]
@@ -85,7 +93,7 @@ class Table:
 
 def places(entries: Sequence[Entry]) -> dict[Entry, int]:
     """The decimals of each entry, shared by those of one metric on one dataset."""
-    chosen = {}
+    chosen: dict[Entry, int] = {}
     for peers in grouped(entries, _scale).values():
         shared = digits.decimals([e.value for e in peers], [e.margin for e in peers])
         if peers[0].measure.metric in _COUNTS:

@@ -69,10 +69,12 @@ def _cost(table: Table, fold: Table) -> tuple[bool, int]:
     too_wide = sum(fold.widths()[: fold.labels + 1]) + 2 * fold.labels > WIDTH
     moved = table.labels - fold.labels
     headings = len({tuple(cell.text for cell in row[:moved]) for row in table.rows}) if moved else 0
-    return too_wide, len(fold.blocks(WIDTH)) * (len(table.rows) + headings + 3)
+    return too_wide, len(fold.blocks(WIDTH)) * (len(table.rows) + 2 * headings + 3)
 
 
 def _block(table: Table, headings: list[str]) -> str:
+    filled = table.filled()
+    table, headings = table.only(filled), [headings[i] for i in filled]
     columns = [
         _column([row[i] for row in table.rows], i < table.labels) for i in range(len(table.header))
     ]

@@ -73,3 +73,9 @@ def test_the_error_is_split_into_its_parts(make_run):
     result = scores(mse=6.0, bias2=3.0, variance=2.0, noise=1.0)
     text = finding(make_run({"study": ["bias_variance"]}, result=lambda config: result))
     assert text == "The squared error of 6 splits into bias² 3, variance 2 and noise 1."
+
+
+def test_a_long_short_portfolio_is_tested_against_zero(make_run):
+    result = scores(sharpe=0.1, benchmark_sharpe=0.3, t_stat_newey_west=2.5)
+    run = make_run({"study": ["backtest"], "study.rule": ["long_short"]}, result=lambda _: result)
+    assert "mean return is significantly above zero (Newey-West t = 2.50)" in finding(run)
