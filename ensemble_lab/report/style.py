@@ -67,6 +67,7 @@ _SETTINGS: dict[str, Any] = {
     "legend.columnspacing": 1.2,
     "figure.labelsize": 8,
     "text.parse_math": False,  # A user's "$" is a dollar sign.
+    "text.hinting": "no_hinting",  # So that the layout found for the PNG also fits the PDF.
     "pdf.fonttype": 42,
     "savefig.dpi": 200,
     **{f"{axis}tick.labelsize": 7 for axis in "xy"},
