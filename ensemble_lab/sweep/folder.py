@@ -49,10 +49,12 @@ def claim(folder: Path, plan: Plan) -> Path:
     state.mkdir()
     plan.manifest |= {"identity": identity, "state": state.name}
     plan.save(state)
-    counts = {"total": len(plan.cells), "computed": 0, "failed": 0, **plan.manifest["cells"]}
     if earlier.get("identity") == identity:
-        write_manifest(folder, earlier | {"state": state.name})
+        # What it collected stays readable, and its failed cells are pending again.
+        counts = earlier["cells"] | {"failed": 0}
+        write_manifest(folder, earlier | {"state": state.name, "cells": counts})
     else:
+        counts = {"total": len(plan.cells), "computed": 0, "failed": 0, **plan.manifest["cells"]}
         write_manifest(folder, plan.manifest | {"cells": counts})
     return state
 

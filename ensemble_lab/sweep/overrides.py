@@ -75,7 +75,7 @@ def _parse(line: str) -> Typed | None:
     except HydraException:
         return None
     sign = "~" if override.is_delete() else "+" if line.startswith("+") else ""
-    return Typed(override.get_key_element(), sign, override)
+    return Typed(override.get_key_element().lstrip("+~"), sign, override)
 
 
 def _quoted(value: str) -> str:

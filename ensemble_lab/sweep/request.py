@@ -111,7 +111,7 @@ def _apply_setting(item: Typed, settings: DictConfig) -> None:
 def _expand(
     composer: Composer, choices: dict[str, Any], settings: DictConfig, swept: dict[str, Typed]
 ) -> tuple[list[Config], list[str]]:
-    choices = {key: value for key, value in choices.items() if not key.startswith("hydra/")}
+    choices = {key: value for key, value in choices.items() if key.split("/")[0] not in _SETTINGS}
     base = composer.layers(choices)
     own_grids = _own_grids(composer, settings)
     own_keys = [key for grid in own_grids for axis in grid for key in axis.keys]
@@ -133,7 +133,7 @@ def _expand(
     configs = [resolver.config(point) for point in points(grids)]
     resolver.require_known(swept)
 
-    defaults = composer.layers({}).names
+    defaults = (composer.layers({}) if choices else base).names
     keys += [group for group in GROUPS if base.names[group] != defaults[group]]
     keys += [f"{group}.{key}" for group in GROUPS for key in base.body.get(group) or ()]
     return configs, list(dict.fromkeys(keys))

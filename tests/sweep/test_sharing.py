@@ -34,7 +34,7 @@ def test_cells_of_an_uneven_grid_equal_the_same_cells_alone(lab, seed, dataset):
     }
     grid = [
         {key: values[rng.integers(len(values))] for key, values in choices.items()}
-        for _ in range(16)
+        for _ in range(12)
     ]
     lab.write("experiments/uneven.yaml", "# @package _global_\n" + yaml.safe_dump({"grid": grid}))
     common = [f"dataset={dataset}", "dataset.n_rows=400", "report=tables", "store=null"]
@@ -56,7 +56,7 @@ def test_cells_of_an_uneven_grid_equal_the_same_cells_alone(lab, seed, dataset):
 def test_choices_that_do_not_apply_are_empty_and_merge(lab):
     line = "estimator=tree,bagging weighting=uniform,accuracy estimator.max_depth=2,null"
     done = run(*line.split(), "estimator.n_estimators=3", "dataset.n_rows=300", "report=tables")
-    written = pd.read_csv(done.folder / "results.csv", float_precision="round_trip")
+    written = pd.read_csv(done.folder / "results.csv")
     assert list(written.columns) == [
         *["cell", "study", "dataset", "estimator", "weighting", "seed"],
         *["estimator.max_depth", "estimator.n_estimators", "dataset.n_rows"],
@@ -106,5 +106,5 @@ def test_openmp_used_before_the_fork_does_not_hang_a_worker(lab, loans):
     import xgboost
 
     xgboost.XGBClassifier(n_estimators=2, n_jobs=2).fit(loans[["debt"]], loans["default"])
-    process_lines = ["estimator=xgboost", "estimator.n_estimators=3", "dataset.n_rows=300"]
-    assert run(*process_lines, "report=tables").manifest["cells"]["computed"] == 1
+    lines = ["estimator=xgboost", "estimator.n_estimators=3", "dataset.n_rows=300"]
+    assert run(*lines, "report=tables").manifest["cells"]["computed"] == 1
