@@ -63,12 +63,12 @@ def _command(name: str, arguments: Sequence[str]) -> int:
         print(listing(Sources(given.config_dir), given.group))
         return 0
     if name == "paper":
-        parser.add_argument("folder", metavar="DIR", nargs="?", default="outputs/paper", type=Path)
+        about = "the folder (outputs/paper), and dataset.path=FILE, store=DIR or a launcher"
+        parser.add_argument("words", metavar="DIR", nargs="*", help=about)
         given = parser.parse_args(arguments)
         from ensemble_lab.sweep.paper import write_paper
 
-        write_paper(given.folder)
-        return 0
+        return write_paper(given.words)
     if name == "report":
         parser.add_argument("words", metavar="RUN", nargs="+", help="run folders, and report.K=V")
     else:

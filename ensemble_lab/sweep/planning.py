@@ -23,6 +23,8 @@ from ensemble_lab.sweep.code import UserCode, library_versions, own_code
 from ensemble_lab.sweep.configs import Component, Config, describe, digest, without
 from ensemble_lab.sweep.plan import Fit, Plan, PlannedCell
 
+_DATASETS_SHOWN = 10  # Beyond these, only what was read from the user's files is worth the lines.
+
 
 def make_plan(
     configs: list[Config],
@@ -155,7 +157,9 @@ class _Planner:
         if dataset not in self._introduced:
             self._introduced.add(dataset)
             name = dataset.options.get("path") or dataset.name
-            if data.notes:
+            if data.notes and (
+                len(self._introduced) <= _DATASETS_SHOWN or "path" in dataset.options
+            ):
                 self._say_once(f"{name}: " + "\n  ".join(data.notes))
         generated = self._is_generator(dataset)
         label = f"{dataset} #{digest(dataset.parameters, 4)}"

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from omegaconf import OmegaConf
+from threadpoolctl import threadpool_limits
 
 from ensemble_lab import __version__
 from ensemble_lab.errors import InputError
@@ -32,9 +33,18 @@ _CELLS_LISTED = 200
 
 def execute(request: Request, frame: Any = None) -> Run | None:
     """Run the request, on `frame` if it has one for a dataset. None if it is dry or detached."""
+    run = compute(request, frame)
+    if run is not None:
+        present(run)
+    return run
+
+
+def compute(request: Request, frame: Any = None) -> Run | None:
+    """`execute` without the report."""
     began = time.perf_counter()
     launcher, builder = Launcher(request), Builder(frame)
-    with UserCode(request.module_folders) as user_code:
+    # One BLAS thread here as in the workers, or data drawn here could differ from theirs.
+    with UserCode(request.module_folders) as user_code, threadpool_limits(1):
         plan = make_plan(request.configs, request.keys, builder, user_code, say)
         report = request.setting("report")
         check_options(report, dict.fromkeys([*STANDARD_KEYS, *plan.keys]))
@@ -84,9 +94,7 @@ def execute(request: Request, frame: Any = None) -> Run | None:
             )
             raise
     plan.manifest["timings"]["total"] = round(time.perf_counter() - began, 3)
-    run = collect(folder, plan, outcomes, "Its entry left the store before it was collected.")
-    present(run)
-    return run
+    return collect(folder, plan, outcomes, "Its entry left the store before it was collected.")
 
 
 def _absolute(path: object) -> Path:

@@ -73,10 +73,11 @@ class Worker:
 
     def results(self, fit: Fit, threads: int) -> list[Result]:
         """Compute the cells of `fit`."""
-        cells = [self._builder.cell(self.plan.cells[place].config) for place in fit.cells]
+        with self._single_threaded():
+            cells = [self._builder.cell(self.plan.cells[place].config) for place in fit.cells]
         if fit.data is not None and cells[0].data.fingerprint != fit.data:
             raise InputError("The data changed since the sweep began.")
-        with self._single_threaded():
+        with self._single_threaded():  # Again, for the libraries that building imported.
             results = list(cells[0].study.run(cells, threads))
         if len(results) != len(cells):
             raise ValueError(f"The study returned {len(results)} results for {len(cells)} cells.")

@@ -125,7 +125,7 @@ def test_a_task_warned_of_its_time_limit_is_requeued_and_goes_on(lab, cluster):
     lab.wait_for_exit(worker)
     waiting.unlink()
     lab.wait_for(lambda: slurm("squeue", "-hj", job, "-o", "%T").strip() == "PENDING")
-    slurm("scontrol", "update", f"JobId={job}", "StartTime=now")  # Skips SLURM's two idle minutes.
+    slurm("scontrol", "update", f"JobId={job}", "StartTime=now+3")  # Skips two idle minutes.
     assert sweep.wait(60) == 0
     assert sorted(seed for seed, _, _ in lab.calls()) == [0, 1, 1]
 
