@@ -37,7 +37,7 @@ class Ydf:
         return self
 
     def predict(self, X: np.ndarray) -> np.ndarray:
-        forecast = self.model.predict(pd.DataFrame(X).add_prefix("x"))
+        forecast = self.model.predict(pd.DataFrame(X).add_prefix("x"), use_slow_engine=True)
         return forecast > 0.5 if self.classes else forecast
 
 
