@@ -1,5 +1,6 @@
 defaults:
   - _self_
+  - hydra/ensemble_lab
   - study: score
   - dataset: settlement
   - estimator: random_forest
@@ -10,8 +11,6 @@ defaults:
   - report: full
   - experiment: null
   - local: null
-  - override hydra/launcher: joblib
-  - override hydra/help: ensemble_lab
 
 seed: 0  # Drives the synthetic draw, the split and the estimator, through separate streams.
 store: outputs/store  # Finished cells are kept here and reused; null keeps none.
@@ -19,11 +18,3 @@ dry_run: false  # Show the plan and stop.
 detach: false  # Under submitit: submit and return.
 question: null  # The report's title.
 grid: null  # Values to sweep, as in experiments/.
-
-hydra:
-  job:
-    name: ensemble-lab
-  run:
-    dir: outputs/${now:%Y-%m-%d_%H-%M-%S}
-  sweep:
-    dir: ${hydra.run.dir}

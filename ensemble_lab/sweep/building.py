@@ -4,6 +4,7 @@ import inspect
 import sys
 from collections import OrderedDict
 from collections.abc import Callable, Iterable
+from difflib import get_close_matches
 from functools import cache, partial
 from importlib import import_module
 from pathlib import Path
@@ -142,13 +143,12 @@ def _check_signature(
         return
     rest = list(signature.parameters.values())[passed:]
     names = [p.name for p in rest if p.kind not in (p.VAR_KEYWORD, p.VAR_POSITIONAL)]
-    if not any(p.kind == p.VAR_KEYWORD for p in rest):
-        for key in options:
-            if key not in names:
-                nearest = suggest(key, names) if names else "It has none."
-                raise InputError(
-                    f"{component.slot}.{key} is not an option of {component}. {nearest}"
-                )
+    takes_any = any(p.kind == p.VAR_KEYWORD for p in rest)
+    for key in options.keys() - names:
+        # What takes any keyword judges it itself, unless it is all but one of the named ones.
+        if not takes_any or get_close_matches(key, names, cutoff=0.9):
+            nearest = suggest(key, names) if names else "It has none."
+            raise InputError(f"{component.slot}.{key} is not an option of {component}. {nearest}")
     drawn = {"seed": 0} if component.slot == "dataset" and "seed" in names else {}
     try:
         signature.bind(*[None] * passed, **(drawn | options))

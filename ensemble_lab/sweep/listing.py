@@ -10,7 +10,7 @@ from ensemble_lab.sweep.configs import GROUPS
 from ensemble_lab.sweep.sources import BUILT_IN, Sources
 
 _LAUNCHERS = {
-    "joblib": "All the cores of this machine.",
+    "joblib": "All the cores of this machine; the default.",
     "basic": "In this process, for debugging.",
     "submitit_slurm": "A SLURM cluster.",
     "submitit_local": "submitit's tasks, on this machine.",
@@ -25,12 +25,12 @@ def listing(sources: Sources, group: str | None = None) -> str:
     files["hydra/launcher"] = dict.fromkeys(_LAUNCHERS)
     for name, found in sources.files().items():
         home, _, option = name.rpartition("/")
-        if home and home != "hydra/help":
+        if home not in ("", "hydra", "hydra/help"):
             files[home][option] = found
     if group is not None and group not in files:
         raise InputError(f"{group} is not a group. {suggest(group, files)}")
     root = yaml.safe_load((BUILT_IN / "config.yaml").read_bytes())["defaults"]
-    defaults = {k.removeprefix("override "): v for e in root[1:] for k, v in e.items()}
+    defaults = {k: v for entry in root if isinstance(entry, dict) for k, v in entry.items()}
 
     lines = []
     for home in [group] if group else [home for home in files if files[home]]:

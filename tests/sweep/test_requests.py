@@ -84,6 +84,17 @@ def test_grids_join_and_pair_and_yield_to_the_command_line(lab):
     assert len(read_request(["experiment=mine"], multirun=False).configs) == 3
 
 
+def test_a_local_file_chooses_the_launcher_and_the_command_line_beats_it(lab):
+    text = "# @package _global_\ndefaults: [override /hydra/launcher: submitit_local]"
+    lab.write("conf/local/here.yaml", text)
+    for lines, expected in [([], "LocalLauncher"), (["hydra/launcher=basic"], "BasicLauncher")]:
+        assert (
+            read_request(["local=here", *lines])
+            .setting("hydra.launcher._target_")
+            .endswith(expected)
+        )
+
+
 def test_hydras_own_sweeper_params_make_a_grid(lab):
     lab.write(
         "experiments/x.yaml", "# @package _global_\nhydra: {sweeper: {params: {seed: '1,2'}}}"
