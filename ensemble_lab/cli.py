@@ -132,7 +132,8 @@ def _ask_hydra(parser: argparse.ArgumentParser, given: argparse.Namespace) -> No
     from ensemble_lab.sweep.overrides import parse
     from ensemble_lab.sweep.sources import Sources
 
-    hydra = Hydra(parser.prog, ConfigLoaderImpl(Sources(given.config_dir).search_path()))
+    sources = Sources(given.config_dir)
+    hydra = Hydra(parser.prog, ConfigLoaderImpl(sources.search_path()))
     name = given.config_name
     with plain_errors():
         if given.shell_completion:
@@ -140,6 +141,9 @@ def _ask_hydra(parser: argparse.ArgumentParser, given: argparse.Namespace) -> No
             return
         given.overrides = [str(parse(line).override.input_line) for line in given.overrides]
         if given.help:
+            # Hydra's own search for groups would take most of a second.
+            groups = {file.partition("/")[0] for file in sources.files() if "/" in file}
+            hydra.list_all_config_groups = lambda *_: groups - {"hydra"}  # type: ignore
             hydra.app_help(name, parser, given)
         elif given.hydra_help:
             hydra.hydra_help(name, parser, given)

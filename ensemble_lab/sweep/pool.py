@@ -12,6 +12,10 @@ from contextlib import nullcontext, suppress
 from multiprocessing.connection import wait
 from typing import Any
 
+import numpy as np
+import pandas as pd
+
+from ensemble_lab.data.dataset import Dataset
 from ensemble_lab.sweep import ONE_THREAD
 from ensemble_lab.sweep.building import Builder
 from ensemble_lab.sweep.code import UserCode
@@ -72,15 +76,22 @@ def run_in_pool(
 
 
 def _warm_up(plan: Plan, builder: Builder, fits: list[Fit]) -> None:
-    """Compile and import here, once, what every worker would otherwise do for itself."""
+    """Import, compile and load here, once, what every worker would otherwise do for itself."""
     cells = [plan.cells[fit.cells[0]] for fit in fits]
-    if any("estimator" not in cell.unused for cell in cells):
-        from ensemble_lab.ensembles.warmup import compile_kernels
-
-        compile_kernels()
     for cell in cells[:1]:
         with suppress(Exception):  # The worker will meet it again, and report it with its cells.
             builder.cell(cell.config)
+    estimators = {c.config.components["estimator"] for c in cells if "estimator" not in c.unused}
+    if not estimators:
+        return
+    from ensemble_lab.ensembles.recipes import Forest
+    from ensemble_lab.ensembles.warmup import compile_kernels
+
+    compile_kernels()
+    if any(str(part.options["_target_"]).startswith(Forest.__module__) for part in estimators):
+        # A process's first kernel takes far longer to load than a small fit takes to run.
+        data = Dataset(pd.DataFrame({"x": [0.0, 1.0]}), np.arange(2.0))
+        Forest(n_estimators=1).forecast(data, data.X)
 
 
 class _Process:

@@ -7,6 +7,7 @@ import pytest
 import yaml
 
 from ensemble_lab import load, run
+from ensemble_lab.data import public
 from ensemble_lab.sweep import pool
 
 
@@ -108,3 +109,21 @@ def test_openmp_used_before_the_fork_does_not_hang_a_worker(lab, loans):
     xgboost.XGBClassifier(n_estimators=2, n_jobs=2).fit(loans[["debt"]], loans["default"])
     lines = ["estimator=xgboost", "estimator.n_estimators=3", "dataset.n_rows=300"]
     assert run(*lines, "report=tables").manifest["cells"]["computed"] == 1
+
+
+@pytest.mark.parametrize("dataset", ["credit", "lending_club"])
+def test_a_swept_forest_agrees_with_scikit_learns_on_the_same_rows(lab, dataset):
+    from sklearn.ensemble import RandomForestClassifier
+    from sklearn.metrics import roc_auc_score
+
+    done = run(f"dataset={dataset}", "estimator.max_depth=4,8", "report=tables")
+    data = getattr(public, dataset)()
+    X = data.X.apply(lambda column: column.cat.codes if column.dtype == "category" else column)
+    scores = done.results.query("metric == 'auc' and partition == 'test'")
+    for cell, depth, ours in scores[["cell", "estimator.max_depth", "value"]].to_numpy():
+        test = done.fold_predictions(cell)[0].row
+        train = np.setdiff1d(np.arange(len(data)), test)
+        peer = RandomForestClassifier(max_depth=depth, random_state=0)
+        forecast = peer.fit(X.iloc[train], data.y[train]).predict_proba(X.iloc[test])[:, 1]
+        theirs = roc_auc_score(data.y[test], forecast)
+        assert ours == pytest.approx(theirs, abs=0.02)
