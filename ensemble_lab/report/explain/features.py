@@ -59,6 +59,8 @@ def _scan(part: Part) -> style.Chart:
             cuts["x"] = np.ceil(cuts["x"])
             axes.xaxis.set_major_locator(MaxNLocator(5, integer=True, min_n_ticks=1))
             axes.set_xlabel(f"{axes.get_xlabel()}\n(categories on the left)")
+        elif len(cuts) == 1:
+            axes.set_xticks(cuts["x"])
         axes.margins(0.06, 0.1)
         axes.axhline(cuts["impurity"].iloc[0], color=style.GREY, linestyle=":", linewidth=0.8)
         for missing_left, line in cuts.groupby("missing_left"):
