@@ -11,14 +11,14 @@ study:
 
 estimator:
   n_estimators: 50
+  max_depth: 4
 
 grid:
   dataset.signal: [0.0, 0.2]
-  estimator.max_depth: [2, 4, 8]
   study.rule: [top, above_median, long_short]
 
 report:
   metric: [excess_return, t_stat_newey_west, annual_sharpe, max_drawdown, turnover, rank_ic]
-  rows: [dataset.signal, study.rule, estimator.max_depth]
+  rows: [dataset.signal, study.rule]
   figures:
-    - {name: excess_return, x: estimator.max_depth, metrics: excess_return, colour: study.rule, panels: dataset.signal}
+    - {name: excess_return, kind: points, x: study.rule, metrics: excess_return, panels: dataset.signal}

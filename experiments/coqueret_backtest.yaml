@@ -21,6 +21,6 @@ estimator:
   base_score: 0.5
 
 report:
-  metric: [mean_return, benchmark_mean_return, volatility, benchmark_volatility, t_stat, p_value]
+  metric: [mean_return, benchmark_mean_return, volatility, benchmark_volatility, sharpe, benchmark_sharpe, excess_return, t_stat, p_value]
   figures:
-    - {name: returns, metrics: [mean_return, benchmark_mean_return, volatility, benchmark_volatility]}
+    - {name: returns, metrics: [mean_return, benchmark_mean_return, excess_return], colour: metric}

@@ -16,5 +16,7 @@ grid:
 report:
   metric: [test.auc, bag_uniqueness, bag_size, correlation, oob_share]
   rows: [dataset.horizon, sampler]
+  baseline: bootstrap
   figures:
     - {name: redundancy, x: dataset.horizon, metrics: [bag_uniqueness, correlation, test.auc], colour: sampler, log: x}
+    - {name: against_bootstrap, x: dataset.horizon, metrics: test.auc, colour: sampler, log: x, difference: true}

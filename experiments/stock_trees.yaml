@@ -7,6 +7,9 @@ defaults:
 
 question: What do trees make of next month's returns, as numbers and as two or three classes?
 
+study:
+  row: {Vol_1M: 0.5, Mkt_Cap: 0.5, P2B: 0.5, D2E: 0.5, Prof_Marg: 0.5}  # A stock of middle rank.
+
 estimator:
   cp: 0.001
   min_samples_split: 20

@@ -5,6 +5,10 @@ defaults:
 
 question: Do fewer features per split make the trees less correlated, and the forest steadier?
 
+study:
+  replicates: 100
+  test_rows: 300
+
 dataset:
   n_rows: 1000
 
@@ -17,4 +21,4 @@ grid:
 report:
   metric: [correlation, member_variance, variance_formula, variance_measured]
   figures:
-    - {name: tree_correlation, metrics: [correlation, variance_formula, variance_measured]}
+    - {name: tree_correlation, metrics: [correlation, member_variance, variance_formula, variance_measured]}

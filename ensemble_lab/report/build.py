@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import io
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 
@@ -16,6 +16,15 @@ from ensemble_lab.report.frames import long_frame, wide_frame
 from ensemble_lab.report.options import check_options, overlay
 from ensemble_lab.report.sections import Section, build_section, missing_cells
 from ensemble_lab.runs import Run, write_csv
+
+
+class Report(NamedTuple):
+    """A report that is not yet written. `captions` go by the figures' names."""
+
+    sections: list[Section]
+    files: dict[str, bytes]
+    captions: dict[str, str]
+    remarks: list[str]
 
 
 def build_report(run: Run, options: Mapping[str, Any] | None = None) -> str:
@@ -31,6 +40,17 @@ def build_report(run: Run, options: Mapping[str, Any] | None = None) -> str:
     str
         The tables and the finding, as plain text.
     """
+    report = compose_report(run, options)
+    renamed = [
+        f"{name} was not written by this report, or was edited, so it stays; the new one is {new}."
+        for name, new in publish(run.folder, report.files).items()
+        if name != new
+    ]
+    return _text(run, report.sections, report.remarks + renamed)
+
+
+def compose_report(run: Run, options: Mapping[str, Any] | None = None) -> Report:
+    """All that `build_report` writes, in memory."""
     changes, command = options or {}, run.manifest["command"]
     chosen = check_options(overlay(run.manifest["report"], changes), run.keys)
     comparisons = compare(run, chosen)
@@ -41,8 +61,9 @@ def build_report(run: Run, options: Mapping[str, Any] | None = None) -> str:
     files = {
         "summary.md": _markdown(run, sections).encode(),
         "summary.tex": _latex(run, sections).encode(),
-        **{name: _csv(frame) for name, frame in _frames(sections).items()},
+        **{name: csv_bytes(frame) for name, frame in _frames(sections).items()},
     }
+    captions = {}
     if chosen.full:
         # matplotlib takes longer to import than the tables take to make.
         from ensemble_lab.report import figures, page
@@ -50,17 +71,14 @@ def build_report(run: Run, options: Mapping[str, Any] | None = None) -> str:
         drawn = figures.draw_all(sections, chosen)
         for _, chart, images in drawn:
             files |= {f"figures/{chart.name}.{suffix}": data for suffix, data in images.items()}
-            files[f"figures/{chart.name}.csv"] = _csv(chart.data)
+            files[f"figures/{chart.name}.csv"] = csv_bytes(chart.data)
+            captions[chart.name] = chart.caption
         files["report.html"] = page.render(run, sections, drawn).encode()
-    remarks += [
-        f"{name} was not written by this report, or was edited, so it stays; the new one is {new}."
-        for name, new in publish(run.folder, files).items()
-        if name != new
-    ]
-    return _text(run, sections, remarks)
+    return Report(sections, files, captions, remarks)
 
 
-def _csv(frame: pd.DataFrame) -> bytes:
+def csv_bytes(frame: pd.DataFrame) -> bytes:
+    """The content of `frame`'s CSV file."""
     text = io.StringIO()
     write_csv(frame, text)
     return text.getvalue().encode()
@@ -94,9 +112,9 @@ def _markdown(run: Run, sections: Sequence[Section]) -> str:
 
 
 def _latex(run: Run, sections: Sequence[Section]) -> str:
-    parts = ["% Needs \\usepackage{booktabs}."]
+    parts = [markup.LATEX_OPENING]
     parts += [markup.latex_table(table) for section in sections for table in section.tables]
-    parts += [f"\\noindent{{\\footnotesize {markup.latex_text(n)}\\par}}" for n in run.notes]
+    parts += map(markup.latex_note, run.notes)
     return "\n".join(parts) + "\n"
 
 

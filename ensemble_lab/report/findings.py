@@ -5,6 +5,8 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 
+import pandas as pd
+
 from ensemble_lab.report import digits, words
 from ensemble_lab.report.comparison import DATA_KEYS, SECONDS, Comparison, Entry, grouped
 from ensemble_lab.report.options import Measure
@@ -149,7 +151,8 @@ def _against_baseline(comparison: Comparison, measures: Sequence[Measure]) -> st
     count = f"{len(real):,} of" if real else "none of the"
     return (
         f"{start}{count} {len(entries):,} differences in {name} {'are' if len(real) > 1 else 'is'} "
-        f"significant at 5%; the largest{' of these' * bool(real)} is {size}{_at(largest)}"
+        "significant at 5%, allowing for their number; "
+        f"the largest{' of these' * bool(real)} is {size}{_at(largest)}"
     )
 
 
@@ -268,17 +271,33 @@ def _uniqueness(comparison: Comparison, _: Sequence[Contest]) -> list[str]:
     return [_range(_scored(comparison, "bag_uniqueness"))]
 
 
-def _explain(comparison: Comparison, _: Sequence[Contest]) -> list[str]:
-    table = comparison.run.tables.get("importance")
-    if table is None or not (table["method"] == "permutation").any():
+def _explain(comparison: Comparison, contests: Sequence[Contest]) -> list[str]:
+    run, sentences = comparison.run, []
+    if len(run.cells) == 1 and "nodes" in run.tables:
+        nodes = run.tables["nodes"]
+        top = nodes[(nodes["depth"] <= 1) & (nodes["question"] != "")]
+        asked = [f"“{n.question}?”" + f" if {n.answer}" * bool(n.answer) for n in top.itertuples()]
+        then = f", then {words.listing(asked[1:])}" * (len(asked) > 1)
+        sentences += [f"the tree first asks {first}{then}" for first in asked[:1]]
+    if comparison.keys and not contests:
+        sentences += [_range(_scored(comparison, metric)) for metric in ("auc", "r2")]
+    return [*sentences, *_most_missed(run.tables.get("importance"))]
+
+
+def _most_missed(importance: pd.DataFrame | None) -> list[str]:
+    if importance is None or not (importance["method"] == "permutation").any():
         return []
-    table = table[table["method"] == "permutation"].sort_values("value", kind="stable")
+    table = importance[importance["method"] == "permutation"].sort_values("value", kind="stable")
     leaders = table.groupby("cell").tail(1)
     counts = leaders[leaders["low"] > 0]["feature"].value_counts()
     if counts.empty:
         return ["no feature's shuffling clearly raises the error on held-out rows"]
-    share = f", in {counts.iloc[0]:,} of {len(leaders):,} models" if len(leaders) > 1 else ""
-    return [f"shuffling {counts.index[0]} raises the error on held-out rows the most{share}"]
+    text = f"shuffling {counts.index[0]} raises the error on held-out rows the most"
+    if len(leaders) > 1:
+        others = [f"{feature} in {count:,}" for feature, count in counts.iloc[1:3].items()]
+        others += [f"no feature clearly in {n:,}" for n in [len(leaders) - counts.sum()] if n]
+        text += " " + words.listing([f"in {counts.iloc[0]:,} of {len(leaders):,} models", *others])
+    return [text]
 
 
 _BY_STUDY = {

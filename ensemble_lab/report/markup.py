@@ -7,6 +7,8 @@ import unicodedata
 from ensemble_lab.report.tables import BEST, TIED, Table, Text
 from ensemble_lab.report.terminal import printable
 
+LATEX_OPENING = r"% Needs \usepackage{booktabs}."
+
 # An underscore inside a word is never emphasis, so random_forest can stay as it is typed.
 _MARKDOWN = re.compile(r"[\\`*\[\]<>|$~&#!]|(?<![^\W_])_|_(?![^\W_])")
 
@@ -76,6 +78,11 @@ def _latex_character(character: str) -> str:
     return f"U+{ord(character):04X}"
 
 
+def latex_note(text: str) -> str:
+    """A paragraph in small print."""
+    return f"\\noindent{{\\footnotesize {latex_text(text)}\\par}}"
+
+
 def latex_table(table: Table) -> str:
     """The table in booktabs' rules, cut into parts that fit a page, with its title and notes."""
     parts = []
@@ -84,7 +91,7 @@ def latex_table(table: Table) -> str:
         pages = [rows[start : start + _LATEX_ROWS] for start in range(0, len(rows), _LATEX_ROWS)]
         parts += [_tabular(block.only(page)) for page in pages]
     title = f"\\noindent {latex_text(table.title)}\\par\\nopagebreak\\smallskip"
-    notes = f"\\noindent{{\\footnotesize {latex_text(' '.join(table.notes))}\\par}}\\bigskip"
+    notes = latex_note(" ".join(table.notes)) + r"\bigskip"
     return "\n".join(["{\\small", title, *parts, notes, "}"])
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import re
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import PurePath
 from typing import TYPE_CHECKING, Any
@@ -70,6 +71,13 @@ _METRICS = {
     "p_value_newey_west": "Newey-West p-value",
     "rank_ic": "rank IC",
 }
+_PHRASES = {
+    ("dataset.normalize", "true"): "ranked features",
+    ("dataset.normalize", "false"): "raw features",
+    ("dataset.classes", "none"): "numeric target",
+    ("dataset.classes", "sign"): "two classes",
+    ("dataset.classes", "threshold"): "three classes",
+}
 _NEVER_SPLIT = {"leaves", "support_vectors", "bag_size", "bag_uniqueness", "oob_share"}
 _SELF_EXPLAINING = {"study", "dataset", "estimator", "dataset.path"}
 
@@ -132,11 +140,13 @@ def _phrase(key: str, value: Any) -> str:
     name, text = key_words(key), value_words(key, value)
     if key in _SELF_EXPLAINING:
         return text
+    if (key, text) in _PHRASES:
+        return _PHRASES[key, text]
     if value == math.inf:
         return f"unlimited {name}"
-    counted = key.endswith(("n_estimators", "n_classes", "n_splits", "n_rows"))
+    counted = key.endswith(("n_estimators", "n_classes", "n_splits", "n_rows", "max_features"))
     if counted and value == 1:
-        name = name.removesuffix("s")
+        name = re.sub(r"s\b", "", name, count=1)
     return f"{text} {name}" if counted or names_options(key) else f"{name} {text}"
 
 
