@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 UV := .venv-uv/bin/uv
 SUPPORTED := >=3.11,<3.14
-INSTALL := $(UV) pip install --quiet --python $(BIN)/python --constraints requirements.lock
+INSTALL := $(UV) pip install --quiet --compile-bytecode --python $(BIN)/python --constraints requirements.lock
 
 .PHONY: sweep install test lint paper bench lock
 
@@ -21,8 +21,9 @@ lint: .venv/installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+# STOCKS=data.RData adds the experiments on Coqueret's file.
 paper: install
-	$(BIN)/ensemble-lab paper
+	$(BIN)/ensemble-lab paper $(if $(STOCKS),"dataset.path=$(STOCKS)")
 
 bench: .venv/installed-dev .venv/installed-bench
 	for name in headline forests studies sequential scaling reading wide; do \

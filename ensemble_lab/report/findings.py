@@ -277,7 +277,7 @@ def _explain(comparison: Comparison, contests: Sequence[Contest]) -> list[str]:
         nodes = run.tables["nodes"]
         top = nodes[(nodes["depth"] <= 1) & (nodes["question"] != "")]
         asked = [f"“{n.question}?”" + f" if {n.answer}" * bool(n.answer) for n in top.itertuples()]
-        then = f", then {words.listing(asked[1:])}" * (len(asked) > 1)
+        then = f", then {words.listing(asked[1:])}" if asked[1:] else ""
         sentences += [f"the tree first asks {first}{then}" for first in asked[:1]]
     if comparison.keys and not contests:
         sentences += [_range(_scored(comparison, metric)) for metric in ("auc", "r2")]

@@ -47,7 +47,7 @@ def make_paper(
     topics: Sequence[sources.Topic],
     overrides: Sequence[str] = (),
 ) -> int:
-    """Run `experiments`, each by its overrides, and `topics`. The exit status is 1 if any failed."""
+    """Run `experiments`, each by its overrides, and `topics`. The status is 1 if any failed."""
     stocks, settings = _sorted_out(overrides)
     folder.mkdir(parents=True, exist_ok=True)
     if not os.access(folder, os.W_OK):

@@ -164,3 +164,14 @@ def test_permutation_importance_of_a_line_is_twice_its_slope_squared(answer):
 def test_a_misspelt_feature_of_the_row_is_refused(answer):
     with pytest.raises(InputError, match="Did you mean 'carat'"):
         answer(ExplainStudy("all", {"carrat": 1}, 0), diamonds(), rpart(2))
+
+
+def test_forecasts_are_the_shown_trees_leaves(answer):
+    data, study = diamonds(features=["carat"]), ExplainStudy("all", 0, 0, [53000, 27000, 0])
+    table = answer(study, data, rpart(1)).tables["forecasts"]
+    is_small = (data.X["carat"] < 1).to_numpy()
+    means = [data.y[is_small == is_small[row]].mean() for row in table["row"]]
+    assert (table["row"].tolist(), table["value"].nunique()) == ([53000, 27000, 0], 2)
+    assert table["value"].tolist() == pytest.approx(means)
+    with pytest.raises(InputError, match="forecast_rows=53940"):
+        answer(ExplainStudy("all", 0, 0, [53940]), data, rpart(1))

@@ -80,12 +80,14 @@ def _scan(part: Part) -> style.Chart:
 
 
 def _means(part: Part) -> style.Chart:
-    means = first_cell(part.rows)
+    binned = first_cell(part.rows)
+    # A bin of one or two rows has no interval, and would set the scale of every panel.
+    means = binned[binned["low"].notna() | binned["low"].isna().all()]
     spread = means.groupby(["feature", "outcome"], sort=False).apply(
         lambda bins: np.cov(bins["value"], aweights=bins["rows"], ddof=0).item()
     )
     order = spread.groupby("feature", sort=False).sum().nlargest(MAX_FEATURES).index
-    colours = style.colours(means["outcome"].unique()[: len(style.PALETTE)])
+    colours = style.colours(sorted(means["outcome"].unique())[: len(style.PALETTE)])
     label = words.capital(next(iter(colours))) if len(colours) == 1 else "Share of rows"
     has_categories = (means["category"][means["feature"].isin(order)] != "").any()
     figure, panels = _panels(list(order), label, 1.9 if has_categories else 1.5)
@@ -116,9 +118,10 @@ def _means(part: Part) -> style.Chart:
     if len(colours) > 1:
         figure.legend(*axes.get_legend_handles_labels(), loc="outside upper center", ncols=3)
     caption = "The target in equal-sized bins of each feature, with 95% intervals."
-    caption += _left_out(len(order), means, "along which it varies most")
+    caption += " Bins too small for an interval are left out." * (len(means) < len(binned))
+    caption += _left_out(len(order), binned, "along which it varies most")
     return style.Chart(
-        f"conditional_mean{part.suffix}", figure, means, captioned(part.label, caption)
+        f"conditional_mean{part.suffix}", figure, binned, captioned(part.label, caption)
     )
 
 
@@ -132,7 +135,9 @@ def _as_typed(candidate: str, candidates: np.ndarray) -> str:
 def _importance(part: Part) -> style.Chart:
     rows = part.rows
     # Intervals go on the scale of the shares. Seeds are averaged, which must not narrow them.
-    scale = rows["value"].clip(lower=0).groupby([rows["cell"], rows["method"]]).transform("sum")
+    model = [rows["cell"], rows["method"]]
+    scale = rows["value"].clip(lower=0).groupby(model).transform("sum")
+    scale = scale.where(scale > 0, rows["value"].abs().groupby(model).transform("sum"))
     scaled = rows[["value", "low", "high"]].div(scale.where(scale > 0, 1), axis=0)
     table = scaled.groupby([rows["method"], rows["candidate"], rows["feature"]], sort=False).mean()
     order = table["value"].groupby("feature", sort=False).mean().nlargest(MAX_FEATURES).index
@@ -157,12 +162,9 @@ def _importance(part: Part) -> style.Chart:
     grid[0].set_yticks(range(len(order)), [style.wrap(name, 26, 2) for name in order])
     grid[0].set_ylim(len(order) - 0.5, -0.5)
     figure.supxlabel("Share of the model's importance")
-    figure.legend(
-        bars.values(),
-        bars,
-        loc="outside upper center",
-        ncols=min(4, 60 // max(map(len, bars)) or 1),
-    )
+    if len(bars) > 1:
+        columns = min(4, 60 // max(map(len, bars)) or 1)
+        figure.legend(bars.values(), bars, loc="outside upper center", ncols=columns)
     caption = (
         "Importance. Gain is the training loss that a feature's splits remove. Permutation is the "
         "growth in held-out squared error when it is shuffled, with 95% intervals."

@@ -31,7 +31,7 @@ def parts(run: Run, table: str, *, by_data: bool = False) -> Iterator[Part]:
     cells = cells[cells["cell"].isin(rows["cell"])]
     keys = words.varying_keys(cells, [key for key in run.keys if key != "seed"])
     outer = [key for key in keys if key.startswith("dataset") or not by_data]
-    inner = [key for key in keys if key not in outer] or ["estimator"]
+    inner = ["estimator", *(key for key in keys if key not in [*outer, "estimator"])]
     label, candidate = (
         pd.Series(map(words.setting_words, words.settings(cells, own)), cells["cell"])
         for own in (outer, inner)

@@ -119,7 +119,7 @@ def _fills(nodes: pd.DataFrame) -> list:
     labels = [name[len("share: ") :] for name in nodes if name.startswith("share: ")]
     if len(labels) <= 2:
         return list(colormaps["Blues"](0.03 + 0.55 * depth))
-    colours = style.colours(labels)
+    colours = style.colours(sorted(labels))
     return [
         1 - (0.15 + 0.5 * strength) * (1 - np.array(to_rgb(colours[label])))
         for label, strength in zip(nodes["prediction"], depth, strict=True)

@@ -21,8 +21,8 @@ _VERDICTS = {
 _KEY = (
     'A verdict is "same" if our figure rounds to the printed one. A figure that depends on random '
     "numbers is repeated over seeds: ours is then the mean, with the range in brackets, and the "
-    'verdict is "within noise" if that range holds the printed figure. After ± stands the 95% Monte '
-    "Carlo error of the difference, which serves the same end."
+    'verdict is "within noise" if that range holds the printed figure. After ± stands the 95% '
+    "Monte Carlo error of the difference, which serves the same end."
 )
 
 

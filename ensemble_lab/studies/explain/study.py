@@ -31,14 +31,19 @@ class ExplainStudy(Study):
     fit_on: str
     row: int | Mapping[str, object]
     permutations: int
+    forecast_rows: Sequence[int] = ()
 
     def __post_init__(self) -> None:
         require_choice("study.fit_on", self.fit_on, ["all", "train"])
         require_number("study.permutations", self.permutations, 0, 1000, whole=True)
+        if not isinstance(self.forecast_rows, list | tuple):
+            raise InputError("study.forecast_rows takes a list of positions, such as [0,17].")
 
     def check(self, cell: Cell) -> None:
         cell.split.check(cell.data)
         self._chosen_row(cell.data)
+        for row in self.forecast_rows:
+            require_number("study.forecast_rows", row, 0, len(cell.data) - 1, whole=True)
 
     def run(self, cells: Sequence[Cell], threads: int) -> list[Result]:
         return [self._explain(cell, threads) for cell in cells]
@@ -66,6 +71,8 @@ class ExplainStudy(Study):
         result.scores.extend(Score(k, float(size), "train") for k, size in fit.sizes()[0].items())
         result.tables.update(self._tree_tables(fit, seen, self._chosen_row(data), cell.seed))
         result.tables["conditional_mean"] = effects.conditional_means(seen)
+        if self.forecast_rows:
+            result.tables["forecasts"] = _forecasts(fit, data, list(self.forecast_rows))
         measures = _gains(fit)
         if growth:
             tested = np.concatenate([fold.test for fold in folds])
@@ -108,6 +115,12 @@ class ExplainStudy(Study):
             else:
                 require_number(f"study.row.{name}", value)
         return pd.DataFrame([dict(self.row)], columns=data.X.columns).astype(data.X.dtypes)
+
+
+def _forecasts(fit: Fit, data: Dataset, rows: list[int]) -> pd.DataFrame:
+    columns = [f"share: {label}" for label in data.classes or ()] or ["value"]
+    forecasts = next(fit.predict(data.X.iloc[rows]))
+    return pd.DataFrame(forecasts, pd.Index(rows, name="row"), columns).reset_index()
 
 
 def _gains(fit: Fit) -> dict[str, pd.DataFrame]:
