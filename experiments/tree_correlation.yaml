@@ -21,4 +21,4 @@ grid:
 report:
   metric: [correlation, member_variance, variance_formula, variance_measured]
   figures:
-    - {name: tree_correlation, metrics: [correlation, member_variance, variance_formula, variance_measured]}
+    - {name: tree_correlation, metrics: [correlation, variance_formula, variance_measured]}

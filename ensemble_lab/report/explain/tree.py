@@ -30,6 +30,8 @@ def charts(run: Run) -> Iterator[style.Chart]:
             f"The tree for {nodes['target'][0]}. A box gives what its rows predict and their share "
             "of all rows, and colour deepens with the value. The heavy line is the chosen row."
         )
+        if nodes.filter(regex="^share: ").shape[1] > 2:
+            caption += " Each leading class has its own hue."
         if len(shown) < len(nodes):
             caption += f" Only the top {DEPTH_SHOWN} levels are drawn."
         figure = _drawing(shown.set_index("node"), passed)

@@ -13,10 +13,12 @@ _Named = Iterator[tuple[str, Fact]]
 
 
 def facts(run: Run, by: Sequence[str] = ()) -> dict[str, list[Fact]]:
-    """Each fact's values, one for every cell that has it.
+    """Each fact's values, one for every seed that has it.
 
     The values of the parameters `by` open the names, as in ``5: test auc``.
     """
+    if run.cells.duplicated([*by, "seed"]).any():
+        raise ValueError("Cells that differ in more than `by` and the seed would pass as noise.")
     found: dict[str, list[Fact]] = defaultdict(list)
     settings = dict(zip(run.cells["cell"], words.settings(run.cells, by), strict=True))
     for name, table in {"results": run.results, **run.tables}.items():

@@ -198,12 +198,22 @@ topics:
       The notebook shows one random draw, and one such figure in 20 falls outside the range.
     figures:
       - name: "Forest: forecast, row {}"
-        each: *numbers
-        printed: ["-0.05031840", "-0.03475235", "0.22706953"]
+        each: [1, 1000]
+        printed: ["-0.05031840", "-0.03475235"]
         ours: "random forest: row {} value"
+      - name: "Forest: forecast, row 3333"
+        printed: "0.22706953"
+        ours: "random forest: row 3333 value"
+        why: &unusual >-
+          The notebook's draw is unusual for R too. Over seeds 101 to 200, randomForest 4.7 gave at
+          most 0.223 for row 3333 (mean 0.156) and at most 2.99 for Mkt_Cap (mean 2.71).
+      - name: "Forest: importance of Mkt_Cap"
+        printed: "3.004441"
+        ours: "random forest: gain of Mkt_Cap"
+        why: *unusual
       - name: "Forest: importance of {}"
-        each: &features [Vol_1M, Mkt_Cap, P2B, D2E, Prof_Marg]
-        printed: ["3.274516", "3.004441", "2.818915", "2.576378", "2.896019"]
+        each: [Vol_1M, P2B, D2E, Prof_Marg]
+        printed: ["3.274516", "2.818915", "2.576378", "2.896019"]
         ours: "random forest: gain of {}"
       - name: "XGBoost: forecast, row {}"
         each: *numbers
@@ -213,13 +223,16 @@ topics:
   - work: notebook
     title: the forest on two classes
     run:
-      - experiment=stock_ensembles
+      - study=explain
+      - dataset=coqueret
+      - dataset.classes=sign
       - *rows
       - seed=range(39)
       - study.permutations=0
-      - dataset.classes=sign
-      - estimator=random_forest
-      - estimator.min_samples_split=2
+      - sampler=subsample
+      - estimator.n_estimators=12
+      - estimator.max_features=4
+      - estimator.max_samples=3000
       - estimator.voting=hard
     note: *random
     otherwise: *chance
@@ -229,7 +242,7 @@ topics:
         printed: ["0.7500000", "0.3333333", "0.9166667"]
         ours: row {} up
       - name: Importance of {}
-        each: *features
+        each: [Vol_1M, Mkt_Cap, P2B, D2E, Prof_Marg]
         printed: ["366.4950", "256.0144", "283.9017", "247.1468", "299.1531"]
         ours: gain of {}
 

@@ -86,9 +86,9 @@ def _check(figure: Mapping[str, Any], found: Mapping[str, Sequence[Any]]) -> Che
 
 def _simulated(name: str, formula: float, measured: float, error: float) -> Check:
     places = digits.decimals([formula], [error])
-    texts = (digits.number(value, places) for value in (formula, measured))
+    theirs, ours, margin = (digits.number(x, places) for x in (formula, measured, 1.96 * error))
     verdict = WITHIN if abs(formula - measured) <= 1.96 * error else DIFFERS
-    return Check(name, *texts, f"±{digits.number(1.96 * error, places)}", verdict)
+    return Check(name, theirs, ours, f"±{margin}", verdict)
 
 
 def _word(name: str, text: str, values: Sequence[Fact]) -> Check:
