@@ -1,4 +1,4 @@
-"""The error that a user can put right, and the checks that raise it."""
+"""The error that a user can put right, the checks that raise it, and words for messages."""
 
 import math
 from collections.abc import Iterable
@@ -8,6 +8,17 @@ from numbers import Integral, Real
 
 class InputError(ValueError):
     """Bad input. The message names the cause and the remedy, and is shown without a traceback."""
+
+
+def counted(count: int, noun: str) -> str:
+    """A count with its noun.
+
+    Examples
+    --------
+    >>> counted(1, "fit"), counted(1200, "cell")
+    ('1 fit', '1,200 cells')
+    """
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def suggest(name: object, valid: Iterable[object]) -> str:

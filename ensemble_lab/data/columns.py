@@ -10,8 +10,9 @@ from ensemble_lab.data.missing import MISSING, MISSING_NUMBER, any_case
 from ensemble_lab.data.names import tidy
 from ensemble_lab.data.numbers import readings
 from ensemble_lab.data.options import Options
-from ensemble_lab.data.problems import Problem, Unsettled, counted, listed, quoted
+from ensemble_lab.data.problems import Problem, Unsettled, listed, quoted
 from ensemble_lab.data.target import label
+from ensemble_lab.errors import counted
 
 LARGEST = float(np.finfo(np.float32).max)  # Trees and XGBoost compare in single precision.
 _MOST_MERGED = 100_000  # More labels than this are refused as a feature anyway.

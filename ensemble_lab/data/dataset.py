@@ -8,6 +8,8 @@ from hashlib import blake2b
 import numpy as np
 import pandas as pd
 
+from ensemble_lab.spans import Spans
+
 _PER_ROW = ("y", "weight", "time", "label_end", "entity", "truth")
 
 
@@ -86,6 +88,13 @@ class Dataset:
     def n_classes(self) -> int:
         """The number of classes; 0 for regression."""
         return len(self.classes or ())
+
+    @cached_property
+    def spans(self) -> Spans | None:
+        """The labels' spans, where there is time."""
+        if self.time is None or self.label_end is None:
+            return None
+        return Spans(self.time, self.label_end, self.entity)
 
     def take(self, rows: np.ndarray) -> "Dataset":
         """The dataset of the rows at these positions."""

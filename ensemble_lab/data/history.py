@@ -10,8 +10,8 @@ from ensemble_lab.data.dataset import Market
 from ensemble_lab.data.names import name_key
 from ensemble_lab.data.options import PERIODS, Options
 from ensemble_lab.data.panel import Panel
-from ensemble_lab.data.problems import Problem, Unsettled, counted, listed, quoted
-from ensemble_lab.errors import InputError
+from ensemble_lab.data.problems import Problem, Unsettled, listed, quoted
+from ensemble_lab.errors import InputError, counted
 
 _QUOTES = re.compile(
     r"(adj(usted|\.)? ?|px )?(open|high|low|close|last|bid|ask|mid|vwap|settle|price|adjusted)"

@@ -8,8 +8,8 @@ import pandas as pd
 from ensemble_lab.data.missing import MISSING
 from ensemble_lab.data.names import name_key, tidy
 from ensemble_lab.data.options import FileOptions
-from ensemble_lab.data.problems import Problem, Unsettled, counted, quoted
-from ensemble_lab.errors import InputError, require_number
+from ensemble_lab.data.problems import Problem, Unsettled, quoted
+from ensemble_lab.errors import InputError, counted, require_number
 
 HEAD_ROWS = 200  # The header must be among these.
 _NUMBER = re.compile(r"[-+−($€£ ]*[.,]?\d[\d.,:/' -]*(e[-+]?\d+)?[ %)€]*", re.IGNORECASE)

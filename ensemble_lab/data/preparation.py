@@ -13,9 +13,9 @@ from ensemble_lab.data.dates import holds_dates
 from ensemble_lab.data.history import Rows, arrange
 from ensemble_lab.data.names import name_columns, name_key, resolve
 from ensemble_lab.data.options import Options
-from ensemble_lab.data.problems import counted, listed, quoted, settle
+from ensemble_lab.data.problems import listed, quoted, settle
 from ensemble_lab.data.target import encode
-from ensemble_lab.errors import InputError
+from ensemble_lab.errors import InputError, counted
 
 
 def prepare(frame: pd.DataFrame, target: str | None = None, **options: Any) -> Dataset:

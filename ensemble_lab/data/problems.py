@@ -93,11 +93,6 @@ def listed(names: list[str], most: int = 8) -> str:
     return ", ".join(quoted(name)[1:-1] for name in names[:most]) + more
 
 
-def counted(count: int, noun: str) -> str:
-    """'1 row' or '2,000 rows'."""
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
 def _literal(value: object) -> str:
     if isinstance(value, tuple | list):
         return f"[{','.join(map(_literal, value))}]"

@@ -40,7 +40,8 @@ class PlainFit(Fit):
 
 def fit_on(estimator: Any, X: Any, data: Dataset, seed: int) -> Fitted:
     """A seeded copy of `estimator`, fitted on `X` with the dataset's targets and weights."""
-    fitted = Fitted.train(seeded_copy(estimator, seed), X, data.y, data.weight, data.n_classes)
+    estimator = seeded_copy(estimator, seed, keep_given=True)
+    fitted = Fitted.train(estimator, X, data.y, data.weight, data.n_classes)
     return replace(fitted, use_margins=True)
 
 

@@ -9,13 +9,17 @@ import numpy as np
 from ensemble_lab.errors import InputError
 
 
-def seeded_copy(estimator: Any, seed: int) -> Any:
-    """An unfitted copy in which every `random_state`, however deep, is `seed`."""
+def seeded_copy(estimator: Any, seed: int, *, keep_given: bool = False) -> Any:
+    """An unfitted copy in which every `random_state`, or every one left at None, is `seed`."""
     from sklearn.base import clone
 
     estimator = clone(estimator)
-    names = [name for name in estimator.get_params() if name.split("__")[-1] == "random_state"]
-    return estimator.set_params(**dict.fromkeys(names, seed))
+    seeds = {
+        name: seed
+        for name, given in estimator.get_params().items()
+        if name.split("__")[-1] == "random_state" and (given is None or not keep_given)
+    }
+    return estimator.set_params(**seeds)
 
 
 def weight_arguments(estimator: Any, weight: np.ndarray | None) -> dict[str, np.ndarray]:

@@ -14,7 +14,6 @@ from ensemble_lab.ensembles.model import Fit, Model
 from ensemble_lab.ensembles.sampling import bootstrap
 from ensemble_lab.ensembles.weighting import uniform
 from ensemble_lab.errors import require_choice
-from ensemble_lab.spans import Spans
 from ensemble_lab.trees.nodes import NO_LIMIT
 
 
@@ -90,10 +89,7 @@ class VotedModel(Model):
         threads: int,
     ) -> Committee:
         """Fit the members with `train`; `X` is how they address the training rows."""
-        spans = None
-        if data.time is not None and data.label_end is not None:
-            spans = Spans(data.time, data.label_end, data.entity)
         weight = np.ones(len(data)) if data.weight is None else data.weight
-        bags = Bags(weight, spans, self.sampler or bootstrap, self.max_samples, seed)
+        bags = Bags(weight, data.spans, self.sampler or bootstrap, self.max_samples, seed)
         views = [model.view() for model in models]
         return Committee(views, train, bags, X, data.y, data.weight, data.n_classes, threads)

@@ -46,6 +46,16 @@ def effective_count(block: np.ndarray) -> float:
     return len(block) ** 2 / int(np.square(np.bincount(block)).sum())
 
 
+def mean_error(values: np.ndarray, weight: np.ndarray, block: np.ndarray) -> tuple[float, float]:
+    """The standard error of a weighted mean, and its degrees of freedom; NaN on too few blocks."""
+    block = np.unique(block, return_inverse=True)[1]
+    count = effective_count(block)
+    if count < FEWEST_BLOCKS:
+        return math.nan, math.nan
+    parts = np.bincount(block, weight * (values - np.average(values, weights=weight)))
+    return math.sqrt(np.square(parts).sum() * count / (count - 1)) / weight.sum(), count - 1
+
+
 @dataclass(frozen=True)
 class Blocks:
     """One dataset's test rows, cut into `count` blocks.

@@ -9,22 +9,29 @@ import numpy as np
 from ensemble_lab.data.dataset import Dataset
 from ensemble_lab.errors import InputError, require_number
 from ensemble_lab.evaluation import purging
+from ensemble_lab.evaluation.blocks import Blocks
 from ensemble_lab.evaluation.purging import Fold
 from ensemble_lab.spans import Spans
 
-_SPANS: WeakKeyDictionary[Dataset, Spans] = WeakKeyDictionary()
 _CHECKED: WeakKeyDictionary[Dataset, set[str]] = WeakKeyDictionary()
 
 
 def spans_of(data: Dataset, needed_by: str = "This") -> Spans:
-    """The spans of a dataset's labels, worked out once."""
-    if data.time is None or data.label_end is None:
+    """The spans of a dataset's labels, for something that cannot do without them."""
+    if data.spans is None:
         raise InputError(
             f"{needed_by} needs a dataset with time; set dataset.time, or try dataset=overlapping."
         )
-    if data not in _SPANS:
-        _SPANS[data] = Spans(data.time, data.label_end, data.entity)
-    return _SPANS[data]
+    return data.spans
+
+
+def independent_blocks(data: Dataset, rows: np.ndarray) -> np.ndarray:
+    """A block for each of these rows: its own, or where there is time a run of dates."""
+    if data.time is None:
+        return rows
+    spans = spans_of(data)
+    date = spans.date[rows]
+    return Blocks.of_dates(date, spans.date_end[rows] - date).locate(date)
 
 
 class Split:

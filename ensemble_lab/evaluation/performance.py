@@ -74,7 +74,7 @@ def infer_periods_per_year(dates: np.ndarray) -> float | None:
     return float(customary[0] if len(customary) else rate)
 
 
-def deflated_sharpe(returns: np.ndarray, winner: int | None = None) -> float:
+def deflated_sharpe(returns: np.ndarray, winner: int | list[int] | None = None) -> float:
     """The confidence that the winner's true Sharpe ratio is positive, given the search for it.
 
     Follows Bailey and López de Prado (2014). The hurdle is the highest Sharpe ratio expected of
@@ -86,7 +86,8 @@ def deflated_sharpe(returns: np.ndarray, winner: int | None = None) -> float:
         Shape (periods, trials), NaN where a trial did not trade. Identical trials count once,
         and constant ones not at all.
     winner
-        The column that was chosen; by default the one with the highest Sharpe ratio.
+        The column that was chosen; by default the one with the highest Sharpe ratio. Several
+        columns, such as one setting's seeds, give their mean.
     """
     trials = [column[~np.isnan(column)] for column in np.asarray(returns, dtype=float).T]
     ratios = [_ratio(x.mean(), x.std(ddof=1)) if len(x) > 2 else math.nan for x in trials]
@@ -94,19 +95,23 @@ def deflated_sharpe(returns: np.ndarray, winner: int | None = None) -> float:
     sharpes = np.array([ratio for ratio in distinct.values() if not math.isnan(ratio)])
     if not len(sharpes):
         return math.nan
-    chosen = int(np.nanargmax(ratios)) if winner is None else winner
-    best, sharpe = trials[chosen], ratios[chosen]
-    if math.isnan(sharpe):
-        return math.nan
     normal, count, hurdle = NormalDist(), len(sharpes), 0.0
     if count > 1:
         hurdle = sharpes.std(ddof=1) * (
             (1 - np.euler_gamma) * normal.inv_cdf(1 - 1 / count)
             + np.euler_gamma * normal.inv_cdf(1 - 1 / (count * math.e))
         )
+    chosen = np.atleast_1d(np.nanargmax(ratios) if winner is None else winner)
+    return float(np.mean([_clears(trials[i], ratios[i], hurdle) for i in chosen]))
+
+
+def _clears(best: np.ndarray, sharpe: float, hurdle: float) -> float:
+    """The confidence that the true Sharpe ratio behind these returns is above `hurdle`."""
+    if math.isnan(sharpe):
+        return math.nan
     z = (best - best.mean()) / best.std()
     variance = 1 - (z**3).mean() * sharpe + ((z**4).mean() - 1) / 4 * sharpe**2
-    return normal.cdf(_ratio(sharpe - hurdle, math.sqrt(max(variance, 0) / (len(best) - 1))))
+    return NormalDist().cdf(_ratio(sharpe - hurdle, math.sqrt(max(variance, 0) / (len(best) - 1))))
 
 
 def _ratio(mean: float, spread: float) -> float:

@@ -50,7 +50,7 @@ class Backtests:
         ratios = {}
         for name, column in _DEFLATED.items():
             returns = pd.concat([self._series(cell, column) for cell in trials], axis="columns")
-            ratios[name] = float(np.mean([deflated_sharpe(returns.to_numpy(), i) for i in chosen]))
+            ratios[name] = deflated_sharpe(returns.to_numpy(), chosen)
         return ratios
 
     def _series(self, cell: str, column: str) -> pd.Series:

@@ -123,7 +123,7 @@ def _text(run: Run, sections: Sequence[Section], remarks: Sequence[str]) -> str:
     for section in sections:
         parts.append("\n".join(map(terminal.printable, section.text.splitlines())))
         parts += [terminal.render(table) for table in section.tables if not table.aside]
-        parts.append(terminal.paragraph(section.finding))
+        parts.append(terminal.paragraph(f"{section.finding} {section.method}"))
     if run.tables:
         names = words.listing(f"{name}.csv" for name in run.tables)
         remarks = [f"Further tables, in tables/: {names}.", *remarks]

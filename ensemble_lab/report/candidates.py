@@ -12,8 +12,17 @@ from ensemble_lab.evaluation.inference import Evidence
 from ensemble_lab.report.evidence import Folds, Scores
 from ensemble_lab.runs import Run
 
-# Backtests over different periods are not scored on the same data.
-_SETTING = ("study", "study.start", "study.warmup", "study.end")
+DATA_KEYS = ("dataset", "dataset.path", "dataset.target")  # Other keys only vary one dataset.
+# A backtest's period and costs are its circumstances, not ways of doing better.
+_SETTING = (
+    "study",
+    "study.start",
+    "study.warmup",
+    "study.end",
+    "study.cost",
+    "study.missing_return",
+    "study.periods_per_year",
+)
 
 
 def problem_keys(keys: Sequence[str]) -> list[str]:

@@ -19,7 +19,6 @@ from ensemble_lab.report.words import Setting
 from ensemble_lab.runs import Run
 
 Item = TypeVar("Item")
-DATA_KEYS = ("dataset", "dataset.path", "dataset.target")  # They change the target's unit.
 SECONDS = Measure("seconds")
 
 _SHOWN = {
@@ -229,5 +228,7 @@ def _available(run: Run) -> list[Measure]:
     return [
         Measure(metric, partition if metric in split else None)
         for metric, partition in pairs.itertuples(index=False)
-        if not (metric.endswith("_se") and metric.removesuffix("_se") in metrics)
+        if not (
+            metric.endswith("_se") and metric.removesuffix("_se").removesuffix("_shared") in metrics
+        )
     ]

@@ -11,6 +11,7 @@ from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
+from ensemble_lab.evaluation.inference import ALPHA
 from ensemble_lab.report import axes, digits, style, words
 from ensemble_lab.report.comparison import Comparison, Entry, grouped
 from ensemble_lab.report.options import Measure
@@ -41,7 +42,7 @@ def critical_difference(ranked: Ranking) -> Chart:
     """Demšar's diagram: mean ranks on a line, with bars joining those that cannot be told apart."""
     shown = list(ranked.ranks.items())[:_MOST_RANKED]
     ranks, gap = [rank for _, rank in shown], ranked.critical_difference
-    bars = cliques(ranks, gap) if ranked.p_value < 0.05 else [(0, len(ranks) - 1)]
+    bars = cliques(ranks, gap) if ranked.p_value < ALPHA else [(0, len(ranks) - 1)]
     names = [style.wrap(words.capital(name), 70, 1) for name, _ in shown]
     depth = len(shown) + 0.4 * len(bars) + 1.2
     width = style.PAGE if max(map(len, names)) > 26 else style.COLUMN

@@ -10,7 +10,7 @@ import pandas as pd
 
 from ensemble_lab.errors import InputError, require_choice, suggest
 from ensemble_lab.evaluation import inference, metrics, ranks
-from ensemble_lab.report.candidates import Candidate, Field, problem_keys
+from ensemble_lab.report.candidates import DATA_KEYS, Candidate, Field, problem_keys
 from ensemble_lab.runs import Run
 
 _METHODS = {
@@ -205,11 +205,11 @@ def _method(field: Field) -> str:
 def rank_across_datasets(estimates: Estimates) -> Ranks | None:
     """Rank the candidates that ran on every dataset; None without two such, or two datasets.
 
-    A dataset counts once, however many splits of it were swept.
+    A dataset counts once, however many splits or variants of it were swept.
     """
     table = estimates.table.dropna(subset="value")
     problem = problem_keys(estimates.keys)
-    dataset = [key for key in problem if key.partition(".")[0] == "dataset"]
+    dataset = [key for key in problem if key in DATA_KEYS]
     keys = [key for key in estimates.keys if key not in problem]
     if estimates.higher_is_better is None or not dataset or not keys:
         return None

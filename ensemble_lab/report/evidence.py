@@ -55,6 +55,7 @@ class Scores:
         self.backtests = Backtests(run)
         self.sources: set[str] = set()
         self._errors = self._by_cell(f"{metric}_se")
+        self._shared_errors = self._by_cell(f"{metric}_shared_se") if self._errors else {}
         seeds = run.cells["seed"].factorize()[0].tolist()
         self._seeds = dict(zip(run.cells["cell"].tolist(), seeds, strict=True))
         # The blocks of each problem's datasets, with the column at which each one's begin.
@@ -96,12 +97,16 @@ class Scores:
         return values
 
     def _simulation_variance(self, folds: Folds) -> float:
-        """Of the sum: seeds are independent, while errors under one seed may all move together."""
+        """Of the sum. Errors under one seed may all move together, and shared ones under all."""
         self.sources.add("simulation")
         errors: dict[Any, float] = defaultdict(float)
+        shared: dict[Any, float] = defaultdict(float)
         for cell, chosen in folds.items():
-            errors[self._seeds[cell]] += sum(self._errors[cell].get(f, math.nan) for f in chosen)
-        return sum(error**2 for error in errors.values())
+            seed = self._seeds[cell]
+            errors[seed] += sum(self._errors[cell].get(f, math.nan) for f in chosen)
+            shared[seed] += sum(self._shared_errors.get(cell, {}).get(f, 0) for f in chosen)
+        own = sum(errors[seed] ** 2 - shared[seed] ** 2 for seed in errors)
+        return own + sum(shared.values()) ** 2
 
     def _with_blocks(self, mean: Evidence, folds: Folds, problem: int, count: int) -> Evidence:
         """Sum influences by block over all seeds and folds, so that a repeated row counts once."""

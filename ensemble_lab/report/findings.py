@@ -4,11 +4,14 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from statistics import NormalDist
 
 import pandas as pd
 
+from ensemble_lab.evaluation.inference import ALPHA
 from ensemble_lab.report import digits, words
-from ensemble_lab.report.comparison import DATA_KEYS, SECONDS, Comparison, Entry, grouped
+from ensemble_lab.report.candidates import DATA_KEYS
+from ensemble_lab.report.comparison import SECONDS, Comparison, Entry, grouped
 from ensemble_lab.report.options import Measure
 from ensemble_lab.report.tables import differing, places
 from ensemble_lab.report.verdicts import Contest, Ranking
@@ -126,8 +129,8 @@ def _winners(contests: Sequence[Contest]) -> str:
     wins = grouped(clear, lambda contest: words.setting_words(contest.winner.candidate))
     parts = []
     for name, won in sorted(wins.items(), key=lambda pair: -len(pair[1])):
-        where = words.setting_words(dict(won[0].winner.problem)) if len(won) == 1 else len(won)
-        parts.append(f"{name} (on {where})")
+        where = [words.setting_words(dict(contest.winner.problem)) for contest in won]
+        parts.append(f"{name} (on {words.listing(where) if len(won) <= 3 else len(won)})")
     named = "; ".join(parts[:3]) + "; and others" * (len(parts) > 3)
     return f"by {what}, there is a clear winner on {len(clear):,} of the {problems}: {named}"
 
@@ -136,7 +139,7 @@ def _against_baseline(comparison: Comparison, measures: Sequence[Measure]) -> st
     entries = [e for e in differing(comparison.entries(*measures)) if not math.isnan(e.p_value)]
     if not entries:
         return ""
-    real = [entry for entry in entries if entry.p_value < 0.05]
+    real = [entry for entry in entries if entry.p_value < ALPHA]
     largest = max(real or entries, key=lambda entry: abs(entry.difference))
     size = (
         f"{largest.difference:+.2g}"
@@ -174,7 +177,7 @@ def _ranks(ranked: Ranking) -> str:
     (name, rank), (_, second) = list(ranked.ranks.items())[:2]
     test = f"Friedman's test, {digits.p_value(ranked.p_value)}"
     start = f"across datasets the mean ranks by {ranked.by}"
-    if not ranked.p_value < 0.05:
+    if not ranked.p_value < ALPHA:
         return f"{start} do not differ significantly ({test})"
     first = "ranks first" if rank < second else "shares the first rank"
     return f"{start} differ ({test}); {name} {first}"
@@ -219,7 +222,7 @@ def _bias_variance(comparison: Comparison, contests: Sequence[Contest]) -> list[
     least = contests[0].winner if contests else min(errors, key=lambda entry: entry.value)
     parts = [_beside(comparison, least, name) for name in ("bias2", "variance", "noise")]
     shares = [f"{words.measure_words(part.measure)} {_value(part)}" for part in parts if part]
-    start = "that error" if contests else f"the squared error of {_value(least)}{_at(least)}"
+    start = f"the squared error of {_value(least)}{'' if contests else _at(least)}"
     return [f"{start} splits into {words.listing(shares)}"] if shares else []
 
 
@@ -237,9 +240,9 @@ def _backtest(comparison: Comparison, contests: Sequence[Contest]) -> list[str]:
     if not contests and len(ratios) != 1:
         return []
     chosen = contests[0].winner if contests else ratios[0]
-    ours, theirs, t = (
+    ours, theirs, t, p = (
         _beside(comparison, chosen, name)
-        for name in ("sharpe", "benchmark_sharpe", "t_stat_newey_west")
+        for name in ("sharpe", "benchmark_sharpe", "t_stat_newey_west", "p_value_newey_west")
     )
     sentences, whose = [], "the winner's" if contests else "the portfolio's"
     if theirs and contests and chosen.measure.metric == "sharpe":
@@ -249,10 +252,11 @@ def _backtest(comparison: Comparison, contests: Sequence[Contest]) -> list[str]:
             f"{whose} Sharpe ratio per period is {_value(ours)}, against {_value(theirs)} for "
             "equal weight"
         )
-    if t:
+    if t and p:
+        clear = p.value < ALPHA
         side = "significantly above" if t.value > 0 else "significantly below"
-        verdict = side if abs(t.value) > 1.96 else "not significantly different from"
-        caveat = ", before allowing for the selection" if contests and t.value > 1.96 else ""
+        verdict = side if clear else "not significantly different from"
+        caveat = ", before allowing for the selection" if contests and clear and t.value > 0 else ""
         config = comparison.run.manifest["configs"][comparison.first_cells[t.at(comparison.keys)]]
         against = "zero" if config.get("study.rule") == "long_short" else "equal weight's"
         sentences.append(
@@ -289,14 +293,20 @@ def _most_missed(importance: pd.DataFrame | None) -> list[str]:
         return []
     table = importance[importance["method"] == "permutation"].sort_values("value", kind="stable")
     leaders = table.groupby("cell").tail(1)
-    counts = leaders[leaders["low"] > 0]["feature"].value_counts()
+    # The largest of many features must clear a wider interval than one chosen in advance.
+    quantile = NormalDist().inv_cdf
+    features = leaders["cell"].map(table["cell"].value_counts())
+    wider = features.map(lambda count: quantile(ALPHA / 2 / count) / quantile(ALPHA / 2))
+    clear = leaders["value"] > wider * (leaders["value"] - leaders["low"])
+    counts = leaders[clear]["feature"].value_counts()
     if counts.empty:
         return ["no feature's shuffling clearly raises the error on held-out rows"]
     text = f"shuffling {counts.index[0]} raises the error on held-out rows the most"
     if len(leaders) > 1:
         others = [f"{feature} in {count:,}" for feature, count in counts.iloc[1:3].items()]
-        others += [f"no feature clearly in {n:,}" for n in [len(leaders) - counts.sum()] if n]
         text += " " + words.listing([f"in {counts.iloc[0]:,} of {len(leaders):,} models", *others])
+    if unclear := len(leaders) - counts.sum():
+        text += f"; in {unclear:,}, no feature's clearly raises it"
     return [text]
 
 

@@ -9,8 +9,10 @@ from typing import Any
 
 from rich.cells import cell_len
 
+from ensemble_lab.evaluation.inference import ALPHA
 from ensemble_lab.report import digits, words
-from ensemble_lab.report.comparison import DATA_KEYS, Entry, grouped
+from ensemble_lab.report.candidates import DATA_KEYS
+from ensemble_lab.report.comparison import Entry, grouped
 from ensemble_lab.report.layout import Layout, ordered, priority
 from ensemble_lab.report.options import METRIC, PARTITIONS, Measure
 
@@ -171,7 +173,7 @@ def difference_table(entries: Sequence[Entry], layout: Layout, baseline: str) ->
                 detail += f" {digits.p_value(entry.p_value)}"
             text = digits.number(entry.difference, n, signed=True)
             cells[entry] = Text(
-                text, BEST * (entry.p_value < 0.05), detail.strip(), entry.difference
+                text, BEST * (entry.p_value < ALPHA), detail.strip(), entry.difference
             )
     notes = ["± 95% interval of the difference; p is corrected for the number of comparisons."]
     notes += [f"{BEST} p < 0.05."] * any(cell.mark for cell in cells.values())

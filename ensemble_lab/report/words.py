@@ -196,10 +196,8 @@ def with_short_paths(frame: pd.DataFrame) -> pd.DataFrame:
     return frame
 
 
-def cell_labels(run: Run, study: str | None = None) -> dict[str, str]:
-    """A phrase for each cell, or each of one study, that tells it from the others."""
+def cell_labels(run: Run) -> dict[str, str]:
+    """A phrase for each cell that tells it from the others."""
     cells = with_short_paths(run.cells)
-    if study is not None:
-        cells = cells[cells["study"] == study]
     keys = varying_keys(cells, run.keys) or ["estimator"]
     return dict(zip(cells["cell"], map(setting_words, settings(cells, keys)), strict=True))

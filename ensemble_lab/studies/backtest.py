@@ -105,7 +105,9 @@ class Backtest(Study):
         """Each model's out-of-sample forecasts and scores for the whole universe."""
         universe = self.schedule.universe(data)
         fits = self.schedule.fits(universe)
-        realised = _realised_returns(data) if data.n_classes > 2 else None
+        # Only down and up say which way the return goes; the positive class may be "bad".
+        plain = data.classes in (None, ("down", "up"))
+        realised = None if plain else _realised_returns(data)
 
         def forecast(step: tuple[np.generic, slice]) -> list[tuple[np.ndarray, np.ndarray]]:
             time, rows = step
@@ -117,6 +119,8 @@ class Backtest(Study):
             if realised is None:
                 return [(each, each[:, 1] if data.n_classes else each) for each in forecasts]
             payoff = _class_means(realised[known], data.y[known], data.n_classes)
+            if data.n_classes == 2:
+                return [(each, each[:, int(payoff[1] >= payoff[0])]) for each in forecasts]
             return [(each, (each * payoff).sum(axis=1)) for each in forecasts]
 
         for parts in zip(*map_threads(forecast, fits, threads), strict=True):

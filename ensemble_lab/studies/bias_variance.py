@@ -6,6 +6,8 @@ import numpy as np
 
 from ensemble_lab.data.dataset import Dataset
 from ensemble_lab.ensembles.model import Fit, Model
+from ensemble_lab.evaluation.blocks import mean_error
+from ensemble_lab.evaluation.folds import independent_blocks
 from ensemble_lab.studies.base import Cell
 from ensemble_lab.studies.replicates import (
     Estimates,
@@ -56,16 +58,20 @@ def _decompose(forecasts: np.ndarray, test: Dataset) -> Estimates:
     error_by_row = squares.mean(axis=0).sum(axis=1)
     variance_by_row = forecasts.var(axis=0, ddof=1).sum(axis=1)
 
-    def estimate(value: float, without: np.ndarray, by_row: np.ndarray) -> tuple[float, float]:
-        from_rows = np.sqrt(((weights * (by_row - value)) ** 2).sum())
-        return value, float(np.hypot(jackknife_error(without), from_rows))
+    block = independent_blocks(test, np.arange(len(test)))
+
+    def estimate(value: float, without: np.ndarray, by_row: np.ndarray) -> tuple[float, ...]:
+        from_fits, from_rows = jackknife_error(without), mean_error(by_row, weights, block)[0]
+        both = float(np.hypot(from_fits, from_rows))
+        # On a fixed dataset more seeds bring no new rows, so they cannot lessen that part.
+        return (value, both) if test.redraw else (value, both, from_rows)
 
     # The error less an unbiased variance: the mean forecast's own error would overstate bias².
     bias2 = estimate(error[0] - variance[0], error[1] - variance[1], error_by_row - variance_by_row)
-    mse, mse_error = estimate(*error, error_by_row)
+    mse, *mse_errors = estimate(*error, error_by_row)
     noise = test.noise if test.noise is not None and _knows_truth(test) else None
     return {
-        "mse": (mse + (noise or 0.0), mse_error),
+        "mse": (mse + (noise or 0.0), *mse_errors),
         "bias2": bias2,
         "variance": estimate(*variance, variance_by_row),
         **({} if noise is None else {"noise": (noise, 0.0)}),

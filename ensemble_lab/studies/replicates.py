@@ -17,7 +17,8 @@ from ensemble_lab.studies.base import Cell, Study
 from ensemble_lab.studies.scoring import folds_of, split_notes
 from ensemble_lab.threads import map_threads
 
-Estimates = dict[str, tuple[float, float]]  # A metric's value and its standard error.
+# A metric's value and its standard error; then any part of that error which all seeds share.
+Estimates = dict[str, tuple[float, ...]]
 
 
 @dataclass(frozen=True)
@@ -98,9 +99,11 @@ class ReplicatedStudy(Study):
             for result, metrics in zip(
                 results, self.measure(models, replicates, test), strict=True
             ):
-                for name, (value, error) in metrics.items():
-                    result.scores.append(Score(name, float(value), fold=number))
-                    result.scores.append(Score(f"{name}_se", float(error), fold=number))
+                result.scores.extend(
+                    Score(name + suffix, float(figure), fold=number)
+                    for name, figures in metrics.items()
+                    for suffix, figure in zip(("", "_se", "_shared_se"), figures, strict=False)
+                )
         return results
 
 

@@ -50,7 +50,7 @@ class VarianceStudy(ReplicatedStudy):
             return np.array([each.reshape(len(test), -1)[:, -1] for each in fit.predict(test.X)])
 
         measured = np.array(replicates.each(range(half, self.replicates), models, forecasts))
-        estimates = []
+        estimates: list[Estimates] = []
         for index in range(len(models)):
             value, without = variance_over(measured[:, index], weights)
             estimates.append({"variance_measured": (value, jackknife_error(without))})

@@ -14,7 +14,7 @@ from typing import Any
 
 from ensemble_lab.runs.manifest import replacing
 from ensemble_lab.sweep import slurm
-from ensemble_lab.sweep.plan import Fit
+from ensemble_lab.sweep.plan import PlannedFit
 from ensemble_lab.sweep.pool import available_cores
 from ensemble_lab.sweep.submitting import submit_tasks
 from ensemble_lab.sweep.task import Task, TaskLog
@@ -25,10 +25,10 @@ _LOG_SECONDS = 0.25
 _QUEUE_SECONDS = 5
 
 
-def pack(fits: list[Fit], tasks: int) -> list[list[Fit]]:
+def pack(fits: list[PlannedFit], tasks: int) -> list[list[PlannedFit]]:
     """Share `fits` among `tasks`: the dearest first, each to the task with least work so far."""
     loads = [(0.0, number) for number in range(tasks)]
-    packed: list[list[Fit]] = [[] for _ in range(tasks)]
+    packed: list[list[PlannedFit]] = [[] for _ in range(tasks)]
     for fit in sorted(fits, key=lambda fit: -fit.cost):
         load, number = loads[0]
         heapq.heapreplace(loads, (load + max(fit.cost, 1), number))
@@ -43,7 +43,7 @@ class Submission:
         content = json.loads((state / _TASKS).read_bytes())
         self.cluster: str = content["cluster"]
         self.jobs: list[str] = content["jobs"]
-        self._fits = [[Fit(*fit) for fit in fits] for fits in content["fits"]]
+        self._fits = [[PlannedFit(*fit) for fit in fits] for fits in content["fits"]]
         self._error_logs: list[str] = content["error_logs"]
         self._logs = [TaskLog(state, number) for number in range(len(self.jobs))]
         self._reported: set[int] = set()
@@ -55,7 +55,7 @@ class Submission:
 
     @classmethod
     def submit(
-        cls, cluster: str, options: dict[str, Any], state: Path, fits: list[Fit], frame: Any
+        cls, cluster: str, options: dict[str, Any], state: Path, fits: list[PlannedFit], frame: Any
     ) -> "Submission":
         """Submit `fits` under the stock launcher's `options`."""
         cpus = options["cpus_per_task"] or 1

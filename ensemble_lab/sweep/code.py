@@ -147,7 +147,9 @@ class UserCode:
         if {"site-packages", "dist-packages"} & set(path.parts):
             if versions := _versions(self._distributions().get(top, ())):
                 self.versions[top] = ", ".join(versions.values())
-                return digest(versions), []
+                # A package of the user's own is reinstalled with the same version and other files.
+                records = [metadata.distribution(each).read_text("RECORD") for each in versions]
+                return digest([versions, records]), []
         elif path.is_relative_to(sysconfig.get_path("stdlib")):
             return None, []
         source = path.read_bytes()

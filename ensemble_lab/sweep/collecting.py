@@ -7,14 +7,14 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from ensemble_lab.errors import InputError
+from ensemble_lab.errors import InputError, counted
 from ensemble_lab.runs import Result, Run, load, write_run
 from ensemble_lab.runs.manifest import read_manifest, replacing
 from ensemble_lab.sweep.configs import describe
 from ensemble_lab.sweep.folder import STATE, unfinished
 from ensemble_lab.sweep.plan import Plan
 from ensemble_lab.sweep.store import Store
-from ensemble_lab.sweep.terminal import counted, say, short
+from ensemble_lab.sweep.terminal import say, short
 from ensemble_lab.sweep.worker import Outcome
 
 ERROR_LOG = "errors.log"

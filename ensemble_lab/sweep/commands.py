@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from ensemble_lab.errors import InputError, require_choice, require_number
+from ensemble_lab.errors import InputError, counted, require_choice, require_number
 from ensemble_lab.runs import Result, Run, load, merge
 from ensemble_lab.runs.manifest import read_manifest
 from ensemble_lab.sweep.building import Builder
@@ -21,7 +21,7 @@ from ensemble_lab.sweep.folder import new_folder, require_unused, state_folder, 
 from ensemble_lab.sweep.overrides import parse
 from ensemble_lab.sweep.plan import Plan
 from ensemble_lab.sweep.pool import available_cores
-from ensemble_lab.sweep.terminal import counted, say
+from ensemble_lab.sweep.terminal import say
 from ensemble_lab.sweep.worker import Outcome, Worker, changed_code, missing
 
 

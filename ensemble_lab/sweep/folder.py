@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from ensemble_lab.errors import InputError
+from ensemble_lab.runs import load
 from ensemble_lab.runs.manifest import MANIFEST, read_manifest, write_manifest
 from ensemble_lab.sweep.configs import digest
 from ensemble_lab.sweep.plan import Plan
@@ -37,7 +38,7 @@ def claim(folder: Path, plan: Plan) -> Path:
         "cells": digest(sorted(cell.id for cell in plan.cells)),
         "keys": digest(sorted(cell.key for cell in plan.cells)),
     }
-    earlier = _earlier_run(folder, identity)
+    earlier = _earlier_run(folder, plan, identity)
     (folder / STATE).mkdir(parents=True, exist_ok=True)
     # Each sweep signs before it looks, so of two that race at least one sees the other.
     signature = folder / STATE / f"{identity['cells']}.claim"
@@ -78,16 +79,26 @@ def unfinished(manifest: dict[str, Any]) -> int:
     return cells["total"] - (cells["computed"] + cells["reused"]) * ("tables" in manifest)
 
 
-def _earlier_run(folder: Path, identity: dict[str, str]) -> dict[str, Any]:
+def _earlier_run(folder: Path, plan: Plan, identity: dict[str, str]) -> dict[str, Any]:
     if not (folder / MANIFEST).exists():
         require_unused(folder)
         return {}
     earlier = read_manifest(folder)
     if earlier.get("identity", {}).get("cells") != identity["cells"]:
         raise _taken(folder, "another run")
-    if earlier["identity"] != identity and not unfinished(earlier):
+    if earlier["identity"] != identity and _would_replace_results(folder, earlier, plan):
         raise _taken(folder, "this run's results from before the data or the code changed")
     return earlier
+
+
+def _would_replace_results(folder: Path, earlier: dict[str, Any], plan: Plan) -> bool:
+    """Whether a finished cell's key has changed. Mending what made others fail changes none."""
+    if unfinished(earlier) == earlier["cells"]["total"]:
+        return False
+    state, cells = state_folder(folder, earlier), load(folder).cells
+    before = {cell.id: cell.key for cell in Plan.load(state).cells} if state else {}
+    done = set(cells["cell"][cells["status"] == "done"])
+    return any(before.get(cell.id) != cell.key for cell in plan.cells if cell.id in done)
 
 
 def _taken(folder: Path, what: str) -> InputError:

@@ -7,14 +7,14 @@ from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import Any
 
-from ensemble_lab.errors import InputError
+from ensemble_lab.errors import InputError, counted
 from ensemble_lab.sweep.building import Builder
 from ensemble_lab.sweep.cluster import Submission
-from ensemble_lab.sweep.plan import Fit, Plan
+from ensemble_lab.sweep.plan import Plan, PlannedFit
 from ensemble_lab.sweep.pool import available_cores, run_in_pool
 from ensemble_lab.sweep.request import Request
 from ensemble_lab.sweep.submitting import check_cluster
-from ensemble_lab.sweep.terminal import counted, progress_bar, say
+from ensemble_lab.sweep.terminal import progress_bar, say
 from ensemble_lab.sweep.worker import Outcome, Worker
 
 _KINDS = {
@@ -47,7 +47,7 @@ class Launcher:
             raise InputError("hydra.launcher.n_jobs=0 is not valid; give a count, or -1 for all.")
         self._cores = min(jobs, cores) if jobs > 0 else max(1, cores + 1 + jobs)
 
-    def submit(self, builder: Builder, fits: list[Fit], state: Path) -> Submission:
+    def submit(self, builder: Builder, fits: list[PlannedFit], state: Path) -> Submission:
         """Hand `fits` to submitit."""
         options = self._request.setting("hydra.launcher")
         submission = Submission.submit(self._kind, options, state, fits, builder.frame)
@@ -56,7 +56,9 @@ class Launcher:
         say(f"Submitted {counted(len(submission.jobs), 'task')}{where}.")
         return submission
 
-    def compute(self, plan: Plan, builder: Builder, fits: list[Fit], state: Path) -> list[Outcome]:
+    def compute(
+        self, plan: Plan, builder: Builder, fits: list[PlannedFit], state: Path
+    ) -> list[Outcome]:
         """Compute `fits` under one progress bar. An interruption stops every worker and job."""
         with ExitStack() as stack:
             stream: Generator[Any, None, None]

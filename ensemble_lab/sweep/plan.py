@@ -18,7 +18,7 @@ class PlannedCell(NamedTuple):
     unused: tuple[str, ...]
 
 
-class Fit(NamedTuple):
+class PlannedFit(NamedTuple):
     """Cells that are computed together.
 
     Attributes
@@ -56,7 +56,7 @@ class Plan:
     """
 
     cells: list[PlannedCell]
-    fits: list[Fit]
+    fits: list[PlannedFit]
     keys: list[str]
     code: dict[Component, str]
     manifest: dict[str, Any]
@@ -98,5 +98,5 @@ class Plan:
             PlannedCell(id_, key, Config({parts[p].slot: parts[p] for p in places}, seed), unused)
             for id_, key, places, seed, unused in content["cells"]
         ]
-        fits = [Fit(*fields) for fields in content["fits"]]
+        fits = [PlannedFit(*fields) for fields in content["fits"]]
         return cls(**content | {"code": code, "cells": cells, "fits": fits})

@@ -21,7 +21,7 @@ from ensemble_lab.studies.base import Cell
 from ensemble_lab.sweep.building import Builder
 from ensemble_lab.sweep.code import UserCode, library_versions, own_code
 from ensemble_lab.sweep.configs import Component, Config, describe, digest, without
-from ensemble_lab.sweep.plan import Fit, Plan, PlannedCell
+from ensemble_lab.sweep.plan import Plan, PlannedCell, PlannedFit
 
 _DATASETS_SHOWN = 10  # Beyond these, only what was read from the user's files is worth the lines.
 
@@ -79,7 +79,7 @@ class _Planner:
         say: Callable[[str], None],
     ) -> None:
         self.cells: dict[str, tuple[int, PlannedCell]] = {}
-        self.fits: dict[tuple, tuple[Fit, list[str]]] = {}
+        self.fits: dict[tuple, tuple[PlannedFit, list[str]]] = {}
         self.data: dict[str, str] = {}
         self._builder, self._code, self._keys, self._say = builder, code, keys, say
         self._first_seeds: dict[Component, int] = {}
@@ -132,7 +132,7 @@ class _Planner:
         fit_key = digest(without(identity, shared) | {"_shared_": shared})
         # Two copies of a file have one key in the store, but each is read for its own cells.
         group = (fit_key, str(parameters.get("dataset.path")))
-        fit, ids = self.fits.get(group) or (Fit(fit_key, [], data, 0), [])
+        fit, ids = self.fits.get(group) or (PlannedFit(fit_key, [], data, 0), [])
         ids.append(id_)
         self.fits[group] = fit._replace(cost=max(fit.cost, _cost(cell, parameters))), ids
         self.cells[id_] = position, PlannedCell(id_, digest(identity), config, unused)

@@ -19,7 +19,7 @@ from ensemble_lab.data.dataset import Dataset
 from ensemble_lab.sweep import ONE_THREAD
 from ensemble_lab.sweep.building import Builder
 from ensemble_lab.sweep.code import UserCode
-from ensemble_lab.sweep.plan import Fit, Plan
+from ensemble_lab.sweep.plan import Plan, PlannedFit
 from ensemble_lab.sweep.worker import Outcome, Worker, changed_code
 
 # A forked worker has the parent's imports and data for free. Apple's libraries forbid forking.
@@ -47,13 +47,13 @@ def share_cores(fits: int, cores: int) -> list[int]:
 
 
 def run_in_pool(
-    plan: Plan, builder: Builder, fits: list[Fit], cores: int
+    plan: Plan, builder: Builder, fits: list[PlannedFit], cores: int
 ) -> Generator[Outcome | None, None, None]:
     """Compute `fits`, giving each outcome, or None while waiting. Closing stops the workers."""
     _warm_up(plan, builder, fits)
     waiting = deque(zip(fits, share_cores(len(fits), cores), strict=True))
     idle: list[_Process] = []
-    busy: dict[_Process, tuple[Fit, int]] = {}
+    busy: dict[_Process, tuple[PlannedFit, int]] = {}
     try:
         while waiting or busy:
             while waiting and waiting[0][1] + sum(used for _, used in busy.values()) <= cores:
@@ -75,7 +75,7 @@ def run_in_pool(
             process.stop()
 
 
-def _warm_up(plan: Plan, builder: Builder, fits: list[Fit]) -> None:
+def _warm_up(plan: Plan, builder: Builder, fits: list[PlannedFit]) -> None:
     """Import, compile and load here, once, what every worker would otherwise do for itself."""
     cells = [plan.cells[fit.cells[0]] for fit in fits]
     for cell in cells[:1]:
@@ -110,7 +110,7 @@ class _Process:
             self._process.start()
         theirs.close()
 
-    def outcome(self, fit: Fit) -> Outcome | None:
+    def outcome(self, fit: PlannedFit) -> Outcome | None:
         """The outcome of `fit` if it has ended, well or by this process's death."""
         alive = self._process.is_alive()
         if self.pipe.poll():

@@ -9,7 +9,7 @@ from typing import Any
 
 from ensemble_lab.errors import InputError, require_number
 from ensemble_lab.sweep import ONE_THREAD
-from ensemble_lab.sweep.plan import Fit
+from ensemble_lab.sweep.plan import PlannedFit
 from ensemble_lab.sweep.task import Task
 
 _LEAST_SIGNAL_DELAY = 10
@@ -34,7 +34,7 @@ def check_cluster(cluster: str, options: dict[str, Any]) -> None:
 
 
 def submit_tasks(
-    cluster: str, options: dict[str, Any], task: Task, packed: list[list[Fit]]
+    cluster: str, options: dict[str, Any], task: Task, packed: list[list[PlannedFit]]
 ) -> list:
     """Run `task` on each list of fits, as one array. Gives submitit's jobs."""
     import submitit

@@ -12,7 +12,7 @@ from omegaconf import OmegaConf
 from threadpoolctl import threadpool_limits
 
 from ensemble_lab import __version__
-from ensemble_lab.errors import InputError
+from ensemble_lab.errors import InputError, counted
 from ensemble_lab.report.options import check_options
 from ensemble_lab.runs import Run
 from ensemble_lab.runs.columns import STANDARD_KEYS
@@ -22,10 +22,10 @@ from ensemble_lab.sweep.collecting import collect, present
 from ensemble_lab.sweep.configs import describe
 from ensemble_lab.sweep.folder import STATE, claim, new_folder
 from ensemble_lab.sweep.launching import Launcher
-from ensemble_lab.sweep.plan import Fit, Plan
+from ensemble_lab.sweep.plan import Plan, PlannedFit
 from ensemble_lab.sweep.planning import make_plan
 from ensemble_lab.sweep.request import Request
-from ensemble_lab.sweep.terminal import counted, say, short
+from ensemble_lab.sweep.terminal import say, short
 from ensemble_lab.sweep.worker import missing
 
 _CELLS_LISTED = 200
@@ -88,8 +88,9 @@ def compute(request: Request, frame: Any = None) -> Run | None:
         try:
             outcomes = launcher.compute(plan, builder, fits, state) if fits else []
         except KeyboardInterrupt:
+            again = "the same command goes on from them, and " if store or not is_pattern else ""
             say(
-                "Stopped. The finished fits are kept: the same command goes on from them, and "
+                f"Stopped. The finished fits are kept: {again}"
                 f"`ensemble-lab report {where}` collects them."
             )
             raise
@@ -115,12 +116,12 @@ def _require_writable(store: Path) -> None:
         raise InputError(f"The store {store} is read-only; give another with store=DIR.")
 
 
-def _overview(plan: Plan, fits: list[Fit], reused: int) -> str:
+def _overview(plan: Plan, fits: list[PlannedFit], reused: int) -> str:
     text = f"{counted(len(plan.cells), 'cell')} in {counted(len(plan.fits), 'fit')}"
     return f"{text}; {reused:,} stored, {counted(len(fits), 'fit')} to run."
 
 
-def _listing(plan: Plan, fits: list[Fit]) -> str:
+def _listing(plan: Plan, fits: list[PlannedFit]) -> str:
     needed = {place for fit in fits for place in fit.cells}
     numbers = {place: number for number, fit in enumerate(plan.fits, 1) for place in fit.cells}
     keys = plan.keys or STANDARD_KEYS

@@ -10,7 +10,7 @@ from typing import Any
 
 from ensemble_lab.sweep.building import Builder
 from ensemble_lab.sweep.code import UserCode
-from ensemble_lab.sweep.plan import Fit, Plan
+from ensemble_lab.sweep.plan import Plan, PlannedFit
 from ensemble_lab.sweep.pool import available_cores, run_in_pool
 from ensemble_lab.sweep.worker import Failure, Outcome, changed_code, missing
 
@@ -24,7 +24,7 @@ class Task:
     requeues: bool
     frame: Any
 
-    def __call__(self, number: int, fits: list[Fit]) -> None:
+    def __call__(self, number: int, fits: list[PlannedFit]) -> None:
         # submitit ignores SIGTERM, which would keep a cancelled task running until it is killed.
         signal.signal(signal.SIGTERM, signal.SIG_DFL)
         if not self.requeues:

@@ -15,17 +15,6 @@ def say(text: str) -> None:
     print(shown, file=sys.stderr, flush=True)
 
 
-def counted(count: int, noun: str) -> str:
-    """A count with its noun.
-
-    Examples
-    --------
-    >>> counted(1, "fit"), counted(1200, "cell")
-    ('1 fit', '1,200 cells')
-    """
-    return f"{count:,} {noun}{'s' * (count != 1)}"
-
-
 def short(path: Path) -> str:
     """`path` from the working folder if it lies within."""
     return str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)

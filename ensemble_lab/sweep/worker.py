@@ -15,7 +15,7 @@ from ensemble_lab.errors import InputError
 from ensemble_lab.runs import Result
 from ensemble_lab.sweep.building import Builder
 from ensemble_lab.sweep.code import UserCode, own_code
-from ensemble_lab.sweep.plan import Fit, Plan
+from ensemble_lab.sweep.plan import Plan, PlannedFit
 from ensemble_lab.sweep.store import Store
 
 
@@ -36,17 +36,17 @@ class Outcome(NamedTuple):
     warnings: dict[str, int]
 
     @classmethod
-    def lost(cls, fit: Fit, cause: str, detail: str = "") -> "Outcome":
+    def lost(cls, fit: PlannedFit, cause: str, detail: str = "") -> "Outcome":
         """The outcome of a fit that never finished."""
         return cls(fit.cells, float("nan"), [Failure(fit.cells, cause, detail)], {})
 
     @classmethod
-    def refused(cls, fit: Fit, changed: str) -> "Outcome":
+    def refused(cls, fit: PlannedFit, changed: str) -> "Outcome":
         """The outcome of a fit whose worker found that the code of `changed` had changed."""
         return cls.lost(fit, f"The code of {changed} changed since the sweep began.")
 
 
-def missing(plan: Plan, fits: list[Fit]) -> list[Fit]:
+def missing(plan: Plan, fits: list[PlannedFit]) -> list[PlannedFit]:
     """What is left of `fits` once the stored cells are taken out."""
     store, left = Store(plan.store), []
     for fit in fits:
@@ -71,7 +71,7 @@ class Worker:
         self.plan, self._builder = plan, builder
         self._pools: tuple[int, Any] | None = None
 
-    def results(self, fit: Fit, threads: int) -> list[Result]:
+    def results(self, fit: PlannedFit, threads: int) -> list[Result]:
         """Compute the cells of `fit`."""
         with self._single_threaded():
             cells = [self._builder.cell(self.plan.cells[place].config) for place in fit.cells]
@@ -83,7 +83,7 @@ class Worker:
             raise ValueError(f"The study returned {len(results)} results for {len(cells)} cells.")
         return results
 
-    def compute(self, fit: Fit, threads: int) -> Outcome:
+    def compute(self, fit: PlannedFit, threads: int) -> Outcome:
         """Compute and store the cells of `fit`. Failures and warnings are reported, not raised."""
         began = time.perf_counter()
         with _counted_warnings() as counts:
@@ -94,7 +94,7 @@ class Worker:
                 failures = [failure for part in parts for failure in self._attempt(part, threads)]
         return Outcome(fit.cells, time.perf_counter() - began, failures, dict(counts))
 
-    def _attempt(self, fit: Fit, threads: int) -> list[Failure]:
+    def _attempt(self, fit: PlannedFit, threads: int) -> list[Failure]:
         keys = [self.plan.cells[place].key for place in fit.cells]
         try:
             results = dict(zip(keys, self.results(fit, threads), strict=True))
@@ -104,11 +104,12 @@ class Worker:
             return [Failure(fit.cells, kind + _line(error), traceback.format_exc())]
         return []
 
-    def _by_choice(self, fit: Fit) -> list[Fit]:
+    def _by_choice(self, fit: PlannedFit) -> list[PlannedFit]:
+        """Divide a fit's cells by their named choices: schemes, rules and the like."""
         parts = defaultdict(list)
         for place in fit.cells:
-            components = self.plan.cells[place].config.components.values()
-            parts[tuple(component.name for component in components)].append(place)
+            values = self.plan.cells[place].config.parameters().values()
+            parts[tuple(value for value in values if isinstance(value, str))].append(place)
         return [fit._replace(cells=cells) for cells in parts.values()]
 
     def _single_threaded(self) -> Any:

@@ -24,16 +24,19 @@ def _describe(
     The risk is what pruning counts: squared error, or the weight of misclassified rows.
     """
     items, classes, n = scratch.items, scratch.classes, len(rows)
-    origin = targets[np.uint32(rows[0] >> 32), 1]
+    first = targets[np.uint32(rows[0] >> 32), 1]
+    # Measured from one of the node's own targets, rounding follows their spread, not their size.
+    origin = 0.0 if rules.n_classes else first
     weight, total, mixed = 0.0, 0.0, False
     for i in range(n):
         row = np.uint32(rows[i] >> 32)
         step, y = np.uint32(rows[i]) * targets[row, 0], targets[row, 1]
-        items[2 * i], items[2 * i + 1] = step, y
+        items[2 * i], items[2 * i + 1] = step, y - origin
         weight += step
-        total += step * y
-        mixed |= y != origin
-    mean = value[0] = total / weight if mixed else origin
+        total += step * (y - origin)
+        mixed |= y != first
+    mean = total / weight
+    value[0] = origin + mean if mixed else first
     impurity = purity = 0.0
     if rules.criterion == SQUARED_ERROR:
         for i in range(n):
@@ -157,6 +160,8 @@ def grow_nodes(
         if unordered:
             _shrink_left_subset(ranks, rows, scratch.goes_left, scratch.category_rank)
         n_left, threshold = _partition(data, rows, split, scratch)
+        if n_left == 0 or n_left == len(rows):  # Kernels check no bounds, so never recur forever.
+            continue
         missing_left = split.missing_left if split.has_missing else 2 * n_left > len(rows)
         if unordered:
             out, threshold = tree.subsets[n_codes:], float(n_codes)

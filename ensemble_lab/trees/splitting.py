@@ -99,6 +99,9 @@ def best_split(
             first, last = allowed_cuts(
                 keys, scratch.counts, scratch.items, rules.min_samples_leaf, min_weight
             )
+            # "Missing against known" was tried in the first order; here it has no threshold.
+            while order and not unordered and keys[first] >> 32 == data.missing[feature]:
+                first += 1
             if n_labels == 1:
                 cut, to_beat = scan_numbers(keys, scratch.items, first, last, node, to_beat)
             else:

@@ -145,3 +145,12 @@ def test_leaf_weight_and_gain_formulas_hold_in_a_real_booster():
 def test_a_bad_model_is_refused_before_it_runs(model, message):
     with pytest.raises(InputError, match=message):
         model.check(CREDIT)
+
+
+def test_a_given_random_state_is_honoured_and_an_unset_one_follows_the_seed():
+    def forecast(random_state, seed):
+        model = as_model(ExtraTreesClassifier(2, max_depth=3, random_state=random_state))
+        return model.forecast(CREDIT, CREDIT.X, seed).tobytes()
+
+    assert forecast(1, seed=0) == forecast(1, seed=5) != forecast(2, seed=0)
+    assert forecast(None, seed=0) == forecast(None, seed=0) != forecast(None, seed=5)

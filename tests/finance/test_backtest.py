@@ -209,3 +209,15 @@ def test_bad_options_are_refused(options, message):
 def test_data_without_returns_is_refused():
     with pytest.raises(InputError, match="needs returns to trade"):
         backtest(replace(panel(random_table(0)), market=None))
+
+
+@pytest.mark.parametrize("labels", [("good", "bad"), ("outperform", "underperform"), (0, 1)])
+def test_the_spelling_of_two_classes_does_not_decide_what_is_bought(labels):
+    frame = random_table(0)
+    rose = frame.groupby("asset")["price"].shift(-1) > frame["price"]
+    frame["tip"] += 3 * rose
+    frame["outcome"] = np.where(rose, *labels)
+    study = Backtest(size=2, warmup=8)
+    cell = Cell(study, panel(frame, target="outcome"), forest(), None, 0)
+    found = {score.metric: score.value for score in study.run([cell], 1)[0].scores}
+    assert found["excess_return"] > 0.04

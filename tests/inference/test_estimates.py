@@ -285,3 +285,30 @@ def test_the_critical_difference_is_nemenyis(methods):
     q = stats.studentized_range.ppf(0.95, methods, np.inf) / np.sqrt(2)
     expected = q * np.sqrt(methods * (methods + 1) / (6 * 14))
     assert ranks.critical_difference(methods, 14) == pytest.approx(expected, rel=1e-6)
+
+
+def test_seeds_do_not_lessen_an_error_that_they_share(make_run):
+    scores = [Score("mse", 1.0), Score("mse_se", 0.5), Score("mse_shared_se", 0.4)]
+    run = make_run([({"seed": seed}, Result(scores)) for seed in range(9)])
+    assert width(estimate(run, "mse", "test", []))[0] == pytest.approx(
+        2 * stats.norm.ppf(0.975) * np.hypot(0.4, 0.3 / 3)
+    )
+
+
+def test_variants_of_a_dataset_count_once_in_the_ranks(make_run):
+    cells = [
+        (
+            {"dataset": data, "dataset.n_rows": rows, "estimator": name},
+            with_errors(errors(0, level)),
+        )
+        for data in "ab"
+        for rows in range(4)
+        for name, level in [("good", 10), ("bad", 11)]
+    ]
+    found = rank_across_datasets(mae(make_run(cells), ["dataset", "dataset.n_rows", "estimator"]))
+    assert (found.datasets, found.p_value) == (2, 0.5)
+
+
+def test_costs_do_not_compete(make_run):
+    cells = [({"study.cost": cost}, with_errors(errors(0, 10 + cost))) for cost in (0, 1)]
+    assert not mae(make_run(cells), ["study.cost"]).winners["clear"].any()

@@ -100,3 +100,17 @@ def test_a_run_replaces_neither_another_run_nor_other_files(lab):
     assert "results.csv" in lab.refusal("study=probe hydra.run.dir=mine")
     assert "results.csv" in lab.refusal("report run hydra.run.dir=mine")
     assert lab.results("mine") == b"precious"
+
+
+def test_an_option_that_fails_spares_its_neighbours_in_the_fit(lab):
+    cells = "dataset=overlapping dataset.n_rows=600 estimator.n_estimators=3 weighting=accuracy"
+    lab.command("-m", cells, "estimator.skill_on=train,oob report=tables hydra.run.dir=run")
+    assert lab.manifest("run")["cells"] == {"total": 2, "computed": 1, "reused": 0, "failed": 1}
+
+
+def test_a_failed_cell_does_not_let_finished_ones_be_replaced(lab):
+    lab.write("1.raise")
+    line = "-m study=probe seed=0,1 report=tables hydra.run.dir=run"
+    assert lab.command(line)[0] == 1
+    lab.write("probe.py", (lab.folder / "probe.py").read_text().replace("/ 10", "/ 20"))
+    assert "from before the data or the code changed" in lab.refusal(line)

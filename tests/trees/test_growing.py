@@ -101,3 +101,19 @@ def test_a_large_offset_in_the_target_changes_no_split():
 def test_bad_options_are_named(option, message):
     with pytest.raises(InputError, match=message):
         TreeClassifier(**option).fit([[0], [1]], [0, 1])
+
+
+def test_a_cut_between_known_and_missing_survives_rounding():
+    tree = TreeRegressor().fit([[1.0], [np.nan]], [100.0, 100.0003])
+    assert tree.predict([[1.0], [np.nan]]).tolist() == [100.0, 100.0003]
+
+
+@given(st.integers(0, 10**6), st.sampled_from([0, 3]), st.sampled_from([0.0, 1e6]))
+def test_no_node_is_empty_whatever_is_missing_or_weighted(seed, n_classes, offset):
+    rng = np.random.default_rng(seed)
+    X = np.where(rng.random((300, 3)) < 0.3, np.nan, rng.normal(size=(300, 3)))
+    y = rng.integers(n_classes, size=300) if n_classes else offset + rng.normal(size=300)
+    model = (TreeClassifier if n_classes else TreeRegressor)(random_state=seed)
+    tree = model.fit(X, y, 10 ** rng.uniform(-6, 6, 300)).tree_
+    leaves = np.flatnonzero(tree.left == 0)
+    assert np.bincount(model.apply(X))[leaves].tolist() == tree.n_rows[leaves].tolist()

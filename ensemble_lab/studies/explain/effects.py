@@ -6,29 +6,19 @@ from scipy.special import stdtrit
 
 from ensemble_lab.data.dataset import Dataset
 from ensemble_lab.ensembles.model import Fit
-from ensemble_lab.evaluation.blocks import Blocks
-from ensemble_lab.evaluation.folds import spans_of
+from ensemble_lab.evaluation.blocks import mean_error
+from ensemble_lab.evaluation.folds import independent_blocks
+from ensemble_lab.evaluation.inference import ALPHA
 from ensemble_lab.evaluation.metrics import brier_losses
 
 MAX_BINS = 15
 
 
-def independent_blocks(data: Dataset, rows: np.ndarray) -> np.ndarray:
-    """A block for each of these rows: its own, or where there is time a run of dates."""
-    if data.time is None:
-        return rows
-    spans = spans_of(data)
-    date = spans.date[rows]
-    return Blocks.of_dates(date, spans.date_end[rows] - date).locate(date)
-
-
 def mean_with_interval(values: np.ndarray, weight: np.ndarray, block: np.ndarray) -> dict:
     """A weighted mean and its 95% interval, which takes only the blocks as independent."""
     mean = np.average(values, weights=weight)
-    parts = np.bincount(np.unique(block, return_inverse=True)[1], weight * (values - mean))
-    n, margin = len(parts), np.nan
-    if n > 2:
-        margin = stdtrit(n - 1, 0.975) * np.sqrt((parts**2).sum() * n / (n - 1)) / weight.sum()
+    error, freedom = mean_error(values, weight, block)
+    margin = stdtrit(freedom, 1 - ALPHA / 2) * error
     return {"value": mean, "low": mean - margin, "high": mean + margin}
 
 

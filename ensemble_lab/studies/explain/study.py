@@ -10,6 +10,7 @@ from ensemble_lab.data.dataset import Dataset
 from ensemble_lab.ensembles.model import Fit, fit_together
 from ensemble_lab.ensembles.recipes import ForestFit, SingleTree, TreeFit
 from ensemble_lab.errors import InputError, require_choice, require_number, suggest
+from ensemble_lab.evaluation.folds import independent_blocks
 from ensemble_lab.runs import Result, Score
 from ensemble_lab.seeds import stream
 from ensemble_lab.studies.base import Cell, Study
@@ -132,7 +133,7 @@ def _gains(fit: Fit) -> dict[str, pd.DataFrame]:
 
 def _permutation(data: Dataset, rows: np.ndarray, growth: np.ndarray) -> pd.DataFrame:
     weight = np.ones(len(rows)) if data.weight is None else data.weight[rows]
-    block = effects.independent_blocks(data, rows)
+    block = independent_blocks(data, rows)
     return pd.DataFrame([effects.mean_with_interval(each, weight, block) for each in growth])
 
 
