@@ -100,6 +100,8 @@ def _hydra_app(arguments: Sequence[str]) -> int:
         if word.startswith("-"):
             flags = [flag for action in parser._actions for flag in action.option_strings]
             raise InputError(f"{word} is not a flag. {suggest(word, flags)}")
+        if word in COMMANDS:
+            raise InputError(f"A command comes first: ensemble-lab {word} ...")
         if "=" not in word and word[:1] != "~" and not given.shell_completion:
             raise InputError(f"{word} is not KEY=VALUE or a command. {suggest(word, COMMANDS)}")
     if given.config_path or given.experimental_rerun:
@@ -139,7 +141,10 @@ def _ask_hydra(parser: argparse.ArgumentParser, given: argparse.Namespace) -> No
         if given.shell_completion:
             hydra.shell_completion(name, given.overrides)
             return
-        given.overrides = [str(parse(line).override.input_line) for line in given.overrides]
+        overrides = [parse(line).override for line in given.overrides]
+        if any(override.is_sweep_override() for override in overrides):
+            raise InputError("This flag shows one config; dry_run=true lists a sweep's cells.")
+        given.overrides = [str(override.input_line) for override in overrides]
         if given.help:
             # Hydra's own search for groups would take most of a second.
             groups = {file.partition("/")[0] for file in sources.files() if "/" in file}

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from operator import methodcaller
 from typing import Any
 
 import numpy as np
@@ -98,6 +99,8 @@ class Foreign(Model):
         matrix: Callable = pd.DataFrame
         if not reads_categories:
             matrix = Design(data.X, fill=not reads_missing)
+        elif modules[0].startswith("lightgbm"):  # It refuses names with punctuation.
+            matrix = methodcaller("set_axis", [f"x{j}" for j in range(data.X.shape[1])], axis=1)
         return PlainFit(fit_on(self.estimator, matrix(data.X), data, seed), matrix)
 
 
@@ -121,8 +124,11 @@ class Linear(Model):
 
         estimator = Ridge(self.alpha)
         if data.classes:
-            inverse = 1 / self.alpha if self.alpha else np.inf
-            estimator = LogisticRegression(C=inverse, class_weight=self.class_weight, max_iter=1000)
+            estimator = LogisticRegression(class_weight=self.class_weight, max_iter=1000)
+            if hasattr(estimator, "alpha"):  # scikit-learn 1.10 renamed and inverted C.
+                estimator.alpha = self.alpha
+            else:
+                estimator.C = 1 / self.alpha if self.alpha else np.inf
         design = Design(data.X, scale=True)
         return PlainFit(fit_on(estimator, design(data.X), data, seed), design)
 

@@ -1,5 +1,6 @@
 """The standard metrics, equal to scikit-learn's at a fraction of their cost, and users' own."""
 
+import inspect
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -147,6 +148,7 @@ class Metric:
     ) -> float:
         if len(y) == 0:
             return math.nan
+        forecast = self._as_expected(forecast)
         if weight is None:
             return float(self.function(y, forecast))
         try:
@@ -158,6 +160,16 @@ class Metric:
                 "The data has sample weights but the metric takes none; "
                 "give its function a sample_weight parameter."
             ) from error
+
+    def _as_expected(self, forecast: np.ndarray) -> np.ndarray:
+        """scikit-learn's metrics want classes, or of two classes the positive one's probability."""
+        function = getattr(self.function, "func", self.function)
+        if forecast.ndim == 1 or not function.__module__.startswith("sklearn.metrics"):
+            return forecast
+        wanted = list(inspect.signature(function).parameters)[1]
+        if wanted not in ("y_score", "y_proba") and function.__name__ != "log_loss":
+            return forecast.argmax(axis=1)
+        return forecast[:, 1] if forecast.shape[1] == 2 else forecast
 
     def influence(
         self,

@@ -35,7 +35,7 @@ def count_of(key: str, size: float, total: int, least: int = 1) -> int:
         return int(size)
     raise InputError(
         f"{key}={size} is not valid; give a whole number of at least {least}, "
-        "or a share between 0 and 1."
+        "or a share above 0 and below 1."
     )
 
 

@@ -24,8 +24,8 @@ class Universe:
 
     Attributes
     ----------
-    dates
-        The distinct times.
+    dates, next_dates
+        The distinct times, and when the portfolio of each is next valued.
     date
         Each row's position in `dates`.
     edges
@@ -43,6 +43,7 @@ class Universe:
             self.time, return_inverse=True, return_counts=True
         )
         self.edges = np.cumulative_sum(self.sizes, include_initial=True)
+        self.next_dates = market.next_time[rows][self.edges[:-1]]
         self.periods_per_year = infer_periods_per_year(np.unique(market.time))
 
     def find(self, time: np.ndarray, entity: np.ndarray | None) -> np.ndarray:

@@ -87,6 +87,8 @@ def critical_difference(ranked: Ranking) -> Chart:
         "Bars join candidates that cannot be told apart (Friedman's test, "
         f"{digits.p_value(ranked.p_value)}; Nemenyi's critical difference at 5%)."
     )
+    if not ranked.p_value < ALPHA:
+        caption += " As Friedman's test finds no difference, one bar joins them all."
     if len(shown) < len(ranked.ranks):
         caption += f" Only the best {len(shown)} of {len(ranked.ranks):,} are drawn."
     data = data.assign(critical_difference=gap, friedman_p_value=ranked.p_value)
@@ -145,11 +147,14 @@ def _look(name: str, colours: dict[str, str]) -> dict[str, Any]:
 
 
 def _path(rows: pd.DataFrame, name: str) -> pd.DataFrame:
-    dates, prefix = rows["date"], "benchmark_" if name == _BENCHMARK else ""
+    """From a wealth of 1 on the first date, through the end of each holding period."""
+    dates = pd.concat([rows["date"].iloc[:1], rows["until"]], ignore_index=True)
+    prefix = "benchmark_" if name == _BENCHMARK else ""
     if dates.dtype.kind == "O":  # A run that mixes dates with bar numbers holds both as text.
         numbers = pd.to_numeric(dates, errors="coerce")
         dates = numbers if numbers.notna().all() else pd.to_datetime(dates)
-    return pd.DataFrame({"date": dates, **{k: rows[prefix + k] for k in ("wealth", "drawdown")}})
+    wealth, drawdown = [1.0, *rows[prefix + "wealth"]], [0.0, *rows[prefix + "drawdown"]]
+    return pd.DataFrame({"date": dates, "wealth": wealth, "drawdown": drawdown})
 
 
 def _label_wealth(upper: Axes, lower: Axes, dated: bool) -> None:

@@ -113,6 +113,7 @@ class Scores:
         sums = np.zeros(_COLUMNS)
         freedom: dict[str, float] = defaultdict(float)
         trials = 1.0
+        rarest: dict[str, int] = defaultdict(int)
         for cell, chosen in folds.items():
             sample = self._sample(cell, chosen)
             if sample is None:
@@ -124,11 +125,15 @@ class Scores:
                 self.sources.add("too few")
                 return mean
             freedom[sample.data] = max(freedom[sample.data], effective - 1)
+            rarest[sample.data] = max(rarest[sample.data], sample.trials * len(chosen))
             scale = math.sqrt(effective / (effective - 1)) / count
             sums += scale * np.bincount((start + block) % _COLUMNS, sample.influence, _COLUMNS)
             trials = max(trials, min(sample.trials, effective if blocks.dates else math.inf))
         total = min(sum(freedom.values()), _COLUMNS - 1)
-        return replace(mean, blocks=sums, private=0.0, freedom=total, trials=trials)
+        # A handful of positives may all rank alike by chance. One more could move an AUC this far.
+        least = (0.5 / sum(rarest.values())) ** 2 if self.metric == "auc" else 0.0
+        private = max(0.0, least - np.square(sums).sum())
+        return replace(mean, blocks=sums, private=private, freedom=total, trials=trials)
 
     def _layout(self, sample: _Sample, problem: int) -> tuple[Blocks, int]:
         """The blocks of the sample's dataset, cut when it is first seen, and their first column."""

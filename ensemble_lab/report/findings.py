@@ -16,6 +16,7 @@ from ensemble_lab.report.options import Measure
 from ensemble_lab.report.tables import differing, places
 from ensemble_lab.report.verdicts import Contest, Ranking
 
+_NO_SKILL = {"auc": (0.5, "chance"), "r2": (0.0, "the test rows' own mean")}
 _ASIDES = ("correlation", "seconds")  # Never decisive, but part of the answer wherever shown.
 
 
@@ -78,6 +79,16 @@ def _with_interval(entry: Entry, decimals: int) -> str:
     return f"{value} (95% interval {low} to {high})" if entry.low < entry.high else value
 
 
+def _against_luck(entry: Entry) -> str:
+    """Says so if a held-out score is not clearly better than having no model."""
+    if entry.measure.metric not in _NO_SKILL or not entry.low < entry.high:
+        return ""
+    level, rival = _NO_SKILL[entry.measure.metric]
+    if entry.low > level:
+        return ""
+    return f", which is {'worse than' if entry.high < level else 'not clearly better than'} {rival}"
+
+
 def _range(entries: Sequence[Entry]) -> str:
     if not entries:
         return ""
@@ -85,7 +96,7 @@ def _range(entries: Sequence[Entry]) -> str:
     name = "a fit's time in seconds" if measure == SECONDS else words.measure_words(measure)
     low, high = min(entries, key=lambda e: e.value), max(entries, key=lambda e: e.value)
     if len(entries) == 1:
-        return f"{name} is {_with_interval(low, places([low])[low])}{_at(low)}"
+        return f"{name} is {_with_interval(low, places([low])[low])}{_at(low)}{_against_luck(low)}"
     if low.value == high.value:
         return f"{name} is {_value(low)} in all {len(entries):,} settings"
     return f"{name} runs from {_value(low)}{_at(low)} to {_value(high)}{_at(high)}"

@@ -145,6 +145,7 @@ class Backtest(Study):
         }
         returns = {
             "date": universe.dates,
+            "until": universe.next_dates,
             "return": ours.returns,
             "benchmark": benchmark.returns,
             "excess": excess,

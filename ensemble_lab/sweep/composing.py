@@ -89,6 +89,8 @@ class Composer:
             remedy = (
                 suggest(name, options) if options else f"Define it in conf/{group}/{name}.yaml."
             )
+            if group == "metric":
+                remedy += f" To show a standard metric, write report.metric={name}."
             raise InputError(f"{group}={'null' if name is None else name} is not known. {remedy}")
 
     def whole(self, choices: Mapping[str, Any]) -> DictConfig:

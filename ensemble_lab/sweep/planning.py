@@ -20,7 +20,7 @@ from ensemble_lab.runs.columns import differing_keys
 from ensemble_lab.studies.base import Cell
 from ensemble_lab.sweep.building import Builder
 from ensemble_lab.sweep.code import UserCode, library_versions, own_code
-from ensemble_lab.sweep.configs import Component, Config, describe, digest, without
+from ensemble_lab.sweep.configs import GROUPS, Component, Config, describe, digest, without
 from ensemble_lab.sweep.plan import Plan, PlannedCell, PlannedFit
 
 _DATASETS_SHOWN = 10  # Beyond these, only what was read from the user's files is worth the lines.
@@ -59,6 +59,9 @@ def make_plan(
     }
     plan = Plan(cells, fits, keys, code, manifest)
     plan.keys = _columns(plan)
+    for key in keys:
+        if key not in plan.keys and key.partition(".")[0] in GROUPS:
+            say(f"{key} applies to none of these cells, and is ignored.")
     return plan
 
 

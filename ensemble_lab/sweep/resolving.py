@@ -79,6 +79,10 @@ class Resolver:
                 continue
             chosen = [c for c in self._components.values() if c.slot.partition(".")[0] == group]
             names = " or ".join(dict.fromkeys(str(component) for component in chosen))
+            if group in GROUPS and (owners := self._options_with(group, key)):
+                raise InputError(
+                    f"{key} is not an option of {names}; add {group}={' or '.join(owners)}."
+                )
             valid = [path for c in chosen for path in paths(c.options, c.slot)]
             if not valid:
                 raise InputError(
@@ -88,6 +92,11 @@ class Resolver:
             valid = [path.removeprefix(f"{group}.") for path in valid]
             nearest = suggest(key.removeprefix(f"{group}."), valid)
             raise InputError(f"{key} is not an option of {names}. {nearest}{adding}")
+
+    def _options_with(self, group: str, key: str) -> list[str]:
+        """The options of `group` that have `key`."""
+        names = self._composer.options(group)
+        return [n for n in names if key in paths(self.layers({group: n}).options[group], group)]
 
     def _options(self, layers: Layers, slot: str, values: dict[str, Any]) -> dict[str, Any]:
         options = layers.options[slot]

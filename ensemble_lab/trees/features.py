@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ensemble_lab.errors import InputError
+
 
 @dataclass(frozen=True)
 class Features:
@@ -22,6 +24,12 @@ class Features:
         """Find the categorical and text columns of `X`; an array has none."""
         if not isinstance(X, pd.DataFrame):
             return cls({})
+        for name, dtype in X.dtypes.items():
+            if dtype.kind in "Mm":
+                raise InputError(
+                    f"The column {name!r} holds times, which trees cannot take. Drop it, or turn "
+                    "it into a number; an ensemble's fit takes labels' times as start= and end=."
+                )
         return cls(
             {
                 j: X.iloc[:, j].astype("category").dtype

@@ -83,7 +83,7 @@ def test_every_model_reads_categories_and_missing_values(model):
 @pytest.mark.parametrize(
     ("model", "direct"),
     [
-        (Linear(alpha=10), make_pipeline(StandardScaler(), LogisticRegression(C=0.1))),
+        (Linear(), make_pipeline(StandardScaler(), LogisticRegression())),
         (
             AdaBoost(n_estimators=5, max_depth=1),
             AdaBoostClassifier(DecisionTreeClassifier(max_depth=1), n_estimators=5),
@@ -154,3 +154,8 @@ def test_a_given_random_state_is_honoured_and_an_unset_one_follows_the_seed():
 
     assert forecast(1, seed=0) == forecast(1, seed=5) != forecast(2, seed=0)
     assert forecast(None, seed=0) == forecast(None, seed=0) != forecast(None, seed=5)
+
+
+def test_a_larger_penalty_flattens_the_logistic_forecasts():
+    spreads = [Linear(alpha=a).forecast(CREDIT, CREDIT.X)[:, 1].std() for a in (1, 100, 1e6)]
+    assert spreads[0] > spreads[1] > 100 * spreads[2]

@@ -312,3 +312,10 @@ def test_variants_of_a_dataset_count_once_in_the_ranks(make_run):
 def test_costs_do_not_compete(make_run):
     cells = [({"study.cost": cost}, with_errors(errors(0, 10 + cost))) for cost in (0, 1)]
     assert not mae(make_run(cells), ["study.cost"]).winners["clear"].any()
+
+
+def test_a_few_positives_that_rank_alike_still_give_a_wide_interval(make_run):
+    y, flagged = np.repeat([1, 0], [8, 142]), np.repeat([0.0, 1.0], [141, 9])
+    run = make_run([({}, scored(y, np.column_stack([1 - flagged, flagged])))])
+    (row,) = estimate(run, "auc", "test", []).table.itertuples()
+    assert row.low < 0.4 < row.value < 0.5 < 0.55 < row.high

@@ -95,3 +95,12 @@ def test_a_metric_that_needs_every_row_has_no_influence_and_does_not_fail():
 def test_a_users_metric_that_cannot_take_weights_is_refused():
     with pytest.raises(InputError, match="sample_weight"):
         Metric(lambda y, forecast: 0.0)(np.ones(2), np.ones(2), np.ones(2))
+
+
+def test_scikit_learns_metrics_get_the_forecast_that_they_expect():
+    from sklearn.metrics import average_precision_score, f1_score
+
+    y, p = np.array([0, 1, 1, 0]), np.array([0.1, 0.9, 0.4, 0.6])
+    forecast = np.column_stack([1 - p, p])
+    assert Metric(f1_score)(y, forecast) == 0.5
+    assert Metric(average_precision_score)(y, forecast) == pytest.approx((1 + 2 / 3) / 2)

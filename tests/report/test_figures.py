@@ -127,10 +127,12 @@ def test_a_figure_is_saved_with_embedded_fonts_and_its_numbers(make_run):
 def test_wealth_and_drawdown_are_drawn_beside_equal_weight(make_run):
     paths = {"wealth": [1.1, 0.99, 1.2], "drawdown": [0, -0.1, 0]}
     paths |= {"benchmark_wealth": [1.0, 1.01, 1.02], "benchmark_drawdown": [0.0, 0.0, 0.0]}
-    returns = pd.DataFrame({"date": pd.date_range("2020", periods=3, freq="ME"), **paths})
+    months = pd.date_range("2020", periods=4, freq="ME")
+    returns = pd.DataFrame({"date": months[:3], "until": months[1:], **paths})
     result = Result([Score("sharpe", 0.2)], {"returns": returns})
     (comparison,) = compare(make_run({"study": ["backtest"]}, result=lambda _: result), Options())
     upper, lower = diagrams.wealth(comparison).figure.axes
     drawn = [list(line.get_ydata()) for line in (*upper.lines, *lower.lines)]
     order = ("wealth", "benchmark_wealth", "drawdown", "benchmark_drawdown")
-    assert drawn == [paths[name] for name in order]
+    assert drawn == [[float("wealth" in name), *paths[name]] for name in order]
+    assert list(upper.lines[0].get_xdata()) == list(months)

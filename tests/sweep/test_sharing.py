@@ -127,3 +127,12 @@ def test_a_swept_forest_agrees_with_scikit_learns_on_the_same_rows(lab, dataset)
         forecast = peer.fit(X.iloc[train], data.y[train]).predict_proba(X.iloc[test])[:, 1]
         theirs = roc_auc_score(data.y[test], forecast)
         assert ours == pytest.approx(theirs, abs=0.02)
+
+
+def test_a_key_that_applies_to_no_cell_is_named(lab):
+    text = lab.command("-m estimator=tree weighting=accuracy,variance dry_run=true")[1]
+    assert "weighting applies to none of these cells" in text
+
+
+def test_a_key_of_another_option_names_that_option(lab):
+    assert "add dataset=coqueret or file" in lab.refusal("dataset.path=loans.csv")

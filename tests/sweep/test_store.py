@@ -100,6 +100,8 @@ def test_a_new_version_of_a_named_library_invalidates(lab, monkeypatch):
         lab.write("site-packages/shiny-1.dist-info/METADATA", f"Name: shiny\nVersion: {version}")
         done = run(*PROBE)
         assert (counts(done), done.manifest["versions"]["shiny"]) == (expected, version)
+    lab.write("site-packages/shiny-1.dist-info/RECORD", "shiny/__init__.py,sha256=edited,1")
+    assert counts(run(*PROBE)) == (1, 0)
 
 
 def test_a_run_outlives_the_store_and_verify_sees_a_changed_result(lab):

@@ -117,3 +117,8 @@ def test_no_node_is_empty_whatever_is_missing_or_weighted(seed, n_classes, offse
     tree = model.fit(X, y, 10 ** rng.uniform(-6, 6, 300)).tree_
     leaves = np.flatnonzero(tree.left == 0)
     assert np.bincount(model.apply(X))[leaves].tolist() == tree.n_rows[leaves].tolist()
+
+
+def test_a_column_of_dates_is_refused_by_name():
+    with pytest.raises(InputError, match="'issued' holds times"):
+        TreeRegressor().fit(pd.DataFrame({"issued": pd.date_range("2020", periods=2)}), [0, 1])

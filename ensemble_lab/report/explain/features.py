@@ -135,10 +135,7 @@ def _as_typed(candidate: str, candidates: np.ndarray) -> str:
 def _importance(part: Part) -> style.Chart:
     rows = part.rows
     # Intervals go on the scale of the shares. Seeds are averaged, which must not narrow them.
-    model = [rows["cell"], rows["method"]]
-    scale = rows["value"].clip(lower=0).groupby(model).transform("sum")
-    scale = scale.where(scale > 0, rows["value"].abs().groupby(model).transform("sum"))
-    scaled = rows[["value", "low", "high"]].div(scale.where(scale > 0, 1), axis=0)
+    scaled = rows[["value", "low", "high"]].div(rows["whole"], axis=0)
     table = scaled.groupby([rows["method"], rows["candidate"], rows["feature"]], sort=False).mean()
     order = table["value"].groupby("feature", sort=False).mean().nlargest(MAX_FEATURES).index
     methods, names = rows["method"].unique(), rows["candidate"].unique()[: len(style.PALETTE)]

@@ -118,7 +118,7 @@ def _importance(rows: pd.DataFrame) -> list[str]:
     table = rows.pivot_table("share", ["candidate", "method"], "feature", sort=False)
     leaders = table.mean().nlargest(5).index
     shown = table[leaders].map("{:.0%}".format).rename(columns=lambda name: _clip(name, 9))
-    return _aligned(shown, pd.Series([", ".join(pair) for pair in table.index]))
+    return _aligned(shown, pd.Series([f"{method}: {name}" for name, method in table.index]))
 
 
 def _clip(text: str, width: int) -> str:

@@ -19,7 +19,6 @@ from ensemble_lab.studies.explain.questions import Questions, node_table, path_t
 from ensemble_lab.studies.explain.scan import scan_table
 from ensemble_lab.studies.explain.surrogates import surrogate_gains
 from ensemble_lab.studies.scoring import folds_of, predictions, scores, split_notes
-from ensemble_lab.trees.nodes import shares
 
 
 @dataclass(frozen=True)
@@ -138,7 +137,10 @@ def _permutation(data: Dataset, rows: np.ndarray, growth: np.ndarray) -> pd.Data
 
 
 def _importance(method: str, measured: pd.DataFrame, features: pd.Index) -> pd.DataFrame:
-    share = shares(measured["value"].clip(lower=0).to_numpy())
-    table = measured.assign(method=method, feature=features, share=share)
-    table = table.reindex(columns=["method", "feature", "value", "low", "high", "share"])
+    table = measured.assign(method=method, feature=features)
+    table = table.reindex(columns=["method", "feature", "value", "low", "high"])
+    gained, noise = table["value"].clip(lower=0), (table["high"] - table["low"]).fillna(0).max()
+    # Where all is within the noise, shares of the sum would crown a feature by luck.
+    table["whole"] = max(gained.sum(), noise) or 1.0
+    table["share"] = gained / table["whole"]
     return table.sort_values("value", ascending=False, kind="stable")
