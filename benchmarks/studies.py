@@ -7,7 +7,7 @@ from io import StringIO
 
 import numpy as np
 from joblib import Parallel, delayed
-from measure import compare, fastest, heading, isolated
+from measure import CORES, compare, fastest, heading, isolated
 from sklearn.ensemble import AdaBoostClassifier, BaggingClassifier, RandomForestRegressor
 from sklearn.metrics import roc_auc_score
 from sklearn.pipeline import make_pipeline
@@ -18,6 +18,9 @@ from threadpoolctl import threadpool_limits
 
 import ensemble_lab
 from ensemble_lab.data import synthetic
+from ensemble_lab.ensembles.model import fit_together
+from ensemble_lab.ensembles.recipes import Forest
+from ensemble_lab.ensembles.weighting import accuracy, uniform, variance
 from ensemble_lab.evaluation.folds import Holdout
 from ensemble_lab.seeds import stream
 
@@ -34,7 +37,7 @@ def ours(metric: str, *overrides: str) -> tuple:
         with tempfile.TemporaryDirectory() as folder, chdir(folder):  # noqa: SIM117
             with redirect_stdout(quiet), redirect_stderr(quiet):
                 results = ensemble_lab.run(*overrides, "report=tables").results
-        return results.query("metric == @metric and partition == 'test'")["value"].mean()
+        return results.query(f"metric == '{metric}' and partition == 'test'")["value"].mean()
 
     work()  # The peers' imports are not timed either.
     return fastest(work)
@@ -55,6 +58,21 @@ def small_bags() -> tuple:
         skill = np.array([member.score(X, y) for member in bagged])
         votes = np.array([member.predict(X_test) for member in bagged])
         return np.mean([roc_auc_score(y_test, scheme(skill) @ votes) for scheme in SCHEMES])
+
+    return fastest(work)
+
+
+def small_bags_shared() -> tuple:
+    """The peer's work and no more: one fit, the members' accuracies, and three test scores."""
+    data = synthetic.settlement(seed=SEED)
+    (fold,) = Holdout().folds(data, stream(0, "split"))
+    train, test = data.take(fold.train), data.take(fold.test)
+    forest = Forest(n_estimators=1000, max_samples=100, max_features=1, criterion="entropy")
+    models = [forest.assembled(scheme, None) for scheme in (uniform, accuracy, variance)]
+
+    def work() -> float:
+        forecasts = fit_together(models, train, 0, CORES).predict(test.X)
+        return np.mean([roc_auc_score(test.y, forecast[:, 1]) for forecast in forecasts])
 
     return fastest(work)
 
@@ -113,7 +131,9 @@ def shared_work() -> None:
     bags = ["n_estimators=1000", "max_samples=100", "max_features=1", "criterion=entropy"]
     found = isolated(ours, "auc", ALL_SCHEMES, *(f"estimator.{option}" for option in bags))
     work = "1,000 trees on bags of 100, three schemes"
-    compare(work, "scikit-learn's bagging", found, isolated(small_bags), 10, 0.02)
+    peer, theirs = "scikit-learn's bagging", isolated(small_bags)
+    compare(f"{work}, test scores", peer, isolated(small_bags_shared), theirs, 10, 0.02)
+    compare("The same through `run`, with all partitions and tables", peer, found, theirs, 10, 0.02)
 
     depths = f"estimator.max_depth={','.join(map(str, range(1, 13)))},null"
     study = ["study=bias_variance", "study.replicates=200", "dataset=friedman", "estimator=tree"]
