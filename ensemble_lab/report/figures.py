@@ -41,7 +41,9 @@ def _charts(section: Section, options: Options) -> Iterator[Chart]:
     if comparison.study == "explain":
         from ensemble_lab.report.explain import draw
 
-        yield from draw(comparison.run)
+        # A cell's id depends on where its data file lies, and a figure's numbers must not.
+        for chart in draw(comparison.run):
+            yield replace(chart, data=chart.data.drop(columns="cell", errors="ignore"))
         specs = specs or ()
     if comparison.study == "backtest":
         yield diagrams.wealth(comparison)

@@ -56,7 +56,7 @@ def test_an_experiment_gives_a_finding_a_table_and_a_figure(path, request, tmp_p
         assert part.files[name].startswith(b"\x89PNG")
         assert part.files[name.replace(".png", ".pdf")].startswith(b"%PDF")
         assert part.files[name.replace(".png", ".csv")].count(b"\n") > 1
-    # Timings and this machine's paths would make two papers differ.
+    # Timings, paths and the ids that paths enter would make two papers differ.
     texts = b"".join(text for name, text in part.files.items() if name[-3:] not in ("png", "pdf"))
     assert not re.search(rb"(?i)seconds|\.RData", texts)
-    assert str(tmp_path).encode() not in texts
+    assert not [name for name in [str(tmp_path), *done.cells["cell"]] if name.encode() in texts]

@@ -111,5 +111,7 @@ def _number(name: str, text: str, values: Sequence[float], step: float | None = 
         places = max(places, min(places + 3, digits.decimals(values)))
         return Check(name, text, f"{low:,.{places}f}{unit}", verdict=SAME if agrees else DIFFERS)
     places = min(places, digits.decimals([fmean(values)], [high - low]))
+    while not agrees and round(low, places) <= round(float(bare), places) <= round(high, places):
+        places += 1  # Rounding must not make the range seem to hold the printed figure.
     ours, *ends = (digits.number(value, places) + unit for value in (fmean(values), low, high))
     return Check(name, text, ours, f"[{' to '.join(ends)}]", WITHIN if agrees else DIFFERS)
