@@ -41,6 +41,23 @@ def type_columns(
     return pd.DataFrame(typed)
 
 
+def type_unused(frame: pd.DataFrame, options: Options) -> pd.DataFrame:
+    """Columns that only the checks look at: as numbers where they are, and never refused."""
+    typed = {}
+    for name, column in frame.items():
+        if _is_text(column, options):
+            column = _text(column, options)
+            marks = readings(column)
+            numbers = marks.get(str(options.decimal), next(iter(marks.values()), None))
+            if numbers is not None and np.isfinite(numbers).sum() > column.count() / 2:
+                column = pd.Series(numbers, column.index)
+        if column.dtype.kind in "fiu":
+            numbers = column.to_numpy(float, na_value=np.nan)
+            column = pd.Series(np.where(np.isinf(numbers), np.nan, numbers), column.index)
+        typed[name] = column
+    return pd.DataFrame(typed, frame.index)
+
+
 def _is_text(column: pd.Series, options: Options) -> bool:
     is_time = column.name in (options.time, options.label_end)
     if column.dtype == "category":

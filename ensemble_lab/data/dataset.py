@@ -28,6 +28,8 @@ class Market:
         NaN where the asset has no price on that next date.
     next_time
         That next date; on the panel's last date, the date itself.
+    caveats
+        What was assumed about the returns, in sentences that a backtest's report must show.
     """
 
     X: pd.DataFrame
@@ -35,6 +37,7 @@ class Market:
     entity: np.ndarray
     next_return: np.ndarray
     next_time: np.ndarray
+    caveats: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,8 +66,14 @@ class Dataset:
         For a generator: takes a seed and draws as many fresh rows from the same population.
     market
         What a backtest trades; None where the target is not a return.
+    no_market
+        Why there is no market, and the remedy.
+    source_row
+        Each row's number in its file, or label in its DataFrame; None where that is its position.
     notes
         What was read and decided, in a few lines for the user.
+    caveats
+        Why scores on this data may mislead, in sentences that a report must show.
     """
 
     X: pd.DataFrame
@@ -79,7 +88,10 @@ class Dataset:
     noise: float | None = None
     redraw: Callable[[int], "Dataset"] | None = None
     market: Market | None = None
+    no_market: str = "the rows have no time. Set dataset.time and dataset.price."
+    source_row: np.ndarray | None = None
     notes: tuple[str, ...] = ()
+    caveats: tuple[str, ...] = ()
 
     def __len__(self) -> int:
         return len(self.y)
@@ -98,13 +110,22 @@ class Dataset:
 
     def take(self, rows: np.ndarray) -> "Dataset":
         """The dataset of the rows at these positions."""
-        columns = {name: getattr(self, name) for name in _PER_ROW}
+        columns = {name: getattr(self, name) for name in (*_PER_ROW, "source_row")}
         taken = {name: column[rows] for name, column in columns.items() if column is not None}
         return replace(self, X=self.X.take(rows), **taken)
 
     @cached_property
     def fingerprint(self) -> str:
-        """A hash of the content, whatever file or generator it came from."""
+        """A hash of all that a stored result depends on, down to the rows' numbers and caveats."""
+        digest = blake2b(repr((self.content, self.caveats)).encode(), digest_size=16)
+        if self.source_row is not None:
+            digest.update(self.source_row.dtype.str.encode())
+            digest.update(pd.util.hash_array(self.source_row).tobytes())
+        return digest.hexdigest()
+
+    @cached_property
+    def content(self) -> str:
+        """A hash of the observations, whatever file or generator they came from."""
         digest = blake2b(repr((self.target, self.classes, self.noise)).encode(), digest_size=16)
         parts = [self.X, *(getattr(self, name) for name in _PER_ROW)]
         if self.market is not None:

@@ -14,6 +14,15 @@ _TIME_WORDS = re.compile(
     r"monat|ann[eé]e|a[nñ]n?o|fecha|vintage"
 )
 _COUNTS = ("t", "bar", "week", "quarter", "era")
+_RANGES = {
+    "%Y": (1800, 2200),
+    "%Y%m": (1800_01, 2200_12),
+    "%Y%m%d": (1800_01_01, 2200_12_31),
+    "s": (3e8, 4e9),
+    "ms": (3e11, 4e12),
+    "us": (3e14, 4e15),
+    "ns": (3e17, 4e18),
+}
 _CLOCK = (
     r"[T ,]+(\d{1,2}:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[AaPp][Mm])?(?: ?(?:Z|UTC|[+-]\d\d:?\d\d))?)$"
 )
@@ -55,6 +64,15 @@ def dates_in_text(values: pd.Series) -> bool:
     return sum(bool(_SHAPE.match(value)) for value in sample) > len(sample) / 2
 
 
+def mixes_spellings(text: pd.Series) -> bool:
+    """Whether these cells are dates of different kinds, such as years and months."""
+    numbers = pd.to_numeric(text, errors="coerce")
+    if numbers.notna().all():
+        kinds = _numeric_kinds(numbers)
+        return bool(kinds.all()) and kinds.nunique() > 1
+    return all(map(_SHAPE.match, text[numbers.isna()])) and _text_kinds(text).nunique() > 1
+
+
 def numbers_as_time(column: pd.Series, options: Options) -> pd.Series:
     """A declared time: dates where the numbers spell them, otherwise a count of bars."""
     values = column.dropna()
@@ -65,6 +83,9 @@ def numbers_as_time(column: pd.Series, options: Options) -> pd.Series:
         if options.date_format or dates.notna().mean() > 0.8:
             _refuse_unread(values.map("{:.0f}".format), dates)
             return nanoseconds(dates).reindex(column.index)
+    distinct = values.drop_duplicates()
+    if spelling is None and ((kinds := _numeric_kinds(distinct)) > 0).mean() > 0.8:
+        _refuse_mixed(distinct, kinds)
     if (fractional := values % 1 != 0).any():
         cause = (
             f"{quoted(column.name)} is {values[fractional].iloc[0]:g} in row {fractional.idxmax()},"
@@ -89,6 +110,8 @@ def text_as_time(text: pd.Series, options: Options) -> pd.Series:
         if dates is None or dates.hasnans:
             dates = _spelt_out(local, options)
     _refuse_unread(distinct, dates)
+    if not options.date_format:
+        _refuse_mixed(distinct, _text_kinds(distinct))
     return nanoseconds(dates).take(codes).set_axis(text.index)
 
 
@@ -120,6 +143,8 @@ def _dates_in_numbers(values: pd.Series) -> bool:
     ordered = values.is_monotonic_increasing or values.is_monotonic_decreasing
     if spelling is not None:
         return timely or (spelling == "%Y" and (ordered or is_unnamed(str(values.name))))
+    if values.min() >= 1800 and _numeric_kinds(values).between(1, 3).all():
+        return bool((values % 1 == 0).all())  # Years, months and days, mixed.
     # A count of periods. A duration has such a name too, but the rows are not in its order.
     return name == ["date"] or (ordered and len(name) == 1 and (timely or name[0] in _COUNTS))
 
@@ -128,19 +153,40 @@ def _numeric_spelling(values: pd.Series) -> str | None:
     low, high = values.min(), values.max()
     if low > 10_000 and high < 80_000 and {"date", "datum"} & {*words(str(values.name))}:
         return "D"  # A spreadsheet's day numbers.
-    spellings = {
-        "%Y": (1800, 2200),
-        "%Y%m": (1800_01, 2200_12),
-        "%Y%m%d": (1800_01_01, 2200_12_31),
-        "s": (3e8, 4e9),
-        "ms": (3e11, 4e12),
-        "us": (3e14, 4e15),
-        "ns": (3e17, 4e18),
-    }
-    for spelling, (first, last) in spellings.items():
+    for spelling, (first, last) in _RANGES.items():
         if first <= low and high <= last and ("%" not in spelling or (values % 1 == 0).all()):
             return spelling
     return None
+
+
+def _numeric_kinds(values: pd.Series) -> pd.Series:
+    """Each number's own spelling, as its place in `_RANGES` from 1; 0 where it is no date."""
+    numbers = values.to_numpy(float)
+    fits = {key: (first <= numbers) & (numbers <= last) for key, (first, last) in _RANGES.items()}
+    fits["%Y%m"] &= (numbers - 1) % 100 < 12
+    fits["%Y%m%d"] &= (numbers // 100 - 1) % 100 < 12
+    return pd.Series(np.select(list(fits.values()), range(1, len(fits) + 1)), values.index)
+
+
+def _text_kinds(text: pd.Series) -> pd.Series:
+    """0 for a quarter, 1 for a year, 2 for a month, and 3 for a day."""
+    short = text[text.str.len() <= len("September, 2020")]
+    parts = short.str.count(r"\d+|[A-Za-z]{3,}").clip(upper=3).mask(short.str.contains("[Qq]"), 0)
+    return parts.reindex(text.index, fill_value=3)
+
+
+def _refuse_mixed(values: pd.Series, kinds: pd.Series) -> None:
+    if kinds.nunique() > 1:
+        usual = kinds == kinds.mode()[0]
+        one, other = (
+            f"{quoted(str(values[row]).removesuffix('.0'))} in row {row}"
+            for row in (usual.idxmax(), usual.idxmin())
+        )
+        cause = (
+            f"{quoted(values.name)} mixes spellings of dates ({one}, {other}), so its rows have no "
+            "order in time. Keep the rows of one kind, or correct the others."
+        )
+        raise Unsettled(Problem(cause))
 
 
 def _from_numbers(values: pd.Series, spelling: str) -> pd.Series:

@@ -1,12 +1,14 @@
 """A table with time, turned into ordered, labelled rows without a look at the future."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
-from ensemble_lab.data.dataset import Market
+from ensemble_lab.data import returns
+from ensemble_lab.data.adjusted import check_price
+from ensemble_lab.data.dataset import Dataset, Market
 from ensemble_lab.data.names import name_key
 from ensemble_lab.data.options import PERIODS, Options
 from ensemble_lab.data.panel import Panel
@@ -32,9 +34,12 @@ class Rows:
     label_end: np.ndarray | None = None
     entity: np.ndarray | None = None
     market: Market | None = None
+    no_market: str = Dataset.no_market
 
 
-def arrange(table: pd.DataFrame, features: list[str], options: Options, notes: list[str]) -> Rows:
+def arrange(
+    table: pd.DataFrame, features: list[str], options: Options, notes: list[str], caveats: list[str]
+) -> Rows:
     """Sort a typed table by time and entity, and build its labels, features and market."""
     table = _usable(table, options, notes)
     table = table.sort_values([name for name in (options.time, options.entity) if name])
@@ -52,6 +57,9 @@ def arrange(table: pd.DataFrame, features: list[str], options: Options, notes: l
     assets = f" and {table[options.entity].nunique():,} entities" if options.entity else ""
     notes.append(f"{len(panel.dates):,} dates from {show(time[0])} to {show(time[-1])}{assets}.")
 
+    untradable = None if options.forward else _check_timing(table, panel, options, caveats)
+    if options.price:
+        check_price(table, panel, options, notes)
     X = _features(table, features, panel, options, notes)
     if options.forward:
         target = _forward_return(table, panel, options, notes)
@@ -59,16 +67,21 @@ def arrange(table: pd.DataFrame, features: list[str], options: Options, notes: l
     else:
         target, label_end = table[options.target], _label_end(table, panel, options, notes)
 
-    market = None
+    rows = Rows(X, target, time, label_end, entity)
     names = (
         np.full(len(time), options.price or options.target, object) if entity is None else entity
     )
     if options.price:
-        market = panel.market(X, names, panel.next_return(table[options.price].to_numpy()))
-    elif _is_next_return(target, label_end, panel):
-        market = panel.market(X, names, target.to_numpy())
-        notes.append(f"A backtest takes {quoted(target.name)} as the return to the next date.")
-    return Rows(X, target, time, label_end, entity, market)
+        next_return = panel.next_return(table[options.price].to_numpy())
+        return replace(rows, market=panel.market(X, names, next_return))
+    if reason := returns.why_untradable(target, label_end, panel) or untradable:
+        return replace(rows, no_market=reason)
+    assumption = (
+        f"A backtest takes {quoted(target.name)} as the simple return from each row's date to the "
+        "next. If it is an earlier or a longer return, the backtest is wrong; use dataset.price."
+    )
+    notes.append(assumption)
+    return replace(rows, market=panel.market(X, names, target.to_numpy(), assumption))
 
 
 def show(time: np.generic) -> str:
@@ -137,6 +150,19 @@ def likely_entity(table: pd.DataFrame, time: str, options: Options) -> str | Non
         if not table.duplicated([time, name]).any():
             return str(name)
     return None
+
+
+def _check_timing(
+    table: pd.DataFrame, panel: Panel, options: Options, caveats: list[str]
+) -> str | None:
+    if not panel.has_one_row_each:  # Labels overlap whether or not the assets were declared.
+        entity = likely_entity(table, str(options.time), options)
+        if entity is None:
+            return None
+        asset = pd.factorize(table[entity], sort=True)[0]
+        order = np.lexsort((asset, panel.date))
+        table, panel = table.iloc[order], Panel(panel.time[order], asset[order])
+    return returns.check_timing(table, panel, options, caveats)
 
 
 def _features(
@@ -248,12 +274,3 @@ def _label_end(table: pd.DataFrame, panel: Panel, options: Options, notes: list[
         )
     # An empty span would overlap nothing and escape the purge, so it runs to the next date.
     return np.where(end > panel.time, end, panel.label_end(1)).astype(panel.time.dtype)
-
-
-def _is_next_return(target: pd.Series, label_end: np.ndarray, panel: Panel) -> bool:
-    """Whether the target can be each asset's simple return from its date to the next."""
-    if target.dtype.kind != "f" or not -1 <= target.min() < 0 or (target.dropna() % 1 == 0).all():
-        return False
-    one_row_each = ((np.diff(panel.date) > 0) | (np.diff(panel.asset) > 0)).all()
-    inner = panel.time < panel.dates[-1]
-    return bool(one_row_each and (label_end == panel.label_end(1))[inner].all())

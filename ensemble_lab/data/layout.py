@@ -5,10 +5,11 @@ import re
 import numpy as np
 import pandas as pd
 
+from ensemble_lab.data.dates import mixes_spellings
 from ensemble_lab.data.missing import MISSING
 from ensemble_lab.data.names import name_key, tidy
 from ensemble_lab.data.options import FileOptions
-from ensemble_lab.data.problems import Problem, Unsettled, quoted
+from ensemble_lab.data.problems import Problem, Unsettled, listed, quoted
 from ensemble_lab.errors import InputError, counted, require_number
 
 HEAD_ROWS = 200  # The header must be among these.
@@ -85,20 +86,31 @@ def _blank_rows(grid: pd.DataFrame) -> pd.Index:
 def _choose_table(grid: pd.DataFrame, options: FileOptions) -> pd.DataFrame:
     starts = [grid.index[0], *_further_headers(grid)]
     if options.table == "all":
-        keys = {tuple(map(name_key, _cells(grid, row))) for row in starts}
-        if len(keys) > 1:
-            raise InputError("dataset.table=all joins tables with one header, but these differ.")
+        if obstacle := _why_apart(grid, starts):
+            cause = f"dataset.table=all cannot join these tables: {obstacle}. Choose one of them."
+            raise Unsettled(Problem(cause, {"table": 1}))
         return grid.drop(index=starts[1:])
     if options.table is None and len(starts) > 1:
         cause = (
             f"A second table starts in row {starts[1]}, below the one in row {starts[0]}. Choose "
-            f"with dataset.table (1 to {len(starts)}), or join them with dataset.table=all."
+            f"with dataset.table (1 to {len(starts)})"
+            + ("." if _why_apart(grid, starts) else ", or join them with dataset.table=all.")
         )
         raise Unsettled(Problem(cause, {"table": 1}))
     number = 1 if options.table is None else options.table
     require_number("dataset.table", number, 1, len(starts), whole=True)
     ends = [*starts[1:], grid.index[-1] + 1]
     return grid.loc[starts[int(number) - 1] : ends[int(number) - 1] - 1]
+
+
+def _why_apart(grid: pd.DataFrame, starts: list[int]) -> str | None:
+    """Why the tables whose headers are in these rows cannot be joined, if so."""
+    if len({tuple(map(name_key, _cells(grid, row))) for row in starts}) > 1:
+        return "their headers differ"
+    first = grid.iloc[:, 0].reindex(np.add(starts, 1)).dropna().str.strip()
+    if mixes_spellings(first):
+        return f"their first column mixes spellings of dates ({listed(first.tolist(), 3)})"
+    return None
 
 
 def _further_headers(grid: pd.DataFrame) -> list[int]:

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from difflib import get_close_matches
 
@@ -70,12 +70,16 @@ def resolve(options: Options, columns: Iterable[str]) -> Options:
     spellings = {name_key(name): name for name in reversed(columns)} | {n: n for n in columns}
     problems = []
 
+    def meant(key: str) -> dict[str, str]:
+        """The spellings that a wrong name may stand for: the target has no other use."""
+        target = name_key(options.target) if key not in ("target", "price") else None
+        return {spelt: name for spelt, name in spellings.items() if name_key(name) != target}
+
     def find(key: str, name: str) -> str | None:
         found = spellings.get(tidy(name), spellings.get(name_key(name)))
         if found is None:
-            problems.append(
-                f"dataset.{key}: there is no column {quoted(name)}. {suggest(name, columns)}"
-            )
+            near = suggest(name, list(dict.fromkeys(meant(key).values())))
+            problems.append(f"dataset.{key}: there is no column {quoted(name)}. {near}")
         return found
 
     changes: dict = {role: find(role, name) for role, name in options.roles.items()}
@@ -83,7 +87,7 @@ def resolve(options: Options, columns: Iterable[str]) -> Options:
         if names := getattr(options, key):
             changes[key] = tuple(dict.fromkeys(find(key, name) for name in names))
     if problems:
-        remedy = _nearest(options, changes, spellings)
+        remedy = _nearest(options, changes, meant)
         raise Unsettled(*(Problem(cause, remedy) for cause in problems))
     if options.target is None and options.price is None:
         raise InputError(
@@ -93,16 +97,17 @@ def resolve(options: Options, columns: Iterable[str]) -> Options:
     return replace(options, **changes)
 
 
-def _nearest(options: Options, found: dict, spellings: dict[str, str]) -> dict:
+def _nearest(options: Options, found: dict, meant: Callable[[str], dict[str, str]]) -> dict:
     """The options that hold an unknown name, corrected; nothing if a name is near no column."""
     remedy: dict = {}
     for key, value in found.items():
         many = isinstance(value, tuple)
         if None in (value if many else [value]):
             typed = getattr(options, key) if many else [getattr(options, key)]
+            spellings = meant(key)
             near = [get_close_matches(name_key(name), spellings, n=1) for name in typed]
             if not all(near):
                 return {}
-            names = tuple(spellings[match] for (match,) in near)
+            names = tuple(dict.fromkeys(spellings[match] for (match,) in near))
             remedy[key] = names if many else names[0]
     return remedy

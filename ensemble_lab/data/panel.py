@@ -40,6 +40,15 @@ class Panel:
         """Whether the dates are closer together than weeks."""
         return self.dates.dtype.kind == "M" and bool(self.step < 5 * _DAY)
 
+    @property
+    def has_one_row_each(self) -> bool:
+        """Whether no asset has two rows on one date."""
+        return bool(((np.diff(self.date) > 0) | (np.diff(self.asset) > 0)).all())
+
+    def rows_after(self, rows: np.ndarray, steps: np.ndarray) -> np.ndarray:
+        """The same asset's row each of `steps` dates later, or -1. Shape (steps, rows)."""
+        return self._rows_on(self.date[rows] + steps[:, None], self.asset[rows])
+
     def shifted(self, values: np.ndarray, periods: int) -> np.ndarray:
         """Each asset's value exactly `periods` later (or earlier); NaN where it has no such row."""
         return self._values_on(values, self._date_after(periods))
@@ -73,18 +82,24 @@ class Panel:
         ranks = X.select_dtypes(float).groupby(self.date).rank(method="max", pct=True)
         return pd.concat([ranks, X.select_dtypes(exclude=float)], axis=1)[X.columns]
 
-    def market(self, X: pd.DataFrame, entity: np.ndarray, next_return: np.ndarray) -> Market:
+    def market(
+        self, X: pd.DataFrame, entity: np.ndarray, next_return: np.ndarray, *caveats: str
+    ) -> Market:
         """What a backtest trades, given each row's return to the next date."""
         next_time = self.dates[np.minimum(self.date + 1, len(self.dates) - 1)]
         next_return = np.where(next_time > self.time, next_return, np.nan)
-        return Market(X.reset_index(drop=True), self.time, entity, next_return, next_time)
+        return Market(X.reset_index(drop=True), self.time, entity, next_return, next_time, caveats)
 
     def _date_after(self, periods: int) -> np.ndarray:
         """The position of the date `periods` after each row's; -1 where there is none."""
         return pd.Index(self._period).get_indexer(self._period + periods)[self.date]
 
     def _values_on(self, values: np.ndarray, date: np.ndarray) -> np.ndarray:
+        row = self._rows_on(date, self.asset)
+        return np.where(row < 0, np.nan, values[row])
+
+    def _rows_on(self, date: np.ndarray, asset: np.ndarray) -> np.ndarray:
         width = self.asset.max() + 1
-        keys, wanted = self.date * width + self.asset, date * width + self.asset
+        keys, wanted = self.date * width + self.asset, date * width + asset
         row = np.minimum(np.searchsorted(keys, wanted), len(keys) - 1)
-        return np.where(keys[row] == wanted, values[row], np.nan)
+        return np.where(keys[row] == wanted, row, -1)

@@ -1,5 +1,6 @@
 """The one path from a DataFrame to a Dataset."""
 
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -7,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ensemble_lab.data import safety
-from ensemble_lab.data.columns import type_columns
+from ensemble_lab.data.columns import type_columns, type_unused
 from ensemble_lab.data.dataset import Dataset
 from ensemble_lab.data.dates import holds_dates
 from ensemble_lab.data.history import Rows, arrange
@@ -53,18 +54,23 @@ def build(frame: pd.DataFrame, options: Options, usual_decimal: str | None = "po
 
     `usual_decimal` decides numbers such as 1.234 where no other value does; None refuses them.
     """
+    labels = _row_labels(frame.index)
     frame = name_columns(_with_index(frame, options))
     options = resolve(options, frame.columns)
     if frame.empty:
         raise InputError("The table has a header but no rows.")
     notes: list[str] = []
+    caveats: list[str] = []
     features = _features(frame, options)
     table = type_columns(frame, features, options, usual_decimal, notes)
     safety.check_time(table, features, options)
+    # A column that is left out still shows that the rows have dates, or what the target is.
+    table = pd.concat([table, type_unused(frame.drop(columns=table.columns), options)], axis=1)
     features = safety.informative(table, features, options, notes)
     if options.time:
-        rows = arrange(table, features, options, notes)
+        rows = arrange(table, features, options, notes, caveats)
     else:
+        caveats += safety.ignored_dates(frame, table, features, options)
         rows = Rows(table[features], table[options.target])
 
     labelled = np.flatnonzero(rows.target.notna())
@@ -87,13 +93,29 @@ def build(frame: pd.DataFrame, options: Options, usual_decimal: str | None = "po
         classes=classes,
         weight=_weights(table.loc[X.index, options.weight]) if options.weight else None,
         market=rows.market,
-        notes=(*_summary(X, y, str(target.name), classes), *notes),
+        no_market=rows.no_market,
+        source_row=labels[frame.index.get_indexer(X.index)],
+        notes=(*_summary(X, y, str(target.name), classes), *notes, *caveats),
+        caveats=tuple(caveats),
         **{name: values[labelled] for name, values in timing.items() if values is not None},
     )
     if options.time and not options.entity:
         data = data.take(_order_within_dates(data))
     data.X.index = pd.RangeIndex(len(data))
+    if labels.dtype.kind == "i" and np.all(data.source_row == np.arange(len(data))):
+        return replace(data, source_row=None)
     return data
+
+
+def _row_labels(index: pd.Index) -> np.ndarray:
+    """The index, if it tells rows apart by numbers, plain dates or text; otherwise positions."""
+    if index.nlevels == 1 and index.is_unique and not index.hasnans:
+        labels = index.to_numpy()
+        if labels.dtype.kind in "iu":
+            return labels.astype(np.int64)
+        if labels.dtype.kind in "fM" or pd.api.types.infer_dtype(labels) == "string":
+            return labels
+    return np.arange(len(index))
 
 
 def _with_index(frame: pd.DataFrame, options: Options) -> pd.DataFrame:

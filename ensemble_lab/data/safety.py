@@ -6,11 +6,13 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from ensemble_lab.data.dates import holds_dates
+from ensemble_lab.data.adjusted import best_price
+from ensemble_lab.data.dates import dates_in_text, holds_dates
+from ensemble_lab.data.formulas import summands
 from ensemble_lab.data.history import likely_entity, show
 from ensemble_lab.data.names import is_unnamed, words
 from ensemble_lab.data.options import Options
-from ensemble_lab.data.problems import Problem, Unsettled, listed, quoted
+from ensemble_lab.data.problems import Problem, Unsettled, listed, override, quoted
 from ensemble_lab.data.target import label
 
 MAX_CATEGORIES = 10_000
@@ -38,6 +40,25 @@ def check_time(table: pd.DataFrame, features: list[str], options: Options) -> No
         name for name in dated if table[name].dtype.kind == "M" or table[name].min() > 9_999
     ]:
         raise Unsettled(*(_further_date(table, name, options) for name in others))
+
+
+def ignored_dates(
+    frame: pd.DataFrame, table: pd.DataFrame, features: list[str], options: Options
+) -> list[str]:
+    """The caveat for rows that have dates but no declared time. `frame` is `table` as written."""
+    used = {*features, *options.roles.values()}
+    dated = [name for name in table if name not in used and holds_dates(table[name])]
+    # Kept numbers are declared to be no dates, but dates that are spelt out remain dates.
+    accepted = (*options.keep, *options.categorical)
+    dated += [name for name in accepted if dates_in_text(frame[name].dropna().astype("str"))]
+    if not dated:
+        return []
+    time = _likeliest_time(table, dated)
+    return [
+        f"The rows have dates ({quoted(time)}), but the split ignores them: it can train on the "
+        "future and on overlapping labels, and such a leak makes the scores too good. To split "
+        f"by date, set {override('time', time)}."
+    ]
 
 
 def informative(
@@ -71,20 +92,34 @@ def check_features(
     `codes` are the rows' classes, or None for regression.
     """
     asked_for = {*options.keep, *(options.features or ())}
+    given = {name for name in X if name in table and (name != options.target or options.forward)}
+    suspects = [([name], cause) for name, cause in _suspects(X, target, codes, options)]
+    rest = given - {name for (name,), _ in suspects}
+    numbers = [name for name in X.select_dtypes(float) if name in rest]
+    if target.dtype.kind == "f" and (names := summands(table.loc[X.index, numbers], target)):
+        cause = f"Together, {listed(names)} are a copy of the target {quoted(target.name)}"
+        suspects.append((names, f"{cause}, which is a weighted sum of them"))
     problems = []
-    for name, cause in _suspects(X, target, codes, options):
-        if name in asked_for:
-            notes.append(f"{cause}; it stays because it was named.")
+    for names, cause in suspects:
+        unasked = [name for name in names if name not in asked_for]
+        it = "it" if len(names) == 1 else "them"
+        if not unasked:
+            notes.append(f"{cause}; kept because the options name {it}.")
+        elif unasked[0] not in given:
+            cause += ". It is built from dataset.price, and dataset.lags=[] builds nothing."
+            problems.append(Problem(cause, {"lags": ()}))
         else:
-            cause += ". Leave it out, or confirm it with dataset.keep."
-            problems.append(Problem(cause, {"drop": [name]}))
+            cause += f". Leave {it} out, or confirm {it} with dataset.keep."
+            problems.append(Problem(cause, {"drop": unasked}))
     if (problems or not X.shape[1]) and _is_price_series(table, options):
         cause = (
             f"The target {quoted(target.name)} moves like a price, and "
             + ("other columns repeat it" if problems else "there are no features")
             + ". dataset.price predicts its next return from its past instead."
         )
-        raise Unsettled(Problem(cause, {"price": target.name}))
+        price = best_price(table, str(target.name), options)
+        remedy = {"price": price} | ({} if price == target.name else {"target": None})
+        raise Unsettled(Problem(cause, remedy))
     if not X.shape[1]:
         problems.append(Problem("No feature is left. Check dataset.features and dataset.drop."))
     for name, column in X.select_dtypes("category").items():
@@ -101,13 +136,18 @@ def _example(column: pd.Series) -> str:
     return f"row {row}: {show(value.to_datetime64()) if column.dtype.kind == 'M' else label(value)}"
 
 
-def _undeclared_time(table: pd.DataFrame, dated: list[str], options: Options) -> Problem:
-    # Of several, the likeliest is a full date, with no gaps, that comes before the others.
+def _likeliest_time(table: pd.DataFrame, dated: list[str]) -> str:
+    """Of several, a full date, with no gaps, that comes before the others."""
+
     def doubt(name: str) -> tuple:
         column = table[name]
-        return column.dtype.kind != "M", bool(_END.search(" ".join(words(name)))), column.hasnans
+        return column.dtype.kind == "f", bool(_END.search(" ".join(words(name)))), column.hasnans
 
-    time = min(dated, key=doubt)
+    return min(dated, key=doubt)
+
+
+def _undeclared_time(table: pd.DataFrame, dated: list[str], options: Options) -> Problem:
+    time = _likeliest_time(table, dated)
     remedy = {"time": time}
     cause = (
         f"{quoted(time)} holds dates ({_example(table[time])}), so a random split would train on "

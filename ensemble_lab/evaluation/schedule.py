@@ -20,8 +20,8 @@ def market_of(data: Dataset) -> Market:
     """The dataset's market, which a backtest cannot do without."""
     if data.market is None:
         raise InputError(
-            "study=backtest needs returns to trade; set dataset.time and dataset.price, "
-            "or try dataset=factor_panel."
+            f"study=backtest needs returns to trade, but {data.no_market} For an example, try "
+            "dataset=factor_panel."
         )
     return data.market
 

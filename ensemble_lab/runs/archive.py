@@ -33,6 +33,7 @@ class ArchiveWriter:
                 "fold": int(fold.fold),
                 "arrays": self._write({name: getattr(fold, name) for name in _ARRAYS}),
                 "influence": self._write(fold.influence),
+                "source": self._write(fold.source),
             }
             for fold in folds
         ]
@@ -49,7 +50,7 @@ class ArchiveWriter:
                 continue
             array = np.ascontiguousarray(values)
             digest = sha256(f"{array.dtype.str}{array.shape}".encode())
-            digest.update(array.data)
+            digest.update(array.reshape(-1).view(np.uint8).data)  # Dates have no buffer.
             names[role] = name = digest.hexdigest()[:24]
             if name not in self._written:
                 self._written.add(name)
@@ -74,6 +75,7 @@ class ArchiveReader:
                 data=fold["data"],
                 fold=fold["fold"],
                 influence={key: self._read(name) for key, name in fold["influence"].items()},
+                source={k: self._read_shared(name) for k, name in fold.get("source", {}).items()},
                 **{
                     role: self._read(name) if role == "forecast" else self._read_shared(name)
                     for role, name in fold["arrays"].items()

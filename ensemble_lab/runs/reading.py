@@ -11,6 +11,7 @@ from ensemble_lab.errors import InputError
 from ensemble_lab.runs.archive import ArchiveReader
 from ensemble_lab.runs.manifest import read_manifest
 from ensemble_lab.runs.results import Predictions, Result, Score
+from ensemble_lab.runs.source import decode
 
 
 class Run:
@@ -57,9 +58,10 @@ class Run:
     def predictions(self) -> pd.DataFrame:
         """One row per cell, fold and test row.
 
-        `row` is a position in the dataset. For classes, `y` is a position in the list of classes,
-        and `forecast` is the positive class's probability; with more than two classes, `forecast`
-        is the likeliest one, and `probability_0`, `probability_1`, ... follow.
+        `row` is the file's row number or the DataFrame's index label, and `date` and `entity` are
+        that row's. For classes, `y` is a position in the list of classes, and `forecast` is the
+        positive class's probability; with more than two classes, `forecast` is the likeliest one,
+        and `probability_0`, `probability_1`, ... follow.
         """
         frames = [
             _long(cell, fold) for cell in self.cells["cell"] for fold in self.fold_predictions(cell)
@@ -107,7 +109,8 @@ class Run:
 
 
 def _long(cell: str, fold: Predictions) -> pd.DataFrame:
-    columns = {"cell": cell, "fold": fold.fold, "row": fold.row, "y": fold.y}
+    columns = {"cell": cell, "fold": fold.fold, "row": fold.row}
+    columns |= {name: decode(values) for name, values in fold.source.items()} | {"y": fold.y}
     if fold.forecast.ndim == 1:
         columns["forecast"] = fold.forecast
     elif fold.forecast.shape[1] == 2:
@@ -115,7 +118,7 @@ def _long(cell: str, fold: Predictions) -> pd.DataFrame:
     else:
         columns["forecast"] = fold.forecast.argmax(axis=1)
         columns |= {f"probability_{k}": column for k, column in enumerate(fold.forecast.T)}
-    extras = {name: getattr(fold, name) for name in ("weight", "date", "path")}
+    extras = {name: getattr(fold, name) for name in ("weight", "path")}
     return pd.DataFrame(columns | {k: v for k, v in extras.items() if v is not None})
 
 

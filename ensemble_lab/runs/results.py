@@ -26,7 +26,7 @@ class Predictions:
     Attributes
     ----------
     data
-        The dataset's fingerprint. Equal `data` and `row` mean the same observation.
+        The hash of the dataset's content. Equal `data` and `row` mean the same observation.
     row
         Positions in the dataset.
     y
@@ -39,6 +39,9 @@ class Predictions:
         Under `combinatorial`, the backtest path of each row.
     influence
         For each of the user's own metrics, which a report cannot run: each row's influence.
+    source
+        The `row`, `date` and `entity` as the user knows them, where the dataset has its own;
+        `source.decode` reads each.
     """
 
     data: str
@@ -51,6 +54,7 @@ class Predictions:
     date_end: np.ndarray | None = None
     path: np.ndarray | None = None
     influence: dict[str, np.ndarray] = field(default_factory=dict)
+    source: dict[str, np.ndarray] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,11 +1,14 @@
 """Turn forecasts into the scores and stored predictions of a result."""
 
+from weakref import WeakKeyDictionary
+
 import numpy as np
 
 from ensemble_lab.data.dataset import Dataset
 from ensemble_lab.evaluation import metrics
 from ensemble_lab.evaluation.folds import Fold, spans_of
 from ensemble_lab.runs import Predictions, Score
+from ensemble_lab.runs.source import encode
 from ensemble_lab.seeds import stream
 from ensemble_lab.studies.base import Cell
 
@@ -13,6 +16,7 @@ LEAK_NOTE = (
     "split=shuffled leaks: training labels overlap test labels, so its scores are too good. "
     "It exists to show the leak."
 )
+_SOURCES: WeakKeyDictionary[Dataset, dict[str, np.ndarray]] = WeakKeyDictionary()
 
 
 def folds_of(cell: Cell) -> list[Fold]:
@@ -21,8 +25,8 @@ def folds_of(cell: Cell) -> list[Fold]:
 
 
 def split_notes(cell: Cell) -> list[str]:
-    """What a report must say about the cell's split."""
-    return [LEAK_NOTE] if cell.split.leaks(cell.data) else []
+    """What a report must say about the cell's split and data."""
+    return [*([LEAK_NOTE] if cell.split.leaks(cell.data) else []), *cell.data.caveats]
 
 
 def scores(
@@ -57,7 +61,7 @@ def predictions(
         for name, metric in cell.metrics.items()
     }
     return Predictions(
-        cell.data.fingerprint,
+        cell.data.content,
         number,
         fold.test,
         test.y,
@@ -67,4 +71,13 @@ def predictions(
         date_end,
         fold.path,
         influence,
+        _source(test),
     )
+
+
+def _source(test: Dataset) -> dict[str, np.ndarray]:
+    """The same arrays for all the cells of one test set, so that they are stored once."""
+    if test not in _SOURCES:
+        columns = {"row": test.source_row, "date": test.time, "entity": test.entity}
+        _SOURCES[test] = {name: encode(v) for name, v in columns.items() if v is not None}
+    return _SOURCES[test]

@@ -77,7 +77,7 @@ FORMS = {
 
 @pytest.mark.parametrize("form", FORMS)
 def test_a_saved_form_equals_its_clean_twin(loans, read, form):
-    assert read(FORMS[form](loans)).fingerprint == prepare(loans, "default").fingerprint
+    assert read(FORMS[form](loans)).content == prepare(loans, "default").content
 
 
 def test_names_match_in_any_case_and_spacing(loans, read):
@@ -92,7 +92,7 @@ def test_a_file_without_a_header_takes_names(loans, read):
     content = text(loans, header=False)
     with pytest.raises(InputError, match=r"row 1 looks like data.*dataset.columns"):
         read(content)
-    assert read(content, columns=list(loans)).fingerprint == prepare(loans, "default").fingerprint
+    assert read(content, columns=list(loans)).content == prepare(loans, "default").content
 
 
 def test_a_label_that_spells_the_targets_name_is_no_header(loans, read):
@@ -122,7 +122,7 @@ def test_every_format_gives_the_same_dataset(loans, tmp_path, name, save):
     saved = loans.astype({"day": "datetime64[s]"}) if name.endswith(("xlsx", "parquet")) else loans
     save(saved.astype(dict.fromkeys(saved.select_dtypes("str"), object)), tmp_path / name)
     data = load(tmp_path / name, "default", time="day")
-    assert data.fingerprint == prepare(loans, "default", time="day").fingerprint
+    assert data.content == prepare(loans, "default", time="day").content
 
 
 def test_several_possible_sheets_need_a_choice(loans, tmp_path):
@@ -147,7 +147,7 @@ def test_several_possible_sheets_need_a_choice(loans, tmp_path):
 def test_dates_in_any_spelling_and_newest_first_equal_their_twin(loans, read, step, spelling):
     loans["when"] = pd.date_range("1967-01-01", periods=40, freq=step)
     data = read(text(loans[::-1], date_format=spelling), time="when")
-    assert data.fingerprint == prepare(loans, "default", time="when").fingerprint
+    assert data.content == prepare(loans, "default", time="when").content
 
 
 def test_ambiguous_dates_stop_until_an_option_settles_them(loans, read):
@@ -155,9 +155,9 @@ def test_ambiguous_dates_stop_until_an_option_settles_them(loans, read):
     content, twin = text(loans, date_format="%d/%m/%Y"), prepare(loans, "default", time="when")
     with pytest.raises(InputError, match=r"'01/02/2020' in row 3.*command: dataset.dayfirst=true"):
         read(content, time="when")
-    assert read(content, time="when", dayfirst=True).fingerprint == twin.fingerprint
+    assert read(content, time="when", dayfirst=True).content == twin.content
     digits = text(loans, date_format="%d%m%Y")
-    assert read(digits, time="when", date_format="%d%m%Y").fingerprint == twin.fingerprint
+    assert read(digits, time="when", date_format="%d%m%Y").content == twin.content
 
 
 def test_dates_in_two_orders_are_refused(read):
@@ -178,15 +178,37 @@ def test_a_second_table_stops_until_one_is_chosen(loans, read, between, row):
     content = text(loans) + between + text(loans[:25])
     with pytest.raises(InputError, match=f"second table starts in row {row}.*dataset.table=1"):
         read(content)
-    assert read(content, table=1).fingerprint == prepare(loans, "default").fingerprint
+    assert read(content, table=1).content == prepare(loans, "default").content
     assert (len(read(content, table=2)), len(read(content, table="all"))) == (25, 65)
 
 
 def test_a_second_table_with_other_columns_is_noticed(loans, read):
     content = text(loans) + "\nregion,count\nZürich,12\n"
-    with pytest.raises(InputError, match="second table starts in row 43"):
+    with pytest.raises(InputError, match="second table starts in row 43") as error:
         read(content)
+    assert "table=all" not in str(error.value)
     assert len(read(content, table=1)) == 40
+
+
+def test_a_table_of_years_is_not_joined_to_one_of_months(read):
+    content = ",x,default\n202001,1,0\n202002,2,1\n\n,x,default\n2020,3,0\n2021,4,1\n"
+    with pytest.raises(InputError, match="second table") as error:
+        read(content)
+    assert "table=all" not in str(error.value)
+    with pytest.raises(InputError, match=r"cannot join.*\(202001, 2020\).*dataset.table=1"):
+        read(content, table="all", time="column_1")
+
+
+@pytest.mark.parametrize(
+    ("usual", "odd"),
+    [("20200{}", "2020"), ("2020010{}", "202001"), ("2020010{}", "0"), ("2020-0{}", "2020Q1"),
+     ("2020-01-0{}", "Jan 2020"), ("160000000{}", "1600000000000")],
+)  # fmt: skip
+def test_a_time_that_mixes_spellings_is_refused(read, usual, odd):
+    times = [*map(usual.format, range(1, 10)), odd]
+    content = "t,x,default\n" + "".join(f"{t},{i},{i % 2}\n" for i, t in enumerate(times))
+    with pytest.raises(InputError, match=f"mixes spellings.*'{odd}' in row 11"):
+        read(content, time="t")
 
 
 def test_rows_of_names_below_the_header_are_settled_in_one_go(read, pasted):
@@ -280,7 +302,7 @@ def test_random_tables_are_read_back(
     [
         ("fred_vix.csv", "VIXCLS", (1_265, 4), 19.59 / 22.47 - 1),
         ("french_5_factors.csv", "Mkt-RF", (714, 5), -0.39),
-        ("german_panel_semicolon.csv", "fkq", (1_370, 15), None),
+        ("german_panel_semicolon.csv", "fkq", (1_370, 13), None),
         ("islr_default.xlsx", "default", (10_000, 3), 0),
         ("yahoo_dax_newest_first.csv", "Close", (2_848, 5), None),
     ],
@@ -290,7 +312,7 @@ def test_real_files_load_within_two_commands(shared_data, pasted, name, target, 
     try:
         data = load(path, target)
     except InputError as error:
-        data = load(path, target, **pasted(error))
+        data = load(path, **{"target": target} | pasted(error))
     assert data.X.shape == shape
     assert first is None or data.y[0] == first
     assert (data.time is None) == name.startswith("islr")

@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 
 from ensemble_lab import InputError, prepare
+from ensemble_lab.evaluation.schedule import market_of
 
 PANEL = {"time": "date", "entity": "asset", "price": "close"}
 
@@ -29,7 +30,7 @@ def test_forward_returns_equal_those_of_a_wide_table(stocks, horizon):
 @pytest.mark.parametrize("options", [PANEL, {"time": "date", "target": "close"}])
 def test_the_order_of_rows_changes_nothing(stocks, options):
     shuffles = [stocks.sample(frac=1, random_state=seed) for seed in range(3)]
-    assert len({prepare(frame, **options).fingerprint for frame in [stocks, *shuffles]}) == 1
+    assert len({prepare(frame, **options).content for frame in [stocks, *shuffles]}) == 1
 
 
 def test_an_asset_that_lacks_a_month_gets_no_two_month_label(stocks):
@@ -112,8 +113,23 @@ def test_a_ready_made_return_is_tradable_only_over_one_period(stocks):
     options = {"target": "ret", "time": "date", "entity": "asset"}
     market = prepare(frame, classes="sign", **options).market
     np.testing.assert_array_equal(market.next_return[:33], frame.ret[:33])
-    assert prepare(frame, horizon=2, **options).market is None
-    assert prepare(frame.assign(ret=frame.ret * 100), **options).market is None
+    assert "'ret' as the simple return from each row's date to the next" in market.caveats[0]
+
+
+@pytest.mark.parametrize(
+    ("scale", "options", "reason"),
+    [
+        (0.1, {"horizon": 2}, "span several dates"),
+        (10, {}, "in percent"),
+        (0.1, {"entity": None}, "several rows share a date"),
+        (0.1, {"entity": None, "time": None, "drop": "date"}, "have no time"),
+    ],
+)
+def test_a_backtest_is_refused_with_the_real_reason(stocks, scale, options, reason):
+    options = {"time": "date", "entity": "asset"} | options
+    data = prepare(stocks.assign(value=stocks.value * scale), "value", **options)
+    with pytest.raises(InputError, match=reason):
+        market_of(data)
 
 
 def test_assets_priced_on_different_days_are_aligned_on_request(stocks, pasted):
@@ -121,7 +137,7 @@ def test_assets_priced_on_different_days_are_aligned_on_request(stocks, pasted):
     with pytest.raises(InputError, match="at different times") as error:
         prepare(staggered, **PANEL)
     aligned = prepare(staggered, **PANEL | pasted(error.value))
-    assert aligned.fingerprint == prepare(stocks, **PANEL).fingerprint
+    assert aligned.content == prepare(stocks, **PANEL).content
 
 
 @pytest.mark.parametrize(
@@ -152,4 +168,4 @@ def test_prices_of_several_assets_need_an_entity(stocks):
 
 def test_an_index_can_hold_time_and_entity(stocks):
     indexed = prepare(stocks.set_index(["date", "asset"]), **PANEL)
-    assert indexed.fingerprint == prepare(stocks, **PANEL).fingerprint
+    assert indexed.content == prepare(stocks, **PANEL).content

@@ -30,7 +30,19 @@ def test_undeclared_dates_stop_the_run_and_the_remedy_works(loans, pasted, name,
     with pytest.raises(InputError, match=f"'{name}' holds dates \\(row 0: ") as error:
         prepare(loans, "default")
     assert prepare(loans, "default", **pasted(error.value)).time is not None
-    assert prepare(loans, "default", drop=[name]).time is None
+    for left_out in ({"drop": [name]}, {"features": ["income"]}):
+        data = prepare(loans, "default", **left_out)
+        assert data.time is None and data.caveats[0] == data.notes[-1]
+        assert f"set dataset.time={name}." in data.caveats[0]
+
+
+def test_only_dates_that_the_split_ignores_bring_a_caveat(loans):
+    assert prepare(loans, "default", features=["income"]).caveats == ()
+    assert prepare(loans.assign(day=DAYS), "default", time="day").caveats == ()
+    assert "('day')" in prepare(loans.assign(day=DAYS), "default", keep="day").caveats[0]
+    mixed = [*MONTHS.strftime("%Y%m").astype(int)[:37], 2020, 2021, 2022]
+    with pytest.raises(InputError, match=r"(?s)'x' holds dates.*mixes spellings"):
+        prepare(loans.assign(x=mixed), "default")
 
 
 @pytest.mark.parametrize("index", [DAYS, DAYS.strftime("%Y-%m-%d")])
@@ -84,6 +96,20 @@ def test_identifiers_and_copies_stop_the_run_until_confirmed(loans, name, make, 
 def test_a_transformed_target_is_a_copy_too(loans):
     with pytest.raises(InputError, match="'log' is a copy"):
         prepare(loans.assign(log=np.log(loans.amount)), "amount")
+
+
+def test_columns_that_add_up_to_the_target_are_a_copy_too(pasted):
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(rng.random((200, 5)), columns=[*"abcde"])
+    frame = frame.assign(y=frame.b - 2 * frame.d + 1, e=frame.e.where(frame.e > 0.95)).round(4)
+    frame.loc[:9, "b"] = np.nan
+    with pytest.raises(InputError, match="Together, b, d are a copy") as error:
+        prepare(frame, "y")
+    assert list(prepare(frame, "y", **pasted(error.value)).X) == ["a", "c", "e"]
+    assert prepare(frame, "y", keep=["b", "d"]).X.shape[1] == 5
+    noisy = frame.assign(y=frame.y + 0.03 * rng.normal(size=200))
+    noisy.loc[50, ["d", "y"]] = [1e6, -2e6]  # Alone, this row makes the fit look exact.
+    assert prepare(noisy, "y").X.shape[1] == 5
 
 
 def test_the_return_whose_sign_is_the_label_is_refused():
