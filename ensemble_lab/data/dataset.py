@@ -126,17 +126,24 @@ class Dataset:
     @cached_property
     def content(self) -> str:
         """A hash of the observations, whatever file or generator they came from."""
-        digest = blake2b(repr((self.target, self.classes, self.noise)).encode(), digest_size=16)
-        parts = [self.X, *(getattr(self, name) for name in _PER_ROW)]
-        if self.market is not None:
-            parts += vars(self.market).values()
-        for part in parts:
-            frame = pd.DataFrame(part)
-            kinds = [
-                (list(kind.categories), kind.ordered) if kind == "category" else str(kind)
-                for kind in frame.dtypes
-            ]
-            digest.update(repr((list(frame.columns), kinds)).encode())
-            if len(frame.columns):
-                digest.update(pd.util.hash_pandas_object(frame, index=False).to_numpy().tobytes())
-        return digest.hexdigest()
+        market = vars(self.market).values() if self.market else ()
+        return _hash((self.labels, self.target, self.noise), [self.X, *market])
+
+    @cached_property
+    def labels(self) -> str:
+        """A hash of all but the features. Where it is equal, forecasts can be paired by row."""
+        return _hash(self.classes, [getattr(self, name) for name in _PER_ROW])
+
+
+def _hash(facts: object, parts: list) -> str:
+    digest = blake2b(repr(facts).encode(), digest_size=16)
+    for part in parts:
+        frame = pd.DataFrame(part)
+        kinds = [
+            (list(kind.categories), kind.ordered) if kind == "category" else str(kind)
+            for kind in frame.dtypes
+        ]
+        digest.update(repr((list(frame.columns), kinds)).encode())
+        if len(frame.columns):
+            digest.update(pd.util.hash_pandas_object(frame, index=False).to_numpy().tobytes())
+    return digest.hexdigest()

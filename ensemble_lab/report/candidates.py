@@ -23,11 +23,18 @@ _SETTING = (
     "study.missing_return",
     "study.periods_per_year",
 )
+# These change what a model sees, and not what it is tested on.
+_FEATURES = ("dataset.features", "dataset.drop", "dataset.lags", "dataset.normalize")
 
 
 def problem_keys(keys: Sequence[str]) -> list[str]:
     """The keys that set the problem, rather than a way of solving it."""
-    return [key for key in keys if key in _SETTING or key.partition(".")[0] in ("dataset", "split")]
+    return [
+        key
+        for key in keys
+        if key in _SETTING
+        or (key.partition(".")[0] in ("dataset", "split") and key not in _FEATURES)
+    ]
 
 
 @dataclass(frozen=True, eq=False)

@@ -165,7 +165,7 @@ class Backtest(Study):
             [Score(name, float(value)) for name, value in figures.items()] + signal.metrics,
             {name: pd.DataFrame(columns) for name, columns in tables.items()},
             signal.predictions,
-            self._notes(universe, per_year),
+            [*cell.data.caveats, *market_of(cell.data).caveats, *self._notes(universe, per_year)],
         )
 
     def _notes(self, universe: Universe, per_year: float | None) -> list[str]:

@@ -61,7 +61,7 @@ def predictions(
         for name, metric in cell.metrics.items()
     }
     return Predictions(
-        cell.data.content,
+        cell.data.labels,
         number,
         fold.test,
         test.y,

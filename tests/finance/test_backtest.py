@@ -221,3 +221,12 @@ def test_the_spelling_of_two_classes_does_not_decide_what_is_bought(labels):
     cell = Cell(study, panel(frame, target="outcome"), forest(), None, 0)
     found = {score.metric: score.value for score in study.run([cell], 1)[0].scores}
     assert found["excess_return"] > 0.04
+
+
+def test_a_ready_made_return_is_traded_with_its_assumption_stated():
+    frame = random_table(0)
+    frame["gain"] = frame.groupby("asset")["price"].shift(-1) / frame["price"] - 1
+    data = prepare(frame.drop(columns="price"), "gain", time="date", entity="asset")
+    study = Backtest(size=2, warmup=20)
+    (result,) = study.run([Cell(study, data, forest(), None, 0)], 1)
+    assert any("A backtest takes 'gain'" in note for note in result.notes)

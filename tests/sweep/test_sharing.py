@@ -136,3 +136,9 @@ def test_a_key_that_applies_to_no_cell_is_named(lab):
 
 def test_a_key_of_another_option_names_that_option(lab):
     assert "add dataset=coqueret or file" in lab.refusal("dataset.path=loans.csv")
+
+
+def test_feature_sets_are_compared_on_the_same_rows(lab):
+    cells = "dataset=credit estimator=linear report=tables"
+    text = lab.command("-m", cells, "dataset.features=[Age],[Age,Income,Records]")[1]
+    assert "a clear lead" in " ".join(text.split())
