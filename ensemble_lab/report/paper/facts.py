@@ -44,7 +44,7 @@ def _nodes(rows: pd.DataFrame) -> _Named:
     for node in rows.to_dict("records"):
         name = f"{names[node['parent']]}.{node['answer']}" if node["parent"] else "root"
         names[node["node"]] = name
-        for column in ("feature", "question", "rows", "share_of_rows", "impurity", "value"):
+        for column in ("feature", "rows", "share_of_rows", "impurity", "value"):
             yield f"{name} {column}", node[column]
         yield f"{name} sum", node["rows"] * node["value"]
         yield f"{name} cut on {node['feature']}", node["threshold"]

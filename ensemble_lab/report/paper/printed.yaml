@@ -129,10 +129,10 @@ topics:
       - {name: "From 1 carat: price", printed: "8,142", ours: root.no value}
       - {name: "From 1 carat: cut", printed: "1.5", ours: root.no cut on carat}
       - {name: "Very large: share", printed: "12%", ours: root.no.no share_of_rows}
-      - {name: "Very large: price, in round thousands", printed: "12,000", step: 1000, ours: root.no.no value}
+      - {name: "Very large: price, to 1,000", printed: "12,000", step: 1000, ours: root.no.no value}
       - {name: "Large: share", printed: "24%", ours: root.no.yes share_of_rows}
       - {name: "Large: price", printed: "6,140", ours: root.no.yes value}
-      - {name: "Large: question", printed: "clarity is I1, SI2, SI1, VS2", ours: root.no.yes question}
+      - {name: "Large: split on", printed: clarity, ours: root.no.yes feature}
       - {name: "Large, low clarity: price", printed: "5,371", ours: root.no.yes.yes value}
       - {name: "Large, high clarity: price", printed: "8,535", ours: root.no.yes.no value}
 
@@ -193,29 +193,31 @@ topics:
     title: the forest and XGBoost on returns
     run: [experiment=stock_ensembles, *rows, seed=range(39), study.permutations=0]
     by: [estimator]
-    note: &random These depend on R's random numbers, so they can match only in distribution.
+    note: >-
+      Forecasts for three rows, and importance as gain. They depend on R's random numbers, so they
+      can match only in distribution.
     otherwise: &chance >-
       The notebook shows one random draw, and one such figure in 20 falls outside the range.
     figures:
-      - name: "Forest: forecast, row {}"
+      - name: "Forest: row {}"
         each: [1, 1000]
         printed: ["-0.05031840", "-0.03475235"]
         ours: "random forest: row {} value"
-      - name: "Forest: forecast, row 3333"
+      - name: "Forest: row 3333"
         printed: "0.22706953"
         ours: "random forest: row 3333 value"
         why: &unusual >-
           The notebook's draw is unusual for R too. Over seeds 101 to 200, randomForest 4.7 gave at
           most 0.223 for row 3333 (mean 0.156) and at most 2.99 for Mkt_Cap (mean 2.71).
-      - name: "Forest: importance of Mkt_Cap"
+      - name: "Forest: gain, Mkt_Cap"
         printed: "3.004441"
         ours: "random forest: gain of Mkt_Cap"
         why: *unusual
-      - name: "Forest: importance of {}"
+      - name: "Forest: gain, {}"
         each: [Vol_1M, P2B, D2E, Prof_Marg]
         printed: ["3.274516", "2.818915", "2.576378", "2.896019"]
         ours: "random forest: gain of {}"
-      - name: "XGBoost: forecast, row {}"
+      - name: "XGBoost: row {}"
         each: *numbers
         printed: ["0.017173918", "-0.007077186", "0.048499655"]
         ours: "XGBoost: row {} value"
@@ -234,7 +236,7 @@ topics:
       - estimator.max_features=4
       - estimator.max_samples=3000
       - estimator.voting=hard
-    note: *random
+    note: These depend on R's random numbers, so they can match only in distribution.
     otherwise: *chance
     figures:
       - name: Votes for up, row {}
