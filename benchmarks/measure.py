@@ -13,6 +13,7 @@ from time import perf_counter, sleep
 from typing import Any, NamedTuple
 
 import psutil
+from joblib.externals.loky import get_reusable_executor
 
 CORES = os.process_cpu_count() if hasattr(os, "process_cpu_count") else os.cpu_count()
 PEERS = Path(__file__).parent / "peers"
@@ -38,6 +39,7 @@ def fastest(work: Callable[[], Any], budget: float = 3) -> tuple[float, Any]:
 
 def _with_peak(function: Callable, arguments: tuple) -> Timing:
     seconds, answer = function(*arguments)
+    get_reusable_executor().shutdown(kill_workers=True)  # Or joblib's idle workers delay the exit.
     # Unlike getrusage, this mark is not inherited from the parent.
     status = Path("/proc/self/status").read_text()
     return Timing(seconds, int(status.split("VmHWM:")[1].split()[0]) / 1024, answer)

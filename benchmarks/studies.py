@@ -6,6 +6,7 @@ from contextlib import chdir, redirect_stderr, redirect_stdout
 from io import StringIO
 
 import numpy as np
+import pandas as pd
 from joblib import Parallel, delayed
 from measure import CORES, compare, fastest, heading, isolated
 from sklearn.ensemble import AdaBoostClassifier, BaggingClassifier, RandomForestRegressor
@@ -29,18 +30,32 @@ SCHEMES = [np.ones_like, np.array, lambda c: 1 - c**2]
 ALL_SCHEMES = "weighting=uniform,accuracy,variance"
 
 
+def quiet_run(*overrides: str) -> tuple:
+    """The cells and results of `run` with an empty store."""
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        chdir(folder),
+        redirect_stdout(StringIO()),
+        redirect_stderr(StringIO()),
+    ):
+        done = ensemble_lab.run(*overrides, "report=tables")
+        return done.cells, done.results
+
+
+def mean_of(metric: str, results: pd.DataFrame) -> float:
+    return results.query(f"metric == '{metric}' and partition == 'test'")["value"].mean()
+
+
 def ours(metric: str, *overrides: str) -> tuple:
-    """`run` with an empty store, from composing the config to writing the run folder."""
+    """All of `run`, from composing the config to writing the tables."""
+    quiet_run(*overrides)  # The peers' imports are not timed either.
+    return fastest(lambda: mean_of(metric, quiet_run(*overrides)[1]), budget=1.5)
 
-    def work() -> float:
-        quiet = StringIO()
-        with tempfile.TemporaryDirectory() as folder, chdir(folder):  # noqa: SIM117
-            with redirect_stdout(quiet), redirect_stderr(quiet):
-                results = ensemble_lab.run(*overrides, "report=tables").results
-        return results.query(f"metric == '{metric}' and partition == 'test'")["value"].mean()
 
-    work()  # The peers' imports are not timed either.
-    return fastest(work)
+def cell_seconds(*overrides: str) -> tuple:
+    """Start-up aside: the time that the run itself records for its one cell, best of two."""
+    runs = [quiet_run(*overrides) for _ in range(2)]
+    return min(cells["seconds"][0] for cells, _ in runs), mean_of("auc", runs[0][1])
 
 
 def halves(data: ensemble_lab.Dataset) -> list:
@@ -123,7 +138,7 @@ def direct(name: str, rows: int) -> tuple:
         return [roc_auc_score(t, score.reshape(len(t), -1)[:, -1]) for t, score in scored][1]
 
     with threadpool_limits(1):
-        return fastest(work)
+        return min(fastest(work) for _ in range(2))
 
 
 def shared_work() -> None:
@@ -151,11 +166,11 @@ def shared_work() -> None:
 def libraries() -> None:
     heading("Cells whose time is another library's")
     for name, rows, *options in [
-        ("xgboost", 200_000, "estimator.n_estimators=1000"),
-        ("adaboost", 200_000),
+        ("xgboost", 100_000, "estimator.n_estimators=1000"),
+        ("adaboost", 100_000),
         ("svm", 15_000, "estimator.class_weight=balanced"),
     ]:
-        found = isolated(ours, "auc", f"estimator={name}", f"dataset.n_rows={rows}", *options)
+        found = isolated(cell_seconds, f"estimator={name}", f"dataset.n_rows={rows}", *options)
         compare(
             f"{name}, {rows:,} rows", "direct call", found, isolated(direct, name, rows), 0.91, 0.01
         )
