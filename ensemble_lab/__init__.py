@@ -30,7 +30,7 @@ _HOMES = {
     "run": "sweep.api",
     "InputError": "errors",
 }
-__all__ = [*_HOMES, "theory"]  # noqa: F822
+__all__ = [*_HOMES, "theory"]
 
 
 def __getattr__(name: str) -> Any:
