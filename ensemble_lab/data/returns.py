@@ -145,7 +145,7 @@ def _follows(y: np.ndarray, change: np.ndarray, is_sign: bool) -> bool:
     if not is_sign:  # Ranks treat simple, log and percent returns alike, and forgive a split.
         return np.ptp(y) > 0 and pd.Series(y).rank().corr(pd.Series(change).rank()) > 0.97
     rises = [change[side] > 0 for side in (y < 0, y > 0)]
-    return min(map(len, rises)) >= 10 and abs(rises[0].mean() - rises[1].mean()) > 0.95
+    return bool(min(map(len, rises)) >= 10 and abs(rises[0].mean() - rises[1].mean()) > 0.95)
 
 
 def _is_two_sided(target: pd.Series) -> bool:

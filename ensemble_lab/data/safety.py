@@ -260,4 +260,4 @@ def _gives_away(
         return bool(len(y) - majority.sum() <= 0.02 * minority)
     # A number whose ranges are the classes, such as the return whose sign is the label.
     changes = np.diff(y[np.argsort(level)]) != 0
-    return is_number and minority >= 25 and changes.sum() == len(np.unique(y)) - 1
+    return bool(is_number and minority >= 25 and changes.sum() == len(np.unique(y)) - 1)

@@ -65,7 +65,7 @@ def _scan(grower: Grower, questions: Questions, feature: int) -> pd.DataFrame:
         threshold = at + 1.0  # How many categories are on the left.
         lefts = [groups[: position + 1] for position in at]
         asked = [
-            questions.among(feature, np.sort(g[~np.isnan(g)]).astype(int), np.isnan(g).any())
+            questions.among(feature, np.sort(g[~np.isnan(g)]).astype(int), bool(np.isnan(g).any()))
             for g in lefts
         ]
     else:
