@@ -47,7 +47,7 @@ def _drawing(nodes: pd.DataFrame, passed: set[int]) -> Figure:
         lines = [style.wrap(line, letters, 2) for line in outcome.split(", ")]
         facts[node.Index] = "\n".join([*lines, f"{percent(node.share_of_rows)} of rows"])
         ask = f"{node.question}?" if node.depth < DEPTH_SHOWN else "(splits further)"
-        asks[node.Index] = style.wrap(ask, letters - 2, 5) if node.question else ""
+        asks[node.Index] = style.wrap(ask, letters - 2, 9) if node.question else ""
     height = {n: _LINE * (_count(facts[n]) + _count(asks[n])) + 2 * _PADDING for n in nodes.index}
     middle, total = _stack(nodes, height)
 
