@@ -14,7 +14,7 @@ from ensemble_lab.ensembles.weighting import Members, weigh
 from ensemble_lab.errors import InputError, require_choice, require_number
 from ensemble_lab.threads import map_threads
 from ensemble_lab.trees.encoding import read_only
-from ensemble_lab.trees.nodes import NO_LIMIT, expand
+from ensemble_lab.trees.nodes import NO_LIMIT, expand, value_width
 
 MAX_MEMBERS = 100_000
 _ERROR_ROWS = 50_000
@@ -114,7 +114,7 @@ class Committee:
 
     def votes(self, view: View, X: Any) -> np.ndarray:
         """Each member's own vote: (members, width, rows)."""
-        votes = np.empty((view.size, self.n_classes if self.n_classes > 2 else 1, X.shape[0]))
+        votes = np.empty((view.size, value_width(self.n_classes), X.shape[0]))
         for member, out in zip(self.members, votes, strict=False):
             table, entries = member.consult(X, np.array([view.depth]))
             cast_votes(read_only(table), entries[0], self._is_hard(view), out)
@@ -138,7 +138,7 @@ class Committee:
 
     def _errors(self, view: View) -> np.ndarray:
         """Errors on evenly spaced rows, scaled by the root of their weight; 0 within the bag."""
-        width = self.n_classes if self.n_classes > 2 else 1
+        width = value_width(self.n_classes)
         rows = slice(None, None, -(-len(self.y) * width // _ERROR_ROWS))
         X = self.X[rows]
         errors = self.votes(view, np.ascontiguousarray(X) if isinstance(X, np.ndarray) else X)

@@ -8,6 +8,7 @@ import numpy as np
 from ensemble_lab.compiled import kernel
 from ensemble_lab.threads import map_threads
 from ensemble_lab.trees.encoding import read_only
+from ensemble_lab.trees.nodes import value_width
 
 # Shares of the vote this close are a tie that rounding has broken.
 _TIE = 1e-12
@@ -40,7 +41,7 @@ def tally(
     ballots. With `left_out` (packed bits, members × rows) there is a second count, in which a
     member votes only on its own out-of-bag rows, and a row without a vote is NaN.
     """
-    n_rows, width = X.shape[0], n_classes if n_classes > 2 else 1
+    n_rows, width = X.shape[0], value_width(n_classes)
     depths, level = np.unique([ballot.depth for ballot in ballots], return_inverse=True)
     hard = np.array([ballot.hard for ballot in ballots])
     order = np.lexsort([hard, level])

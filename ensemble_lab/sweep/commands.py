@@ -3,7 +3,6 @@
 import random
 from collections.abc import Iterator, Sequence
 from contextlib import chdir
-from datetime import datetime
 from pathlib import Path
 from typing import Any
 
@@ -17,8 +16,8 @@ from ensemble_lab.sweep.cluster import Submission
 from ensemble_lab.sweep.code import UserCode
 from ensemble_lab.sweep.collecting import collect, present
 from ensemble_lab.sweep.configs import FRAME, describe
-from ensemble_lab.sweep.folder import new_folder, require_unused, state_folder, unfinished
-from ensemble_lab.sweep.overrides import parse
+from ensemble_lab.sweep.folder import dated_folder, require_unused, state_folder, unfinished
+from ensemble_lab.sweep.overrides import overrides_among, parse
 from ensemble_lab.sweep.plan import Plan
 from ensemble_lab.sweep.pool import available_cores
 from ensemble_lab.sweep.terminal import say
@@ -55,7 +54,7 @@ def status(folder: Path) -> int:
 
 def report(words: Sequence[str]) -> int:
     """Report on the runs among `words`, as one, under the overrides among them."""
-    overrides = [word for word in words if "=" in word and not Path(word).is_dir()]
+    overrides = overrides_among(words)
     folders = [Path(word).expanduser().absolute() for word in words if word not in overrides]
     if not folders:
         raise InputError("Name a run folder: ensemble-lab report RUN... [report.KEY=VALUE].")
@@ -64,7 +63,7 @@ def report(words: Sequence[str]) -> int:
     if target is not None:
         require_unused(target)
     elif len(runs) > 1:
-        target = new_folder(Path("outputs", f"{datetime.now():%Y-%m-%d_%H-%M-%S}").absolute())
+        target = dated_folder()
     run = runs[0] if target is None else merge(runs, target)
     present(run, options)
     return int(run.manifest["cells"]["failed"] > 0)

@@ -1,6 +1,7 @@
 """Give each run a folder that no other run will write to."""
 
 import os
+from datetime import datetime
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -26,6 +27,11 @@ def new_folder(stem: Path) -> Path:
             continue
         break
     return folder
+
+
+def dated_folder() -> Path:
+    """Create a folder under outputs/, named by the time as a run's is by default."""
+    return new_folder(Path("outputs", f"{datetime.now():%Y-%m-%d_%H-%M-%S}").absolute())
 
 
 def claim(folder: Path, plan: Plan) -> Path:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from itertools import islice
 from os.path import expanduser, lexists
+from pathlib import Path
 from typing import Any
 
 from hydra.core.override_parser.overrides_parser import OverridesParser
@@ -67,6 +68,11 @@ def parse(line: str) -> Typed:
             f"\"{key}='a (b)'\", or \"{key}=['é','b c']\" for a list."
         )
     return typed
+
+
+def overrides_among(words: Iterable[str]) -> list[str]:
+    """The words of a command that are overrides. A folder's name may hold "=" too."""
+    return [word for word in words if "=" in word and not Path(word).is_dir()]
 
 
 def _parse(line: str) -> Typed | None:

@@ -4,7 +4,6 @@ import os
 import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from datetime import datetime
 from pathlib import Path
 
 from ensemble_lab.data.public import COQUERET_URL, coqueret
@@ -15,8 +14,8 @@ from ensemble_lab.report.paper.beside import tally
 from ensemble_lab.report.paper.index import INDEX, publish_paper
 from ensemble_lab.report.paper.parts import Experiment, Reproduction
 from ensemble_lab.runs import Run
-from ensemble_lab.sweep.folder import new_folder
-from ensemble_lab.sweep.overrides import parse
+from ensemble_lab.sweep.folder import dated_folder
+from ensemble_lab.sweep.overrides import overrides_among, parse
 from ensemble_lab.sweep.request import Request, read_request
 from ensemble_lab.sweep.sources import BUILT_IN
 from ensemble_lab.sweep.sweeper import compute
@@ -32,7 +31,7 @@ _SKIPPED = (
 
 def write_paper(words: Sequence[str]) -> int:
     """Write the paper to the folder among `words`, under the overrides among them."""
-    overrides = [word for word in words if "=" in word and not Path(word).is_dir()]
+    overrides = overrides_among(words)
     folders = [word for word in words if word not in overrides] or ["outputs/paper"]
     if len(folders) > 1:
         raise InputError(f"paper takes one folder; give the data file as {_STOCKS}=FILE.")
@@ -52,7 +51,7 @@ def make_paper(
     folder.mkdir(parents=True, exist_ok=True)
     if not os.access(folder, os.W_OK):
         raise InputError(f"{folder} is read-only; name another folder.")
-    home = new_folder(Path("outputs", f"{datetime.now():%Y-%m-%d_%H-%M-%S}").absolute())
+    home = dated_folder()
     runner = _Runner(home, stocks, settings)
 
     parts = [runner.experiment(name, lines) for name, lines in experiments.items()]

@@ -7,7 +7,7 @@ import numpy as np
 
 from ensemble_lab.trees.encoding import encode
 from ensemble_lab.trees.growing import grow_nodes
-from ensemble_lab.trees.nodes import Tree
+from ensemble_lab.trees.nodes import Tree, value_width
 from ensemble_lab.trees.ordering import make_scratch
 from ensemble_lab.trees.pruning import prune
 from ensemble_lab.trees.settings import Settings
@@ -102,7 +102,7 @@ class Grower:
             feature=np.empty(size, np.uint32),
             threshold=np.empty(size),
             flags=np.empty(size, np.uint8),
-            value=np.empty((size, rules.n_classes if rules.n_classes > 2 else 1)),
+            value=np.empty((size, value_width(rules.n_classes))),
             impurity=np.empty(size),
             weight=np.empty(size),
             n_rows=np.empty(size, np.int32),

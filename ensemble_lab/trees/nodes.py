@@ -76,6 +76,11 @@ class Tree(NamedTuple):
         return self.consult(X, np.array([NO_LIMIT]))[1][0]
 
 
+def value_width(n_classes: int) -> int:
+    """The columns of `Tree.value`: one per class, but one alone for regression or two classes."""
+    return n_classes if n_classes > 2 else 1
+
+
 def expand(values: np.ndarray, n_classes: int) -> np.ndarray:
     """Turn (rows, width) values into forecasts: (rows,) for regression, else (rows, classes)."""
     if n_classes == 0:
