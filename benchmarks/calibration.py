@@ -16,7 +16,7 @@ from scipy.special import expit, ndtri
 from ensemble_lab import ForestClassifier
 from ensemble_lab.evaluation.metrics import Metric, score
 from ensemble_lab.evaluation.performance import summarize
-from ensemble_lab.report.estimates import estimate
+from ensemble_lab.inference.estimates import estimate
 from ensemble_lab.runs import Predictions, Result, Run, Score, write_run
 from ensemble_lab.seeds import stream
 

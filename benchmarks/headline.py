@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 from measure import COMMAND, PEERS, Timing, command, compare, duration, heading
 
-from ensemble_lab.data.synthetic import settlement
-from ensemble_lab.ensembles.warmup import compile_kernels
+from ensemble_lab.data.builtin.synthetic import settlement
+from ensemble_lab.models.warmup import compile_kernels
 from ensemble_lab.seeds import stream
 
 AXES = [f"max_depth={','.join(map(str, range(1, 13)))},null", "n_estimators=10,50,100"]

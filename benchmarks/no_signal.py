@@ -10,10 +10,10 @@ from functools import partial
 import pandas as pd
 
 from ensemble_lab import Dataset, Study
-from ensemble_lab.data.synthetic import factor_panel, overlapping
-from ensemble_lab.ensembles.recipes import Forest
-from ensemble_lab.evaluation.folds import Holdout, KFold, Split
-from ensemble_lab.studies.backtest import Backtest
+from ensemble_lab.data.builtin.synthetic import factor_panel, overlapping
+from ensemble_lab.evaluation.splits import Holdout, KFold, Split
+from ensemble_lab.models.forest import Forest
+from ensemble_lab.studies.backtest.study import Backtest
 from ensemble_lab.studies.base import Cell
 from ensemble_lab.studies.score import ScoreStudy
 

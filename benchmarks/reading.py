@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from ensemble_lab.data.files import load
+from ensemble_lab.data.io.files import load
 
 ASSETS = 500
 FORMS = {"plain": {"sep": ",", "decimal": "."}, "decimal commas": {"sep": ";", "decimal": ","}}

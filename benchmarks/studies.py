@@ -18,11 +18,11 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 from threadpoolctl import threadpool_limits
 
 import ensemble_lab
-from ensemble_lab.data import synthetic
-from ensemble_lab.ensembles.model import fit_together
-from ensemble_lab.ensembles.recipes import Forest
-from ensemble_lab.ensembles.weighting import accuracy, uniform, variance
-from ensemble_lab.evaluation.folds import Holdout
+from ensemble_lab.data.builtin import synthetic
+from ensemble_lab.evaluation.splits import Holdout
+from ensemble_lab.models.forest import Forest
+from ensemble_lab.models.model import fit_together
+from ensemble_lab.models.weights import accuracy, uniform, variance
 from ensemble_lab.seeds import stream
 
 SEED = stream(0, "dataset")

@@ -7,7 +7,7 @@ from pathlib import Path
 from measure import COMMAND, command, duration, heading, isolated, row
 from studies import ours
 
-from ensemble_lab.data.synthetic import settlement
+from ensemble_lab.data.builtin.synthetic import settlement
 
 TRADES = ("dataset.n_rows=2000", "dataset.n_rows=100000")
 FEW = ("dataset.n_rows=1000", "dataset.n_rows=10000")

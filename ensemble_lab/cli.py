@@ -57,8 +57,8 @@ def _command(name: str, arguments: Sequence[str]) -> int:
         parser.add_argument("group", nargs="?", help="show this group's options in full")
         parser.add_argument("--config-dir", "-cd", help="a folder of your own configs")
         given = parser.parse_args(arguments)
-        from ensemble_lab.sweep.listing import listing
-        from ensemble_lab.sweep.sources import Sources
+        from ensemble_lab.config.listing import listing
+        from ensemble_lab.config.sources import Sources
 
         print(listing(Sources(given.config_dir), given.group))
         return 0
@@ -66,7 +66,7 @@ def _command(name: str, arguments: Sequence[str]) -> int:
         about = "the folder (outputs/paper), and dataset.path=FILE, store=DIR or a launcher"
         parser.add_argument("words", metavar="DIR", nargs="*", help=about)
         given = parser.parse_args(arguments)
-        from ensemble_lab.sweep.paper import write_paper
+        from ensemble_lab.paper.command import write_paper
 
         return write_paper(given.words)
     if name == "report":
@@ -111,7 +111,7 @@ def _hydra_app(arguments: Sequence[str]) -> int:
         _ask_hydra(parser, given)
         return 0
 
-    from ensemble_lab.sweep.request import read_request
+    from ensemble_lab.config.request import read_request
 
     request = read_request(
         given.overrides,
@@ -130,9 +130,9 @@ def _ask_hydra(parser: argparse.ArgumentParser, given: argparse.Namespace) -> No
     from hydra._internal.config_loader_impl import ConfigLoaderImpl
     from hydra._internal.hydra import Hydra
 
-    from ensemble_lab.sweep.composing import plain_errors
-    from ensemble_lab.sweep.overrides import parse
-    from ensemble_lab.sweep.sources import Sources
+    from ensemble_lab.config.composing import plain_errors
+    from ensemble_lab.config.overrides import parse
+    from ensemble_lab.config.sources import Sources
 
     sources = Sources(given.config_dir)
     hydra = Hydra(parser.prog, ConfigLoaderImpl(sources.search_path()))

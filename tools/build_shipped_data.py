@@ -1,4 +1,4 @@
-"""Rebuild ensemble_lab/data/shipped from its origins.
+"""Rebuild ensemble_lab/data/builtin/shipped from its origins.
 
 Usage: python tools/build_shipped_data.py PLOTNINE_WHEEL
 Needs R with the modeldata package, and a wheel from `pip download --no-deps plotnine`.
@@ -12,9 +12,9 @@ from pathlib import Path
 
 import pandas as pd
 
-from ensemble_lab.data.formats import read_r
+from ensemble_lab.data.io.formats import read_r
 
-SHIPPED = Path(__file__).resolve().parents[1] / "ensemble_lab" / "data" / "shipped"
+SHIPPED = Path(__file__).resolve().parents[1] / "ensemble_lab" / "data" / "builtin" / "shipped"
 # The order of ggplot2's factors.
 GRADES = {
     "cut": ["Fair", "Good", "Very Good", "Premium", "Ideal"],

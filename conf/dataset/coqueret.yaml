@@ -1,5 +1,5 @@
 # The 30 monthly US stocks of Coqueret's notebook, from dataset.path (forward returns)
-_target_: ensemble_lab.data.public.coqueret
+_target_: ensemble_lab.data.builtin.public.coqueret
 path: null
 normalize: true  # rank features within each date
 horizon: 1  # months

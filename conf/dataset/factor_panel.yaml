@@ -1,5 +1,5 @@
 # Synthetic monthly stocks with an adjustable signal (forward returns)
-_target_: ensemble_lab.data.synthetic.factor_panel
+_target_: ensemble_lab.data.builtin.synthetic.factor_panel
 n_assets: 50
 n_dates: 120
 signal: 0.2  # correlation of the true score with the stock-specific return; 0 for none

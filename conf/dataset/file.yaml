@@ -1,5 +1,5 @@
 # Your own table: CSV or other delimited text, Excel, Parquet, .RData or .rds
-_target_: ensemble_lab.data.files.load
+_target_: ensemble_lab.data.io.files.load
 path: null
 target: null  # the column to predict; leave it out to predict the forward return of price
 

@@ -1,5 +1,5 @@
 # Synthetic regression with known truth and noise
-_target_: ensemble_lab.data.synthetic.friedman
+_target_: ensemble_lab.data.builtin.synthetic.friedman
 n_rows: 4000
 n_features: 10  # five matter
 noise: 1.0  # standard deviation

@@ -1,5 +1,5 @@
 # A random walk with momentum features and overlapping labels (two classes)
-_target_: ensemble_lab.data.synthetic.overlapping
+_target_: ensemble_lab.data.builtin.synthetic.overlapping
 n_rows: 4000
 horizon: 20  # bars
 signal: 0.0  # how strongly trends go on, from 0 to 1

@@ -1,5 +1,5 @@
 # AdaBoost on shallow trees, by scikit-learn.
-_target_: ensemble_lab.ensembles.boosting.AdaBoost
+_target_: ensemble_lab.models.boosting.AdaBoost
 n_estimators: 50  # rounds
 learning_rate: 1.0
 max_depth: 3

@@ -1,5 +1,5 @@
 # Many support vector machines on small bags, each stopped early.
-_target_: ensemble_lab.ensembles.svm.BaggedSVM
+_target_: ensemble_lab.models.svm.BaggedSVM
 n_estimators: 20
 max_samples: 300  # a count or a share
 C: 1.0

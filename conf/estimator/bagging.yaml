@@ -1,5 +1,5 @@
 # Bagged trees, each split choosing among all features.
-_target_: ensemble_lab.ensembles.recipes.Forest
+_target_: ensemble_lab.models.forest.Forest
 n_estimators: 100
 max_samples: null  # a count or a share; null leaves it to the sampler
 max_features: null  # all

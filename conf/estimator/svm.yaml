@@ -1,5 +1,5 @@
 # One full support vector machine; its time grows with the square of the rows.
-_target_: ensemble_lab.ensembles.svm.SVM
+_target_: ensemble_lab.models.svm.SVM
 C: 1.0
 kernel: rbf
 gamma: scale

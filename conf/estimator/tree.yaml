@@ -1,5 +1,5 @@
 # One decision tree.
-_target_: ensemble_lab.ensembles.recipes.SingleTree
+_target_: ensemble_lab.models.forest.SingleTree
 max_features: null  # all
 criterion: gini  # or entropy; regression uses squared error
 max_depth: null  # no limit

@@ -1,6 +1,6 @@
 # Gradient-boosted trees, by XGBoost.
 # A null has XGBoost's default. Reach any other parameter with +estimator.NAME=VALUE.
-_target_: ensemble_lab.ensembles.boosting.XGBoost
+_target_: ensemble_lab.models.boosting.XGBoost
 n_estimators: 100  # rounds
 max_depth: 6  # here null is no limit
 learning_rate: 0.3

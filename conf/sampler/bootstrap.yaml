@@ -1,2 +1,2 @@
 # Rows drawn with replacement.
-_target_: ensemble_lab.ensembles.sampling.bootstrap
+_target_: ensemble_lab.models.samplers.bootstrap

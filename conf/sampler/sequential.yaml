@@ -1,2 +1,2 @@
 # The sequential bootstrap, which avoids labels that overlap earlier draws.
-_target_: ensemble_lab.ensembles.sampling.sequential
+_target_: ensemble_lab.models.samplers.sequential

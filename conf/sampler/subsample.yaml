@@ -1,2 +1,2 @@
 # Rows drawn without replacement; 63.2% unless max_samples is set.
-_target_: ensemble_lab.ensembles.sampling.subsample
+_target_: ensemble_lab.models.samplers.subsample

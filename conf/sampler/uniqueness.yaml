@@ -1,2 +1,2 @@
 # A bootstrap shrunk by the labels' mean uniqueness.
-_target_: ensemble_lab.ensembles.sampling.uniqueness
+_target_: ensemble_lab.models.samplers.uniqueness

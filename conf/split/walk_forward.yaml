@@ -1,5 +1,5 @@
 # Successive blocks of dates, each tested after training on its past alone.
-_target_: ensemble_lab.evaluation.folds.Forward
+_target_: ensemble_lab.evaluation.splits.Forward
 n_splits: 5
 test_size: null  # Dates in a block; null divides them into n_splits + 1 blocks.
 window: null  # Dates to train on; null lets the training set expand.

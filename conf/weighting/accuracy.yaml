@@ -1,2 +1,2 @@
 # A say in proportion to the member's accuracy c.
-_target_: ensemble_lab.ensembles.weighting.accuracy
+_target_: ensemble_lab.models.weights.accuracy

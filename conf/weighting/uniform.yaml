@@ -1,2 +1,2 @@
 # An equal say for every member.
-_target_: ensemble_lab.ensembles.weighting.uniform
+_target_: ensemble_lab.models.weights.uniform

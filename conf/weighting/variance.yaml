@@ -1,2 +1,2 @@
 # A say in proportion to 1 - c^2.
-_target_: ensemble_lab.ensembles.weighting.variance
+_target_: ensemble_lab.models.weights.variance

@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from ensemble_lab.data import returns
-from ensemble_lab.data.adjusted import check_price
+from ensemble_lab.data.checks import returns
+from ensemble_lab.data.checks.adjusted import check_price
 from ensemble_lab.data.dataset import Dataset, Market
-from ensemble_lab.data.names import name_key
+from ensemble_lab.data.io.names import name_key
 from ensemble_lab.data.options import PERIODS, Options
 from ensemble_lab.data.panel import Panel
 from ensemble_lab.data.problems import Problem, Unsettled, listed, quoted

@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ensemble_lab.data import safety
-from ensemble_lab.data.columns import type_columns, type_unused
+from ensemble_lab.data.checks import safety
 from ensemble_lab.data.dataset import Dataset
-from ensemble_lab.data.dates import holds_dates
 from ensemble_lab.data.history import Rows, arrange
-from ensemble_lab.data.names import name_columns, name_key, resolve
+from ensemble_lab.data.io.columns import type_columns, type_unused
+from ensemble_lab.data.io.dates import holds_dates
+from ensemble_lab.data.io.names import name_columns, name_key, resolve
 from ensemble_lab.data.options import Options
 from ensemble_lab.data.problems import listed, quoted, settle
 from ensemble_lab.data.target import encode

@@ -5,7 +5,7 @@ import re
 import numpy as np
 import pandas as pd
 
-from ensemble_lab.data.names import name_key
+from ensemble_lab.data.io.names import name_key
 from ensemble_lab.data.options import Options
 from ensemble_lab.data.problems import Problem, Unsettled, quoted
 from ensemble_lab.errors import InputError, suggest

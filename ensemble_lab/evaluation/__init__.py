@@ -1,1 +1,1 @@
-"""Splits, metrics, portfolios and inference."""
+"""Splits and metrics."""

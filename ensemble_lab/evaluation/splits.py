@@ -1,171 +1,147 @@
-"""Purged splitters for scikit-learn's `cross_val_score`, `GridSearchCV` and the like.
-
-Each takes the labels' `start` and `end`: numbers or datetimes, one per row of X, in any order.
-A label covers (start, end]. Rows with the same start stay together. Sizes count distinct starts,
-and a fraction below 1 is a share of them.
-"""
+"""What `split=` builds. With time, folds are whole dates and purged; without, they are shuffled."""
 
 from collections.abc import Iterator
-from typing import Any
+from dataclasses import dataclass
+from weakref import WeakKeyDictionary
 
 import numpy as np
-import pandas as pd
-from numpy.typing import ArrayLike
-from sklearn.model_selection import BaseCrossValidator
 
-from ensemble_lab.errors import InputError
+from ensemble_lab.data.dataset import Dataset
+from ensemble_lab.errors import InputError, require_number
 from ensemble_lab.evaluation import purging
+from ensemble_lab.evaluation.blocks import Blocks
 from ensemble_lab.evaluation.purging import Fold
 from ensemble_lab.spans import Spans
 
+_CHECKED: WeakKeyDictionary[Dataset, set[str]] = WeakKeyDictionary()
 
-class _PurgedSplitter(BaseCrossValidator):
-    start: ArrayLike
-    end: ArrayLike
-    n_splits: int
 
-    def split(
-        self, X: Any = None, y: Any = None, groups: Any = None
-    ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        """Yield the positions of each fold's training and test rows."""
-        spans = Spans(self.start, self.end)
-        if X is not None and (n_rows := np.shape(X)[0]) != len(spans):
-            raise InputError(
-                f"X has {n_rows:,} rows but start and end have {len(spans):,}; "
-                "give the spans of exactly these rows."
-            )
-        for times in (self.start, self.end):
-            if _reordered(times, X):
-                raise InputError(
-                    "X has the rows of start and end in another order; put all three in one order, "
-                    "or pass arrays to match them by position."
-                )
-        for fold in self._folds(spans):
-            yield fold.train, fold.test
+def spans_of(data: Dataset, needed_by: str = "This") -> Spans:
+    """The spans of a dataset's labels, for something that cannot do without them."""
+    if data.spans is None:
+        raise InputError(
+            f"{needed_by} needs a dataset with time; set dataset.time, or try dataset=overlapping."
+        )
+    return data.spans
 
-    def get_n_splits(self, X: Any = None, y: Any = None, groups: Any = None) -> int:
-        """The number of folds."""
-        return self.n_splits
 
-    def _folds(self, spans: Spans) -> Iterator[Fold]:
+def independent_blocks(data: Dataset, rows: np.ndarray) -> np.ndarray:
+    """A block for each of these rows: its own, or where there is time a run of dates."""
+    if data.time is None:
+        return rows
+    spans = spans_of(data)
+    date = spans.date[rows]
+    return Blocks.of_dates(date, spans.date_end[rows] - date).locate(date)
+
+
+class Split:
+    """A way to divide a dataset into training and test rows."""
+
+    def folds(self, data: Dataset, seed: int) -> list[Fold]:
+        """The folds, in order. `seed` matters only where rows are shuffled."""
+        try:
+            if data.time is None or self.leaks(data):
+                return list(self._shuffled(_stratified_order(data, seed)))
+            return list(self._purged(spans_of(data)))
+        except InputError as error:
+            raise InputError(f"The split cannot be made: {error}") from None
+
+    def check(self, data: Dataset) -> None:
+        """Raise `InputError` if an option is invalid or leaves a fold empty."""
+        checked = _CHECKED.setdefault(data, set())
+        if repr(self) not in checked:
+            self.folds(data, seed=0)
+            checked.add(repr(self))
+
+    def leaks(self, data: Dataset) -> bool:
+        """Whether training labels may overlap test labels."""
+        return False
+
+    def _purged(self, spans: Spans) -> Iterator[Fold]:
         raise NotImplementedError
 
-
-def _reordered(times: ArrayLike, X: Any) -> bool:
-    """Whether the pandas indexes show that matching rows by position would be wrong."""
-    if not (isinstance(times, pd.Series) and isinstance(X, pd.DataFrame | pd.Series)):
-        return False
-    return not times.index.equals(X.index) and bool(times.index.isin(X.index).all())
+    def _shuffled(self, order: np.ndarray) -> Iterator[Fold]:
+        raise InputError("it needs a dataset with time; set dataset.time, or use split=kfold.")
 
 
-class PurgedHoldout(_PurgedSplitter):
-    """Test on the last dates, and train on the labels that ended `embargo` dates before them.
+@dataclass(frozen=True)
+class Holdout(Split):
+    """One test set: the last dates, or a random share of each class."""
 
-    Examples
-    --------
-    >>> start = np.arange(8)
-    >>> next(PurgedHoldout(start=start, end=start + 2).split())
-    (array([0, 1, 2, 3, 4]), array([6, 7]))
-    """
+    test_size: float = 0.25
+    embargo: float = 0
 
-    n_splits = 1
-
-    def __init__(
-        self, test_size: float = 0.25, *, start: ArrayLike, end: ArrayLike, embargo: float = 0
-    ) -> None:
-        self.test_size = test_size
-        self.start, self.end, self.embargo = start, end, embargo
-
-    def _folds(self, spans: Spans) -> Iterator[Fold]:
+    def _purged(self, spans: Spans) -> Iterator[Fold]:
         return purging.holdout(spans, self.test_size, self.embargo)
 
+    def _shuffled(self, order: np.ndarray) -> Iterator[Fold]:
+        n = len(order)
+        size = purging.count_of("test_size", self.test_size, n)
+        if size >= n:
+            raise InputError(
+                f"test_size={self.test_size} leaves none of the {n:,} rows to train on; lower it."
+            )
+        yield _testing(order[(2 * np.arange(size) + 1) * n // (2 * size)], n)
 
-class PurgedKFold(_PurgedSplitter):
-    """Test on each block of dates, and train on the labels that overlap none of its labels.
 
-    `embargo` also leaves out that many dates after the test labels end.
+@dataclass(frozen=True)
+class KFold(Split):
+    """Every row is tested once: in blocks of dates, or in random shares of each class."""
 
-    Examples
-    --------
-    >>> start = np.arange(12)
-    >>> list(PurgedKFold(3, start=start, end=start + 2).split())[1]
-    (array([ 0,  1,  2,  9, 10, 11]), array([4, 5, 6, 7]))
-    """
+    n_splits: int = 5
+    embargo: float = 0
 
-    def __init__(
-        self, n_splits: int = 5, *, start: ArrayLike, end: ArrayLike, embargo: float = 0
-    ) -> None:
-        self.n_splits = n_splits
-        self.start, self.end, self.embargo = start, end, embargo
-
-    def _folds(self, spans: Spans) -> Iterator[Fold]:
+    def _purged(self, spans: Spans) -> Iterator[Fold]:
         return purging.kfold(spans, self.n_splits, self.embargo)
 
+    def _shuffled(self, order: np.ndarray) -> Iterator[Fold]:
+        require_number("n_splits", self.n_splits, 2, min(len(order), purging.MAX_FOLDS), whole=True)
+        for fold in range(self.n_splits):
+            yield _testing(order[fold :: self.n_splits], len(order))
 
-class WalkForward(_PurgedSplitter):
-    """Test on successive blocks of dates, each after training on its past alone.
 
-    Parameters
-    ----------
-    test_size
-        Dates in a block. By default the dates are divided into ``n_splits + 1`` blocks.
-    window
-        Dates to train on. By default the training set expands.
-    embargo
-        Further dates between the end of the training labels and the test block.
-    """
+@dataclass(frozen=True)
+class Shuffled(KFold):
+    """K-fold that ignores time. It exists to show the leak."""
 
-    def __init__(
-        self,
-        n_splits: int = 5,
-        *,
-        start: ArrayLike,
-        end: ArrayLike,
-        test_size: float | None = None,
-        window: float | None = None,
-        embargo: float = 0,
-    ) -> None:
-        self.n_splits, self.test_size, self.window = n_splits, test_size, window
-        self.start, self.end, self.embargo = start, end, embargo
+    def leaks(self, data: Dataset) -> bool:
+        return data.time is not None
 
-    def _folds(self, spans: Spans) -> Iterator[Fold]:
+
+@dataclass(frozen=True)
+class Forward(Split):
+    """Successive blocks of dates, each tested after training on its past alone."""
+
+    n_splits: int = 5
+    test_size: float | None = None
+    window: float | None = None
+    embargo: float = 0
+
+    def _purged(self, spans: Spans) -> Iterator[Fold]:
         return purging.walk_forward(spans, self.n_splits, self.test_size, self.window, self.embargo)
 
 
-class CombinatorialPurgedKFold(_PurgedSplitter):
-    """Like `PurgedKFold`, but test on every choice of `n_test_splits` blocks out of `n_splits`."""
+@dataclass(frozen=True)
+class Combinatorial(Split):
+    """Every choice of `n_test_splits` blocks of dates out of `n_splits`, with backtest paths."""
 
-    def __init__(
-        self,
-        n_splits: int = 6,
-        n_test_splits: int = 2,
-        *,
-        start: ArrayLike,
-        end: ArrayLike,
-        embargo: float = 0,
-    ) -> None:
-        self.n_splits, self.n_test_splits = n_splits, n_test_splits
-        self.start, self.end, self.embargo = start, end, embargo
+    n_splits: int = 6
+    n_test_splits: int = 2
+    embargo: float = 0
 
-    def get_n_splits(self, X: Any = None, y: Any = None, groups: Any = None) -> int:
-        """The number of folds."""
-        return purging.count_folds(self.n_splits, self.n_test_splits)
-
-    def paths(self) -> np.ndarray:
-        """For each backtest path and row, the fold whose forecast it takes.
-
-        Examples
-        --------
-        >>> CombinatorialPurgedKFold(3, 2, start=[0, 1, 2], end=[1, 2, 3]).paths()
-        array([[0, 0, 1],
-               [1, 2, 2]])
-        """
-        spans = Spans(self.start, self.end)
-        n_paths = self.get_n_splits() * self.n_test_splits // self.n_splits
-        fold_of = np.empty((n_paths, len(spans)), np.int64)
-        for number, fold in enumerate(self._folds(spans)):
-            fold_of[fold.path, fold.test] = number
-        return fold_of
-
-    def _folds(self, spans: Spans) -> Iterator[Fold]:
+    def _purged(self, spans: Spans) -> Iterator[Fold]:
         return purging.combinatorial(spans, self.n_splits, self.n_test_splits, self.embargo)
+
+
+def _stratified_order(data: Dataset, seed: int) -> np.ndarray:
+    """Shuffled rows with each class together, so that evenly spaced picks are stratified."""
+    order = np.random.default_rng(seed).permutation(len(data))
+    if not data.n_classes:
+        return order
+    # Classes go by first appearance, so that renaming them cannot change the folds.
+    _, first_row, position = np.unique(data.y, return_index=True, return_inverse=True)
+    return order[np.argsort(first_row[position][order], kind="stable")]
+
+
+def _testing(rows: np.ndarray, n: int) -> Fold:
+    return Fold(np.delete(np.arange(n), rows), np.sort(rows))

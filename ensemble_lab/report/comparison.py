@@ -11,9 +11,9 @@ from functools import cached_property
 from typing import Any, TypeVar
 
 from ensemble_lab.evaluation.metrics import CLASSIFICATION, REGRESSION
+from ensemble_lab.inference.candidates import problem_keys
+from ensemble_lab.inference.estimates import Estimates, estimate
 from ensemble_lab.report import words
-from ensemble_lab.report.candidates import problem_keys
-from ensemble_lab.report.estimates import Estimates, estimate
 from ensemble_lab.report.options import Measure, Options
 from ensemble_lab.report.words import Setting
 from ensemble_lab.runs import Run

@@ -11,7 +11,7 @@ from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
-from ensemble_lab.evaluation.inference import ALPHA
+from ensemble_lab.inference.intervals import ALPHA
 from ensemble_lab.report import axes, digits, style, words
 from ensemble_lab.report.comparison import Comparison, Entry, grouped
 from ensemble_lab.report.options import Measure

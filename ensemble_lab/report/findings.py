@@ -8,9 +8,9 @@ from statistics import NormalDist
 
 import pandas as pd
 
-from ensemble_lab.evaluation.inference import ALPHA
+from ensemble_lab.inference.candidates import DATA_KEYS
+from ensemble_lab.inference.intervals import ALPHA
 from ensemble_lab.report import digits, words
-from ensemble_lab.report.candidates import DATA_KEYS
 from ensemble_lab.report.comparison import SECONDS, Comparison, Entry, grouped
 from ensemble_lab.report.options import Measure
 from ensemble_lab.report.tables import differing, places

@@ -8,8 +8,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from ensemble_lab.inference.candidates import DATA_KEYS
 from ensemble_lab.report import tables, words
-from ensemble_lab.report.candidates import DATA_KEYS
 from ensemble_lab.report.comparison import Comparison, Entry, grouped, is_problem
 from ensemble_lab.report.layout import ordered, priority
 from ensemble_lab.report.options import METRIC, FigureSpec, Measure

@@ -12,8 +12,8 @@ from matplotlib.axes import Axes
 from matplotlib.colors import Normalize
 from matplotlib.figure import Figure
 
+from ensemble_lab.inference.candidates import DATA_KEYS
 from ensemble_lab.report import axes, digits, style, tables, words
-from ensemble_lab.report.candidates import DATA_KEYS
 from ensemble_lab.report.comparison import Entry, grouped
 from ensemble_lab.report.layout import ordered
 from ensemble_lab.report.looks import STAR, Look, Looks

@@ -9,9 +9,9 @@ from typing import Any
 
 from rich.cells import cell_len
 
-from ensemble_lab.evaluation.inference import ALPHA
+from ensemble_lab.inference.candidates import DATA_KEYS
+from ensemble_lab.inference.intervals import ALPHA
 from ensemble_lab.report import digits, words
-from ensemble_lab.report.candidates import DATA_KEYS
 from ensemble_lab.report.comparison import Entry, grouped
 from ensemble_lab.report.layout import Layout, ordered, priority
 from ensemble_lab.report.options import METRIC, PARTITIONS, Measure

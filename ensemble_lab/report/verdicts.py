@@ -7,10 +7,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+from ensemble_lab.inference.candidates import DATA_KEYS
+from ensemble_lab.inference.estimates import rank_across_datasets
 from ensemble_lab.report import digits, words
-from ensemble_lab.report.candidates import DATA_KEYS
 from ensemble_lab.report.comparison import Comparison, Entry, grouped, is_problem
-from ensemble_lab.report.estimates import rank_across_datasets
 from ensemble_lab.report.options import Measure
 from ensemble_lab.report.tables import Table, Text, places
 

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from ensemble_lab.data.dataset import Dataset
-    from ensemble_lab.ensembles.model import Model
-    from ensemble_lab.evaluation.folds import Split
     from ensemble_lab.evaluation.metrics import Metric
+    from ensemble_lab.evaluation.splits import Split
+    from ensemble_lab.models.model import Model
     from ensemble_lab.runs import Result
 
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from ensemble_lab.data.dataset import Dataset
-from ensemble_lab.ensembles.model import Fit, Model
 from ensemble_lab.evaluation.blocks import mean_error
-from ensemble_lab.evaluation.folds import independent_blocks
+from ensemble_lab.evaluation.splits import independent_blocks
+from ensemble_lab.models.model import Fit, Model
 from ensemble_lab.studies.base import Cell
 from ensemble_lab.studies.replicates import (
     Estimates,

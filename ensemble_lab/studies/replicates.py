@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from ensemble_lab.data.dataset import Dataset
-from ensemble_lab.ensembles.model import Fit, Model, fit_together
-from ensemble_lab.ensembles.sampling import Rows, blocks, bootstrap
 from ensemble_lab.errors import require_number
-from ensemble_lab.evaluation.folds import Fold, spans_of
+from ensemble_lab.evaluation.splits import Fold, spans_of
+from ensemble_lab.models.model import Fit, Model, fit_together
+from ensemble_lab.models.samplers import Rows, blocks, bootstrap
 from ensemble_lab.runs import Result, Score
 from ensemble_lab.seeds import stream
 from ensemble_lab.studies.base import Cell, Study

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from ensemble_lab.ensembles.model import fit_together
-from ensemble_lab.ensembles.voted import CommitteeFit
-from ensemble_lab.evaluation.folds import Fold
+from ensemble_lab.evaluation.splits import Fold
+from ensemble_lab.models.bagged import CommitteeFit
+from ensemble_lab.models.model import fit_together
 from ensemble_lab.runs import Result, Score
 from ensemble_lab.seeds import stream
 from ensemble_lab.studies.base import Cell, Study

@@ -6,7 +6,7 @@ import numpy as np
 
 from ensemble_lab.data.dataset import Dataset
 from ensemble_lab.evaluation import metrics
-from ensemble_lab.evaluation.folds import Fold, spans_of
+from ensemble_lab.evaluation.splits import Fold, spans_of
 from ensemble_lab.runs import Predictions, Score
 from ensemble_lab.runs.source import encode
 from ensemble_lab.seeds import stream

@@ -5,10 +5,10 @@ from typing import cast
 
 import numpy as np
 
-from ensemble_lab.ensembles.model import fit_together
-from ensemble_lab.ensembles.voted import CommitteeFit
 from ensemble_lab.errors import InputError
-from ensemble_lab.evaluation.folds import Fold, spans_of
+from ensemble_lab.evaluation.splits import Fold, spans_of
+from ensemble_lab.models.bagged import CommitteeFit
+from ensemble_lab.models.model import fit_together
 from ensemble_lab.runs import Result, Score
 from ensemble_lab.seeds import stream
 from ensemble_lab.studies.base import Cell, Study

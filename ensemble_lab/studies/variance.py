@@ -10,9 +10,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from ensemble_lab.data.dataset import Dataset
-from ensemble_lab.ensembles.model import Fit, Model
-from ensemble_lab.ensembles.voted import CommitteeFit, VotedModel
 from ensemble_lab.errors import require_number
+from ensemble_lab.models.bagged import CommitteeFit, VotedModel
+from ensemble_lab.models.model import Fit, Model
 from ensemble_lab.studies.base import Cell
 from ensemble_lab.studies.replicates import (
     Estimates,

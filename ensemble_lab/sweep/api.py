@@ -7,11 +7,11 @@ from pathlib import Path
 
 import pandas as pd
 
+from ensemble_lab.config.configs import FRAME, Component, Config
+from ensemble_lab.config.request import Request, read_request
 from ensemble_lab.data.dataset import Dataset
 from ensemble_lab.errors import InputError
 from ensemble_lab.runs import Run
-from ensemble_lab.sweep.configs import FRAME, Component, Config
-from ensemble_lab.sweep.request import Request, read_request
 from ensemble_lab.sweep.sweeper import execute
 
 

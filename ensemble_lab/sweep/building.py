@@ -10,12 +10,12 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
+from ensemble_lab.config.configs import FRAME, Component, Config
 from ensemble_lab.data.dataset import Dataset
 from ensemble_lab.errors import InputError, suggest
 from ensemble_lab.seeds import stream
 from ensemble_lab.studies.base import Cell, Study
-from ensemble_lab.sweep.code import targets
-from ensemble_lab.sweep.configs import FRAME, Component, Config
+from ensemble_lab.sweep.fingerprint import targets
 
 _DATA_CACHE_BYTES = 128 * 2**20
 _DATA_CACHE_ENTRIES = 16
@@ -111,7 +111,7 @@ class Builder:
     def _assemble(
         self, estimator: Component, weighting: Component | None, sampler: Component | None
     ) -> Any:
-        from ensemble_lab.ensembles.foreign import as_model
+        from ensemble_lab.models.adapter import as_model
 
         model = as_model(self._built(estimator))
         return model.assembled(self._built(weighting), self._built(sampler))

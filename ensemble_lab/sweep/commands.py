@@ -8,18 +8,18 @@ from typing import Any
 
 import numpy as np
 
+from ensemble_lab.config.configs import FRAME, describe
+from ensemble_lab.config.overrides import overrides_among, parse
 from ensemble_lab.errors import InputError, counted, require_choice, require_number
+from ensemble_lab.executors.cluster import Submission
+from ensemble_lab.executors.pool import available_cores
 from ensemble_lab.runs import Result, Run, load, merge
 from ensemble_lab.runs.manifest import read_manifest
 from ensemble_lab.sweep.building import Builder
-from ensemble_lab.sweep.cluster import Submission
-from ensemble_lab.sweep.code import UserCode
-from ensemble_lab.sweep.collecting import collect, present
-from ensemble_lab.sweep.configs import FRAME, describe
+from ensemble_lab.sweep.collect import collect, present
+from ensemble_lab.sweep.fingerprint import UserCode
 from ensemble_lab.sweep.folder import dated_folder, require_unused, state_folder, unfinished
-from ensemble_lab.sweep.overrides import overrides_among, parse
 from ensemble_lab.sweep.plan import Plan
-from ensemble_lab.sweep.pool import available_cores
 from ensemble_lab.sweep.terminal import say
 from ensemble_lab.sweep.worker import Outcome, Worker, changed_code, missing
 

@@ -6,10 +6,10 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
+from ensemble_lab.config.configs import digest
 from ensemble_lab.errors import InputError
 from ensemble_lab.runs import load
 from ensemble_lab.runs.manifest import MANIFEST, read_manifest, write_manifest
-from ensemble_lab.sweep.configs import digest
 from ensemble_lab.sweep.plan import Plan
 
 STATE = ".sweep"

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from ensemble_lab.config.configs import ABSENT, Component, Config, decode, encode, value_at
 from ensemble_lab.runs.manifest import replacing
-from ensemble_lab.sweep.configs import ABSENT, Component, Config, decode, encode, value_at
 
 
 class PlannedCell(NamedTuple):

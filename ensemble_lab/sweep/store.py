@@ -10,9 +10,9 @@ import zlib
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
+from ensemble_lab.config.configs import digest
 from ensemble_lab.runs import Result
 from ensemble_lab.runs.manifest import replacing
-from ensemble_lab.sweep.configs import digest
 from ensemble_lab.sweep.packing import pack, unpack
 
 _CHECKSUM_BYTES = 4

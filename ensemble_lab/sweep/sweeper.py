@@ -12,19 +12,19 @@ from omegaconf import OmegaConf
 from threadpoolctl import threadpool_limits
 
 from ensemble_lab import __version__
+from ensemble_lab.config.configs import describe
+from ensemble_lab.config.request import Request
 from ensemble_lab.errors import InputError, counted
+from ensemble_lab.executors.launching import Launcher
 from ensemble_lab.report.options import check_options
 from ensemble_lab.runs import Run
 from ensemble_lab.runs.columns import STANDARD_KEYS
 from ensemble_lab.sweep.building import Builder
-from ensemble_lab.sweep.code import UserCode
-from ensemble_lab.sweep.collecting import collect, present
-from ensemble_lab.sweep.configs import describe
+from ensemble_lab.sweep.collect import collect, present
+from ensemble_lab.sweep.fingerprint import UserCode
 from ensemble_lab.sweep.folder import STATE, claim, new_folder
-from ensemble_lab.sweep.launching import Launcher
 from ensemble_lab.sweep.plan import Plan, PlannedFit
-from ensemble_lab.sweep.planning import make_plan
-from ensemble_lab.sweep.request import Request
+from ensemble_lab.sweep.planner import make_plan
 from ensemble_lab.sweep.terminal import say, short
 from ensemble_lab.sweep.worker import missing
 

@@ -14,7 +14,7 @@ from threadpoolctl import ThreadpoolController
 from ensemble_lab.errors import InputError
 from ensemble_lab.runs import Result
 from ensemble_lab.sweep.building import Builder
-from ensemble_lab.sweep.code import UserCode, own_code
+from ensemble_lab.sweep.fingerprint import UserCode, own_code
 from ensemble_lab.sweep.plan import Plan, PlannedFit
 from ensemble_lab.sweep.store import Store
 

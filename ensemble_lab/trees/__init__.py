@@ -1,1 +1,1 @@
-"""Decision trees: one compiled grower and the estimators built on it."""
+"""Decision trees: one compiled grower."""

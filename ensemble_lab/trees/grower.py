@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from ensemble_lab.trees.depth_first import grow_nodes
 from ensemble_lab.trees.encoding import encode
-from ensemble_lab.trees.growing import grow_nodes
 from ensemble_lab.trees.nodes import Tree, value_width
 from ensemble_lab.trees.ordering import make_scratch
 from ensemble_lab.trees.pruning import prune

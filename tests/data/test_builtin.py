@@ -11,7 +11,7 @@ from sklearn.metrics import roc_auc_score
 from sklearn.tree import DecisionTreeClassifier
 
 from ensemble_lab import InputError
-from ensemble_lab.data import public, synthetic
+from ensemble_lab.data.builtin import public, synthetic
 from ensemble_lab.data.options import FileOptions
 
 

@@ -10,8 +10,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ensemble_lab import InputError, prepare
-from ensemble_lab.data import formats
-from ensemble_lab.data.files import load
+from ensemble_lab.data.io import formats
+from ensemble_lab.data.io.files import load
 
 GERMAN = str.maketrans(",.", ".,")
 

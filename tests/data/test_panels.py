@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from ensemble_lab import InputError, prepare
-from ensemble_lab.evaluation.schedule import market_of
+from ensemble_lab.studies.backtest.schedule import market_of
 
 PANEL = {"time": "date", "entity": "asset", "price": "close"}
 

@@ -9,10 +9,10 @@ from numpy.testing import assert_allclose
 from pandas.testing import assert_frame_equal
 
 from ensemble_lab import InputError, prepare
-from ensemble_lab.data.synthetic import factor_panel, overlapping
-from ensemble_lab.ensembles.model import Fit, Model
-from ensemble_lab.ensembles.recipes import Forest
-from ensemble_lab.studies.backtest import Backtest
+from ensemble_lab.data.builtin.synthetic import factor_panel, overlapping
+from ensemble_lab.models.forest import Forest
+from ensemble_lab.models.model import Fit, Model
+from ensemble_lab.studies.backtest.study import Backtest
 from ensemble_lab.studies.base import Cell
 
 MONTHS = pd.date_range("2020-01-31", periods=24, freq="ME")

@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose
 from scipy import stats
 
 from ensemble_lab.evaluation import performance
-from ensemble_lab.evaluation.portfolios import Ranking, Rule, rank_correlation
+from ensemble_lab.studies.backtest.portfolios import Ranking, Rule, rank_correlation
 
 DATES = st.lists(st.lists(st.integers(-3, 3), min_size=1, max_size=12), min_size=1, max_size=4)
 

@@ -15,7 +15,7 @@ from ensemble_lab import (
     PurgedKFold,
     WalkForward,
 )
-from ensemble_lab.evaluation.folds import Combinatorial, Forward, Holdout, KFold, Shuffled
+from ensemble_lab.evaluation.splits import Combinatorial, Forward, Holdout, KFold, Shuffled
 
 TWELVE = np.arange(12)
 PAIRS = [

@@ -6,11 +6,12 @@ import pytest
 from pandas.testing import assert_frame_equal
 
 from ensemble_lab import InputError
-from ensemble_lab.data.synthetic import factor_panel, friedman, overlapping
-from ensemble_lab.ensembles import sampling, weighting
-from ensemble_lab.ensembles.recipes import Forest, SingleTree
-from ensemble_lab.evaluation.folds import Holdout, KFold, Shuffled
-from ensemble_lab.studies.backtest import Backtest
+from ensemble_lab.data.builtin.synthetic import factor_panel, friedman, overlapping
+from ensemble_lab.evaluation.splits import Holdout, KFold, Shuffled
+from ensemble_lab.models import samplers as sampling
+from ensemble_lab.models import weights as weighting
+from ensemble_lab.models.forest import Forest, SingleTree
+from ensemble_lab.studies.backtest.study import Backtest
 from ensemble_lab.studies.base import Cell
 from ensemble_lab.studies.score import ScoreStudy
 from ensemble_lab.studies.uniqueness import Uniqueness, member_correlation

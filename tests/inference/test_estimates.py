@@ -7,9 +7,10 @@ from scipy import stats
 from threadpoolctl import threadpool_limits
 
 from ensemble_lab import InputError
-from ensemble_lab.evaluation import inference, performance, ranks
+from ensemble_lab.evaluation import performance
 from ensemble_lab.evaluation.metrics import score
-from ensemble_lab.report.estimates import estimate, rank_across_datasets
+from ensemble_lab.inference import intervals, ranks
+from ensemble_lab.inference.estimates import estimate, rank_across_datasets
 from ensemble_lab.runs import Predictions, Result, Score, merge, write_run
 
 
@@ -128,8 +129,8 @@ def test_pairing_finds_a_small_lead_as_the_paired_t_test_does(make_run):
 
 
 def test_p_values_are_corrected_for_distinct_comparisons_only():
-    gaps = [inference.Evidence(gap, private=1.0) for gap in (2.5, 2.5, 1.0, -0.5)]
-    margin, p_value = inference.simultaneous([*gaps, inference.Evidence(0.0)])
+    gaps = [intervals.Evidence(gap, private=1.0) for gap in (2.5, 2.5, 1.0, -0.5)]
+    margin, p_value = intervals.simultaneous([*gaps, intervals.Evidence(0.0)])
     assert p_value[[0, 4]] == pytest.approx([1 - (1 - 2 * stats.norm.sf(2.5)) ** 3, 1])
     assert margin[[0, 4]] == pytest.approx([2.388, 0], abs=1e-3)
 

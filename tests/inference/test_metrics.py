@@ -5,8 +5,8 @@ import pytest
 from sklearn import metrics as reference
 
 from ensemble_lab import InputError
-from ensemble_lab.evaluation import influence
 from ensemble_lab.evaluation.metrics import Metric, higher_is_better, score
+from ensemble_lab.inference import influence
 
 
 def problem(n_classes, weighted, rows=300, votes=10**6):

@@ -7,8 +7,8 @@ import pandas as pd
 import pytest
 
 from ensemble_lab import run
-from ensemble_lab.report.paper.parts import Experiment
-from ensemble_lab.sweep.sources import BUILT_IN
+from ensemble_lab.config.sources import BUILT_IN
+from ensemble_lab.paper.parts import Experiment
 
 REPLICATED = "dataset.n_rows=100 study.replicates=8 estimator.n_estimators="
 MINIATURE = {

@@ -7,8 +7,8 @@ import pytest
 
 from ensemble_lab.cli import dispatch
 from ensemble_lab.errors import InputError
-from ensemble_lab.report.paper.sources import Topic
-from ensemble_lab.sweep import paper
+from ensemble_lab.paper import command as paper
+from ensemble_lab.paper.sources import Topic
 
 VOTE = ["study=vote", "study.n_estimators=1,3,5", "study.p=0.7", "question=Who_wins?"]
 TREE = ["experiment=depth_vs_auc", "dataset.n_rows=400", "seed=0"]

@@ -5,10 +5,10 @@ import subprocess
 
 import pytest
 
-from ensemble_lab.report.paper import beside, sources
-from ensemble_lab.report.paper.parts import Reproduction
+from ensemble_lab.config.request import read_request
+from ensemble_lab.paper import beside, sources
+from ensemble_lab.paper.parts import Reproduction
 from ensemble_lab.runs import Result, Score, write_run
-from ensemble_lab.sweep.request import read_request
 from ensemble_lab.sweep.sweeper import compute
 
 WORKS, TOPICS = sources.printed()

@@ -1,6 +1,6 @@
 import pytest
 
-from ensemble_lab.evaluation.folds import Holdout
+from ensemble_lab.evaluation.splits import Holdout
 from ensemble_lab.studies.base import Cell
 
 

@@ -5,9 +5,9 @@ import pandas as pd
 import pytest
 
 from ensemble_lab import Dataset
-from ensemble_lab.data.public import credit
-from ensemble_lab.data.synthetic import friedman, settlement
-from ensemble_lab.ensembles.recipes import Forest, SingleTree
+from ensemble_lab.data.builtin.public import credit
+from ensemble_lab.data.builtin.synthetic import friedman, settlement
+from ensemble_lab.models.forest import Forest, SingleTree
 from ensemble_lab.studies.bias_variance import BiasVarianceStudy
 from ensemble_lab.studies.variance import VarianceStudy
 

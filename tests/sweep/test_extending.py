@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from ensemble_lab import InputError, load, prepare, run
-from ensemble_lab.sweep.sources import BUILT_IN
+from ensemble_lab.config.sources import BUILT_IN
 
 SMALL = "dataset.n_rows=300", "estimator.n_estimators=3", "report=tables"
 

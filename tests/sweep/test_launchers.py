@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from ensemble_lab import load
-from ensemble_lab.sweep.cluster import pack
+from ensemble_lab.executors.cluster import pack
 from ensemble_lab.sweep.plan import PlannedFit
 
 SLURM = "hydra/launcher=submitit_slurm"

@@ -6,11 +6,11 @@ import pytest
 from hydra.types import RunMode
 from omegaconf import OmegaConf
 
-from ensemble_lab.sweep.composing import Composer
-from ensemble_lab.sweep.configs import GROUPS
-from ensemble_lab.sweep.overrides import parse
-from ensemble_lab.sweep.request import read_request
-from ensemble_lab.sweep.sources import Sources
+from ensemble_lab.config.composing import Composer
+from ensemble_lab.config.configs import GROUPS
+from ensemble_lab.config.overrides import parse
+from ensemble_lab.config.request import read_request
+from ensemble_lab.config.sources import Sources
 
 
 def swept(line, *keys):

@@ -7,8 +7,8 @@ import pytest
 import yaml
 
 from ensemble_lab import load, run
-from ensemble_lab.data import public
-from ensemble_lab.sweep import pool
+from ensemble_lab.data.builtin import public
+from ensemble_lab.executors import pool
 
 
 def bits(done, cell):
@@ -72,7 +72,7 @@ def test_choices_that_do_not_apply_are_empty_and_merge(lab):
 
 
 def test_a_generator_is_drawn_once_to_plan_and_introduced_once(lab, monkeypatch):
-    from ensemble_lab.data import synthetic
+    from ensemble_lab.data.builtin import synthetic
 
     seeds, original = [], synthetic.settlement
 

@@ -5,11 +5,11 @@ import pandas as pd
 from scipy.special import stdtrit
 
 from ensemble_lab.data.dataset import Dataset
-from ensemble_lab.ensembles.model import Fit
 from ensemble_lab.evaluation.blocks import mean_error
-from ensemble_lab.evaluation.folds import independent_blocks
-from ensemble_lab.evaluation.inference import ALPHA
 from ensemble_lab.evaluation.metrics import brier_losses
+from ensemble_lab.evaluation.splits import independent_blocks
+from ensemble_lab.inference.intervals import ALPHA
+from ensemble_lab.models.model import Fit
 
 MAX_BINS = 15
 

@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 
 from ensemble_lab.data.dataset import Dataset
-from ensemble_lab.ensembles.model import Fit, fit_together
-from ensemble_lab.ensembles.recipes import ForestFit, SingleTree, TreeFit
 from ensemble_lab.errors import InputError, require_choice, require_number, suggest
-from ensemble_lab.evaluation.folds import independent_blocks
+from ensemble_lab.evaluation.splits import independent_blocks
+from ensemble_lab.models.forest import ForestFit, SingleTree, TreeFit
+from ensemble_lab.models.model import Fit, fit_together
 from ensemble_lab.runs import Result, Score
 from ensemble_lab.seeds import stream
 from ensemble_lab.studies.base import Cell, Study

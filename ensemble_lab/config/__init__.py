@@ -1,0 +1,1 @@
+"""All of Hydra: overrides in, plain resolved configs out."""

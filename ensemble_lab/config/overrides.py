@@ -1,0 +1,94 @@
+"""Read what was typed, in Hydra's grammar."""
+
+import re
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from itertools import islice
+from os.path import expanduser, lexists
+from pathlib import Path
+from typing import Any
+
+from hydra.core.override_parser.overrides_parser import OverridesParser
+from hydra.core.override_parser.types import Glob, Override
+from hydra.errors import HydraException
+
+from ensemble_lab.config.grid import MAX_CELLS
+from ensemble_lab.errors import InputError
+
+_PATH_KEYS = ("path", ".dir", "store", "folder")
+_SYNTAX = re.compile(
+    r"""[\[{'"]|(range|choice|glob|interval|sort|shuffle|tag|int|float|str|bool)\("""
+)
+
+
+@dataclass(frozen=True)
+class Typed:
+    """One override. `sign` is ``+`` to add a key, ``~`` to delete it, or empty."""
+
+    key: str
+    sign: str
+    override: Override
+
+    def values(self, options: Callable[[str], Iterable[str]]) -> list[Any]:
+        """Its value, or each value of its sweep. `options` lists a group's, for ``glob()``."""
+        override, line = self.override, self.override.input_line
+        if not override.is_sweep_override():
+            return [override.value()]
+        if override.is_interval_sweep():
+            raise InputError(f"{line} has no end of values; list them, or use range().")
+        if isinstance(override._value, Glob):
+            values = override._value.filter(list(options(self.key)))
+        else:
+            values = list(islice(override.sweep_iterator(), MAX_CELLS + 1))
+        if not values:
+            raise InputError(f"{line} gives no values.")
+        if len(values) > MAX_CELLS:
+            raise InputError(f"{line} alone passes the limit of {MAX_CELLS:,} cells.")
+        return [Override._convert_value(value) for value in values]
+
+
+def parse(line: str) -> Typed:
+    """Read one override. Paths and names that Hydra's grammar would refuse are taken as text."""
+    key, equals, value = line.partition("=")
+    is_path = key.endswith(_PATH_KEYS)
+    if key.lstrip("+").startswith("report.") or key.lstrip("+") == "metric":
+        # These are never swept, so commas make a list.
+        listed = _parse(line) or _parse(f"{key}={_quoted(value)}")
+        if listed and listed.override.is_sweep_override():
+            value = f"[{_quoted(value)}]" if not _parse(line) else f"[{value}]"
+            line = f"{key}={value}"
+    if is_path and value and lexists(expanduser(value)):  # noqa: PTH111
+        line = f"{key}={_literal(value)}"
+    typed = _parse(line)
+    if typed is None and equals and (is_path or not _SYNTAX.match(value)):
+        typed = _parse(f"{key}={_quoted(value)}")
+    if typed is None:
+        raise InputError(
+            f"Cannot read {line}. Write KEY=VALUE, and put odd text in inner quotes: "
+            f"\"{key}='a (b)'\", or \"{key}=['é','b c']\" for a list."
+        )
+    return typed
+
+
+def overrides_among(words: Iterable[str]) -> list[str]:
+    """The words of a command that are overrides. A folder's name may hold "=" too."""
+    return [word for word in words if "=" in word and not Path(word).is_dir()]
+
+
+def _parse(line: str) -> Typed | None:
+    try:
+        (override,) = OverridesParser.create().parse_overrides([line])
+    except HydraException:
+        return None
+    sign = "~" if override.is_delete() else "+" if line.startswith("+") else ""
+    return Typed(override.get_key_element().lstrip("+~"), sign, override)
+
+
+def _quoted(value: str) -> str:
+    return ",".join(_literal(part) for part in value.split(","))
+
+
+def _literal(text: str) -> str:
+    # Within quotes, Hydra reads backslashes as escapes only where a quote follows them.
+    escaped = re.sub(r"(\\*)('|\Z)", lambda m: m[1] * 2 + ("\\'" if m[2] else ""), text)
+    return f"'{escaped}'"

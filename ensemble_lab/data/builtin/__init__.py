@@ -1,0 +1,1 @@
+"""The datasets that need no file of the user's."""

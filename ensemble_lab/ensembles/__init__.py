@@ -1,1 +1,0 @@
-"""Sampling, weighting and voting, and the ensembles assembled from them."""

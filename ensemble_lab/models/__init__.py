@@ -1,0 +1,1 @@
+"""What `estimator=` builds, and the samplers and weighting schemes of its ensembles."""

@@ -1,0 +1,1 @@
+"""Our models behind scikit-learn's interface."""

@@ -1,0 +1,149 @@
+"""Random forests with scikit-learn's interface."""
+
+from collections.abc import Callable
+from typing import Any, Self
+
+import numpy as np
+from joblib import effective_n_jobs
+from sklearn.utils.validation import check_is_fitted
+
+from ensemble_lab.models.estimators.base import Classifier, MatrixEstimator, Regressor
+from ensemble_lab.models.estimators.ensemble import Ensemble, spans_for
+from ensemble_lab.models.estimators.tree import TreeClassifier, TreeRegressor
+from ensemble_lab.trees.grower import Grower, fitting_weight
+from ensemble_lab.trees.nodes import shares
+from ensemble_lab.trees.settings import Settings
+
+
+class _Forest(MatrixEstimator, Ensemble):
+    def fit(
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any = None,
+        *,
+        start: Any = None,
+        end: Any = None,
+        entity: Any = None,
+    ) -> Self:
+        """Grow the trees. A DataFrame may hold categories, ordered or not; NaN is missing.
+
+        Where labels cover spans of time, pass each one's `start` and `end`, and in a panel its
+        `entity`. A row is then out of bag only if its label overlaps nothing in the bag.
+        """
+        X, y = self._training_matrix(X, y)
+        y, sample_weight = self._targets(y, sample_weight)
+        spans = spans_for(len(y), start, end, entity)
+        class_weight = getattr(self, "class_weight", None)
+        weight = fitting_weight(y, getattr(self, "classes_", ()), sample_weight, class_weight)
+        unordered, threads = self.features_.unordered(X.shape[1]), effective_n_jobs(self.n_jobs)
+        grower = Grower(X, y, weight, self._n_classes, unordered, Settings.of(self), threads)
+        committee = self._convene(grower.grow, X, y, sample_weight, weight, spans)
+        self.member_skill_ = committee.skill(committee.views[0])
+        return self
+
+    def _values(self, X: Any) -> np.ndarray:
+        return self._vote(self._matrix(X))
+
+    def apply(self, X: Any) -> np.ndarray:
+        """The leaf of each row in each tree: (rows, trees)."""
+        X = self._matrix(X)
+        return np.column_stack([tree.apply(X) for tree in self.members_])
+
+    @property
+    def estimators_(self) -> list[Any]:
+        """The members as fitted single trees."""
+        check_is_fitted(self)
+        kind = TreeClassifier if self._n_classes else TreeRegressor
+        learned = ("classes_", "features_", "n_features_in_", "feature_names_in_")
+        state = {name: value for name, value in vars(self).items() if name in learned}
+        trees = [kind(**vars(Settings.of(self))) for _ in self.members_]
+        for tree, nodes in zip(trees, self.members_, strict=True):
+            tree._keep(state | {"tree_": nodes})
+        return trees
+
+    @property
+    def feature_importances_(self) -> np.ndarray:
+        """Each feature's share of the impurity that a tree's splits remove, by vote weight."""
+        check_is_fitted(self)
+        per_tree = [shares(tree.gains(self.n_features_in_)) for tree in self.members_]
+        return shares(np.average(per_tree, axis=0, weights=self.vote_weights_))
+
+
+class ForestClassifier(Classifier, _Forest):
+    """A random forest whose trees vote with weights. `TreeClassifier` explains the tree options.
+
+    Parameters
+    ----------
+    n_estimators : int
+        The forest is the first trees of any larger one with the same `random_state`.
+    sampler : {"bootstrap", "subsample", "uniqueness", "sequential", "blocks"} or callable
+        The last three need `start` and `end` in `fit`.
+    max_samples : int, float or None
+        Draws per tree: a count, or a share of the rows, whatever their weights.
+    weighting : {"uniform", "accuracy", "variance", "min_variance"} or callable
+    voting : {"soft", "hard"}
+        Whether a tree votes with its leaf's class shares or for its likeliest class.
+    skill_on : {"train", "oob"}
+        The rows on which a tree is judged: the whole training set, or those out of its bag.
+    oob_score : bool
+    n_jobs : int or None
+        Threads. They change no bit of the result.
+
+    Attributes
+    ----------
+    member_skill_ : ndarray of shape (n_estimators,)
+        Each tree's c: its accuracy, or for regression its correlation with the target.
+    vote_weights_ : ndarray of shape (n_estimators,)
+        They sum to 1.
+    oob_score_, oob_share_ : float
+        Accuracy (or R²) on the rows that were out of some bag, and their share of all rows.
+    """
+
+    def __init__(
+        self,
+        n_estimators: int = 100,
+        *,
+        criterion: str = "gini",
+        max_depth: int | None = None,
+        min_samples_split: float = 2,
+        min_samples_leaf: float = 1,
+        min_weight_fraction_leaf: float = 0.0,
+        max_features: float | str | None = "sqrt",
+        cp: float = 0.0,
+        class_weight: Any = None,
+        sampler: str | Callable = "bootstrap",
+        max_samples: float | None = None,
+        weighting: str | Callable = "uniform",
+        voting: str = "soft",
+        skill_on: str = "train",
+        oob_score: bool = False,
+        n_jobs: int | None = None,
+        random_state: Any = None,
+    ) -> None:
+        self._keep(locals())
+
+
+class ForestRegressor(Regressor, _Forest):
+    """A random forest for regression. The options are those of `ForestClassifier`."""
+
+    def __init__(
+        self,
+        n_estimators: int = 100,
+        *,
+        criterion: str = "squared_error",
+        max_depth: int | None = None,
+        min_samples_split: float = 2,
+        min_samples_leaf: float = 1,
+        min_weight_fraction_leaf: float = 0.0,
+        max_features: float | str | None = 1.0,
+        cp: float = 0.0,
+        sampler: str | Callable = "bootstrap",
+        max_samples: float | None = None,
+        weighting: str | Callable = "uniform",
+        skill_on: str = "train",
+        oob_score: bool = False,
+        n_jobs: int | None = None,
+        random_state: Any = None,
+    ) -> None:
+        self._keep(locals())

@@ -1,0 +1,115 @@
+"""Single trees with scikit-learn's interface."""
+
+from typing import Any, Self
+
+import numpy as np
+from sklearn.utils.validation import check_is_fitted
+
+from ensemble_lab.models.estimators.base import Classifier, MatrixEstimator, Regressor
+from ensemble_lab.trees.grower import Grower, fitting_weight
+from ensemble_lab.trees.nodes import shares
+from ensemble_lab.trees.settings import Settings
+
+
+class _Tree(MatrixEstimator):
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Grow the tree. A DataFrame may hold categories, ordered or not; NaN is missing."""
+        X, y = self._training_matrix(X, y)
+        y, weight = self._targets(y, sample_weight)
+        class_weight = getattr(self, "class_weight", None)
+        weight = fitting_weight(y, getattr(self, "classes_", ()), weight, class_weight)
+        unordered = self.features_.unordered(X.shape[1])
+        grower = Grower(X, y, weight, self._n_classes, unordered, Settings.of(self))
+        self.tree_ = grower.grow(self._seed())
+        return self
+
+    def _values(self, X: Any) -> np.ndarray:
+        return self.tree_.value[self.apply(X)]
+
+    def apply(self, X: Any) -> np.ndarray:
+        """The node of `tree_` in which each row ends."""
+        X = self._matrix(X)
+        return self.tree_.apply(X)
+
+    def get_depth(self) -> int:
+        """The number of questions on the longest path."""
+        check_is_fitted(self)
+        return int(self.tree_.depth.max())
+
+    def get_n_leaves(self) -> int:
+        """The number of leaves."""
+        check_is_fitted(self)
+        return int((self.tree_.left == 0).sum())
+
+    @property
+    def feature_importances_(self) -> np.ndarray:
+        """Each feature's share of the impurity that the splits remove."""
+        check_is_fitted(self)
+        return shares(self.tree_.gains(self.n_features_in_))
+
+
+class TreeClassifier(Classifier, _Tree):
+    """A classification tree with exact splits at midpoints.
+
+    Parameters
+    ----------
+    criterion : {"gini", "entropy"}
+    max_depth : int or None
+        The tree is the top of any deeper one with the same `random_state`, unless `cp` is set.
+    min_samples_split, min_samples_leaf : int or float
+        The fewest rows to split a node, and in a leaf; a count or a share. rpart has 20 and 7.
+    min_weight_fraction_leaf : float
+        The least share of the total weight in a leaf.
+    max_features : int, float, {"sqrt", "log2"} or None
+        How many features each node tries, drawn at random.
+    cp : float
+        rpart's complexity parameter: a branch stays only if, per split, it lowers the number of
+        misclassified rows by more than this share of the root's. 0 prunes nothing.
+    class_weight : dict, "balanced" or None
+    random_state : int, RandomState or None
+        Decides the features that a node tries, and which of two equally good ones wins.
+
+    Attributes
+    ----------
+    tree_ : Tree
+        The nodes, as arrays.
+
+    Examples
+    --------
+    >>> tree = TreeClassifier().fit([[1], [2], [4]], ["up", "up", "down"])
+    >>> float(tree.tree_.threshold[0]), tree.predict([[2.9], [3.1]]).tolist()
+    (3.0, ['up', 'down'])
+    """
+
+    def __init__(
+        self,
+        *,
+        criterion: str = "gini",
+        max_depth: int | None = None,
+        min_samples_split: float = 2,
+        min_samples_leaf: float = 1,
+        min_weight_fraction_leaf: float = 0.0,
+        max_features: float | str | None = None,
+        cp: float = 0.0,
+        class_weight: Any = None,
+        random_state: Any = None,
+    ) -> None:
+        self._keep(locals())
+
+
+class TreeRegressor(Regressor, _Tree):
+    """A regression tree. The options are those of `TreeClassifier`; `cp` counts squared error."""
+
+    def __init__(
+        self,
+        *,
+        criterion: str = "squared_error",
+        max_depth: int | None = None,
+        min_samples_split: float = 2,
+        min_samples_leaf: float = 1,
+        min_weight_fraction_leaf: float = 0.0,
+        max_features: float | str | None = None,
+        cp: float = 0.0,
+        random_state: Any = None,
+    ) -> None:
+        self._keep(locals())

@@ -1,0 +1,96 @@
+"""`estimator=svm`, and `bagged_svm`: many early-stopped SVMs (López de Prado 2018, 6.7)."""
+
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from ensemble_lab.data.dataset import Dataset
+from ensemble_lab.errors import require_number
+from ensemble_lab.models.adapter import PlainFit, check_parameters, fit_on
+from ensemble_lab.models.bagged import CommitteeFit, VotedModel
+from ensemble_lab.models.design import Design
+from ensemble_lab.models.members import Fitted, trainer
+from ensemble_lab.models.model import Fit, Model
+
+
+@dataclass(kw_only=True, eq=False)
+class SVM(Model):
+    """One support vector machine on standardised features. `max_iter=-1` lets it converge."""
+
+    C: float = 1.0
+    kernel: str = "rbf"
+    gamma: float | str = "scale"
+    max_iter: int = -1
+    class_weight: str | None = None
+
+    def unused(self, data: Dataset) -> set[str]:
+        return super().unused(data) | (set() if data.classes else {"estimator.class_weight"})
+
+    def check(self, data: Dataset) -> None:
+        require_number("C", self.C, 0)
+        check_parameters(self.machine(data))
+
+    def machine(self, data: Dataset) -> Any:
+        """The unfitted estimator."""
+        from sklearn.svm import SVC, SVR
+
+        shared = {"kernel": self.kernel, "gamma": self.gamma, "max_iter": self.max_iter}
+        if data.classes:
+            return SVC(C=self.C, class_weight=self.class_weight, **shared)
+        # The same as standardising the target, so that C means one thing on every dataset.
+        unit = float(data.y.std()) or 1.0
+        return SVR(C=self.C * unit, epsilon=0.1 * unit, tol=1e-3 * unit, **shared)
+
+    def fit_together(self, models: Sequence[Any], data: Dataset, seed: int, threads: int) -> Fit:
+        design = Design(data.X, scale=True)
+        return PlainFit(fit_on(self.machine(data), design(data.X), data, seed), design)
+
+
+class _Remembering:
+    """A member that predicts the training rows once, since that costs far more than its fit.
+
+    Training rows are addressed by their positions; other rows come as a matrix.
+    """
+
+    def __init__(self, fitted: Fitted, training: np.ndarray) -> None:
+        self.fitted, self.training = fitted, training
+        self.table: np.ndarray | None = None
+
+    def consult(self, X: np.ndarray, depths: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        if X.ndim == 2:
+            return self.fitted.consult(X, depths)
+        if self.table is None:
+            self.table = self.fitted.consult(self.training, depths)[0]
+        return self.table, X[None].astype(np.uint32)
+
+
+class _BaggedFit(CommitteeFit):
+    def sizes(self) -> list[dict[str, float]]:
+        machines = [member.fitted.estimator for member in self.committee.members]
+        counts = np.cumsum([len(getattr(machine, "support_", ())) for machine in machines])
+        return [{"support_vectors": counts[view.size - 1]} for view in self.committee.views]
+
+
+@dataclass(kw_only=True, eq=False)
+class BaggedSVM(VotedModel, SVM):
+    """Soft votes average the members' squashed margins; hard votes count their classes."""
+
+    def check(self, data: Dataset) -> None:
+        VotedModel.check(self, data)
+        SVM.check(self, data)
+
+    def fit_together(self, models: Sequence[Any], data: Dataset, seed: int, threads: int) -> Fit:
+        warnings.filterwarnings("ignore", "Solver terminated early")  # That is the recipe.
+        design = Design(data.X, scale=True)
+        X = design(data.X)
+        fit = trainer(self.machine(data), X, data.y, data.weight, data.n_classes)
+
+        def train(seed: int, rows: np.ndarray) -> _Remembering:
+            return _Remembering(replace(fit(seed, rows), use_margins=True), X)
+
+        return _BaggedFit(
+            self.convene(models, train, np.arange(len(X)), data, seed, threads), design
+        )

@@ -1,0 +1,121 @@
+"""When a backtest trades, when it refits, and what it may know each time."""
+
+from dataclasses import dataclass
+from numbers import Real
+from weakref import WeakKeyDictionary
+
+import numpy as np
+import pandas as pd
+
+from ensemble_lab.data.dataset import Dataset, Market
+from ensemble_lab.errors import InputError, require_number
+from ensemble_lab.evaluation.purging import ended_by
+from ensemble_lab.evaluation.splits import spans_of
+from ensemble_lab.studies.backtest.trading import Universe
+
+_UNIVERSES: WeakKeyDictionary[Dataset, dict["Schedule", Universe]] = WeakKeyDictionary()
+
+
+def market_of(data: Dataset) -> Market:
+    """The dataset's market, which a backtest cannot do without."""
+    if data.market is None:
+        raise InputError(
+            f"study=backtest needs returns to trade, but {data.no_market} For an example, try "
+            "dataset=factor_panel."
+        )
+    return data.market
+
+
+@dataclass(frozen=True)
+class Schedule:
+    """A backtest's calendar. Counts are in dates.
+
+    Parameters
+    ----------
+    start, end
+        The first and last dates on which to form a portfolio. A year or month stands for all of it.
+    warmup
+        Without `start`, trading begins once labels from this many dates have ended. It is a
+        count, not a share, so that adding later data moves nothing.
+    window
+        How many dates to train on; None lets the training set expand.
+    refit
+        How many dates each fit serves.
+    """
+
+    start: str | int | None
+    end: str | int | None
+    warmup: int
+    window: int | None
+    refit: int
+
+    def __post_init__(self) -> None:
+        require_number("study.warmup", self.warmup, 1, whole=True)
+        require_number("study.refit", self.refit, 1, whole=True)
+        if self.window is not None:
+            require_number("study.window", self.window, 1, whole=True)
+        for key, value in (("start", self.start), ("end", self.end)):
+            if not isinstance(value, str | Real | None):
+                raise InputError(f"study.{key}={value} is not valid; give one date.")
+
+    def universe(self, data: Dataset) -> Universe:
+        """What is traded, worked out once per dataset."""
+        known = _UNIVERSES.setdefault(data, {})
+        if self not in known:
+            dates = self._dates(data)
+            known[self] = Universe(market_of(data), dates[0], dates[-1])
+        return known[self]
+
+    def fits(self, universe: Universe) -> list[tuple[np.generic, slice]]:
+        """The date of each fit, and the rows of `universe` that it scores."""
+        edges = [*universe.edges[: -1 : self.refit], universe.edges[-1]]
+        return list(zip(universe.dates[:: self.refit], map(slice, edges, edges[1:]), strict=True))
+
+    def known(self, data: Dataset, time: np.generic) -> np.ndarray:
+        """The rows of `data` that a fit at `time` may learn from."""
+        return ended_by(spans_of(data), time, self.window)
+
+    def _dates(self, data: Dataset) -> np.ndarray:
+        market, spans = market_of(data), spans_of(data)
+        dates = np.unique(market.time[market.next_time > market.time])
+        first_to_end = pd.Series(spans.end).groupby(spans.date).min().sort_values().to_numpy()
+        history = np.minimum(
+            first_to_end.searchsorted(dates, "right"), spans.dates.searchsorted(dates)
+        )
+        if self.start is None:
+            chosen, remedy = history >= self.warmup, f"lower study.warmup={self.warmup}"
+        else:
+            chosen, remedy = dates >= _bound("start", self.start, dates), "move study.start"
+        if self.end is not None:
+            chosen &= dates <= _bound("end", self.end, dates)
+            remedy += " or move study.end"
+        if chosen.sum() < 2:
+            raise InputError(
+                f"A backtest needs 2 dates, and this one has {chosen.sum()} of the {len(dates):,} "
+                f"from {shown(market.time[0])} to {shown(market.time[-1])}; {remedy}."
+            )
+        if not history[chosen][0]:
+            raise InputError(
+                f"No label has ended by study.start={self.start}, so there is nothing to fit; "
+                f"start after {shown(first_to_end[0])}."
+            )
+        return dates[chosen]
+
+
+def shown(time: np.generic) -> str:
+    """A time as text, the same whatever its unit."""
+    return str(np.datetime_as_string(time, "auto") if isinstance(time, np.datetime64) else time)
+
+
+def _bound(key: str, value: str | int, dates: np.ndarray) -> np.datetime64 | float:
+    if dates.dtype.kind != "M":
+        if isinstance(value, str):
+            raise InputError(f"study.{key}={value} is not valid; this dataset's times are numbers.")
+        return value
+    try:
+        period = pd.Period(str(value))
+        return (period.start_time if key == "start" else period.end_time).to_datetime64()
+    except (ValueError, AttributeError):
+        raise InputError(
+            f"study.{key}={value} is not valid; give a date like 2008-01-31."
+        ) from None
