@@ -35,6 +35,10 @@ class Fit:
         """Per model, the training loss that each feature's splits remove; None without trees."""
         return None
 
+    def tables(self) -> list[dict[str, pd.DataFrame]]:
+        """Per model, the tables that describe the fit, by name. Studies keep them."""
+        return [{} for _ in self.sizes()]
+
 
 class Model:
     """An unfitted estimator for whichever task the dataset sets."""
