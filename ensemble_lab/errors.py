@@ -1,9 +1,11 @@
 """The error that a user can put right, the checks that raise it, and words for messages."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from difflib import get_close_matches
 from numbers import Integral, Real
+
+_LARGEST_COUNT = 2**31 - 1
 
 
 class InputError(ValueError):
@@ -58,3 +60,24 @@ def require_number(
     elif low > -math.inf:
         kind += f" of at least {low:,}"
     raise InputError(f"{key}={value} is not valid; give {kind}.")
+
+
+def count_of(
+    key: str, value: object, total: int, least: int = 1, rounding: Callable = math.ceil
+) -> int:
+    """Option `key` as a count: a whole number as it is, or a float as that share of `total`.
+
+    Examples
+    --------
+    >>> count_of("max_samples", 0.2, 1000), count_of("max_samples", 50, 1000)
+    (200, 50)
+    """
+    if isinstance(value, Integral):
+        if least <= int(value) <= _LARGEST_COUNT and not isinstance(value, bool):
+            return int(value)
+    elif isinstance(value, Real) and (0 < float(value) <= 1 or value == least == 0):
+        return max(least, rounding(round(float(value) * total, 9)))
+    raise InputError(
+        f"{key}={value} is not valid; give a count of at least {least}, "
+        "or a share above 0 and up to 1.0."
+    )

@@ -55,7 +55,10 @@ class Dataset:
     time, label_end
         A label covers (time, label_end]. Both are datetime64 or both int64, or both None.
     entity
-        The asset's name in a panel.
+        The asset's name in a panel; without time, the name of the customer, firm or the like.
+    group
+        Without time: an int64 code for the rows that must stay together, because they share an
+        entity or are copies of one another. None where all rows are independent.
     weight
         Sample weights.
     truth
@@ -92,6 +95,7 @@ class Dataset:
     source_row: np.ndarray | None = None
     notes: tuple[str, ...] = ()
     caveats: tuple[str, ...] = ()
+    group: np.ndarray | None = None
 
     def __len__(self) -> int:
         return len(self.y)
@@ -110,7 +114,7 @@ class Dataset:
 
     def take(self, rows: np.ndarray) -> "Dataset":
         """The dataset of the rows at these positions."""
-        columns = {name: getattr(self, name) for name in (*_PER_ROW, "source_row")}
+        columns = {name: getattr(self, name) for name in (*_PER_ROW, "source_row", "group")}
         taken = {name: column[rows] for name, column in columns.items() if column is not None}
         return replace(self, X=self.X.take(rows), **taken)
 
@@ -132,7 +136,8 @@ class Dataset:
     @cached_property
     def labels(self) -> str:
         """A hash of all but the features. Where it is equal, forecasts can be paired by row."""
-        return _hash(self.classes, [getattr(self, name) for name in _PER_ROW])
+        groups = [] if self.group is None else [self.group]
+        return _hash(self.classes, [getattr(self, name) for name in _PER_ROW] + groups)
 
 
 def _hash(facts: object, parts: list) -> str:

@@ -8,11 +8,10 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import combinations
-from numbers import Integral
 
 import numpy as np
 
-from ensemble_lab.errors import InputError, require_number
+from ensemble_lab.errors import InputError, count_of, require_number
 from ensemble_lab.spans import Spans
 
 MAX_FOLDS = 10_000
@@ -25,18 +24,6 @@ class Fold:
     train: np.ndarray
     test: np.ndarray
     path: np.ndarray | None = None
-
-
-def count_of(key: str, size: float, total: int, least: int = 1) -> int:
-    """An option that is a count, or a share of `total` to be rounded up, as a count."""
-    if isinstance(size, float) and (0 < size < 1 or size == least == 0):
-        return math.ceil(round(size * total, 9))
-    if isinstance(size, Integral) and not isinstance(size, bool) and size >= least:
-        return int(size)
-    raise InputError(
-        f"{key}={size} is not valid; give a whole number of at least {least}, "
-        "or a share above 0 and below 1."
-    )
 
 
 def holdout(spans: Spans, test_size: float, embargo: float) -> Iterator[Fold]:

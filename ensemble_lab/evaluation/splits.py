@@ -1,4 +1,8 @@
-"""What `split=` builds. With time, folds are whole dates and purged; without, they are shuffled."""
+"""What `split=` builds.
+
+With time, folds are whole dates and purged. Without, they are whole groups, shuffled; a row that
+belongs to no group is a group of its own.
+"""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -7,7 +11,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from ensemble_lab.data.dataset import Dataset
-from ensemble_lab.errors import InputError, require_number
+from ensemble_lab.errors import InputError, count_of, require_number
 from ensemble_lab.evaluation import purging
 from ensemble_lab.evaluation.blocks import Blocks
 from ensemble_lab.evaluation.purging import Fold
@@ -26,9 +30,9 @@ def spans_of(data: Dataset, needed_by: str = "This") -> Spans:
 
 
 def independent_blocks(data: Dataset, rows: np.ndarray) -> np.ndarray:
-    """A block for each of these rows: its own, or where there is time a run of dates."""
+    """A block for each of these rows: its own, its group, or with time a run of dates."""
     if data.time is None:
-        return rows
+        return rows if data.group is None else data.group[rows]
     spans = spans_of(data)
     date = spans.date[rows]
     return Blocks.of_dates(date, spans.date_end[rows] - date).locate(date)
@@ -41,7 +45,7 @@ class Split:
         """The folds, in order. `seed` matters only where rows are shuffled."""
         try:
             if data.time is None or self.leaks(data):
-                return list(self._shuffled(_stratified_order(data, seed)))
+                return self._by_group(data, seed)
             return list(self._purged(spans_of(data)))
         except InputError as error:
             raise InputError(f"The split cannot be made: {error}") from None
@@ -57,10 +61,19 @@ class Split:
         """Whether training labels may overlap test labels."""
         return False
 
+    def _by_group(self, data: Dataset, seed: int) -> list[Fold]:
+        group = np.arange(len(data))
+        if data.group is not None:
+            group = np.unique(data.group, return_inverse=True)[1]
+        order = _stratified_order(data, group, seed)
+        is_tested = (np.isin(group, tested) for tested in self._test_groups(order, len(data)))
+        return [Fold(np.flatnonzero(~test), np.flatnonzero(test)) for test in is_tested]
+
     def _purged(self, spans: Spans) -> Iterator[Fold]:
         raise NotImplementedError
 
-    def _shuffled(self, order: np.ndarray) -> Iterator[Fold]:
+    def _test_groups(self, order: np.ndarray, n_rows: int) -> Iterator[np.ndarray]:
+        """Each fold's test groups, picked evenly from all the groups in `order`."""
         raise InputError("it needs a dataset with time; set dataset.time, or use split=kfold.")
 
 
@@ -74,14 +87,15 @@ class Holdout(Split):
     def _purged(self, spans: Spans) -> Iterator[Fold]:
         return purging.holdout(spans, self.test_size, self.embargo)
 
-    def _shuffled(self, order: np.ndarray) -> Iterator[Fold]:
-        n = len(order)
-        size = purging.count_of("test_size", self.test_size, n)
-        if size >= n:
+    def _test_groups(self, order: np.ndarray, n_rows: int) -> Iterator[np.ndarray]:
+        n_groups = len(order)
+        size = max(1, round(count_of("test_size", self.test_size, n_rows) * n_groups / n_rows))
+        if size >= n_groups:
+            units = f"{n_groups:,} {'rows' if n_groups == n_rows else 'groups'}"
             raise InputError(
-                f"test_size={self.test_size} leaves none of the {n:,} rows to train on; lower it."
+                f"test_size={self.test_size} leaves none of the {units} to train on; lower it."
             )
-        yield _testing(order[(2 * np.arange(size) + 1) * n // (2 * size)], n)
+        yield order[(2 * np.arange(size) + 1) * n_groups // (2 * size)]
 
 
 @dataclass(frozen=True)
@@ -94,10 +108,14 @@ class KFold(Split):
     def _purged(self, spans: Spans) -> Iterator[Fold]:
         return purging.kfold(spans, self.n_splits, self.embargo)
 
-    def _shuffled(self, order: np.ndarray) -> Iterator[Fold]:
-        require_number("n_splits", self.n_splits, 2, min(len(order), purging.MAX_FOLDS), whole=True)
+    def _test_groups(self, order: np.ndarray, n_rows: int) -> Iterator[np.ndarray]:
+        require_number("n_splits", self.n_splits, 2, min(n_rows, purging.MAX_FOLDS), whole=True)
+        if self.n_splits > len(order):
+            raise InputError(
+                f"n_splits={self.n_splits} is more than the {len(order):,} groups; lower it."
+            )
         for fold in range(self.n_splits):
-            yield _testing(order[fold :: self.n_splits], len(order))
+            yield order[fold :: self.n_splits]
 
 
 @dataclass(frozen=True)
@@ -133,15 +151,23 @@ class Combinatorial(Split):
         return purging.combinatorial(spans, self.n_splits, self.n_test_splits, self.embargo)
 
 
-def _stratified_order(data: Dataset, seed: int) -> np.ndarray:
-    """Shuffled rows with each class together, so that evenly spaced picks are stratified."""
-    order = np.random.default_rng(seed).permutation(len(data))
-    if not data.n_classes:
-        return order
-    # Classes go by first appearance, so that renaming them cannot change the folds.
-    _, first_row, position = np.unique(data.y, return_index=True, return_inverse=True)
-    return order[np.argsort(first_row[position][order], kind="stable")]
+def _stratified_order(data: Dataset, group: np.ndarray, seed: int) -> np.ndarray:
+    """The groups, shuffled within each class and rough size, so that even picks are alike."""
+    size = np.bincount(group)
+    stratum = np.log2(size).astype(np.int64)
+    if data.n_classes:
+        stratum += _class_of_groups(data.y, group) * (stratum.max() + 1)
+    order = np.random.default_rng(seed).permutation(len(size))
+    return order[np.argsort(stratum[order], kind="stable")]
 
 
-def _testing(rows: np.ndarray, n: int) -> Fold:
-    return Fold(np.delete(np.arange(n), rows), np.sort(rows))
+def _class_of_groups(y: np.ndarray, group: np.ndarray) -> np.ndarray:
+    """Each group's rarest class, as the row in which that class first appears.
+
+    Naming a class by its first row means that renaming the classes cannot change the folds.
+    """
+    _, first_row, position, count = np.unique_all(y)
+    by_rarity = np.lexsort((first_row, count))
+    rarest = np.full(group.max() + 1, len(count))
+    np.minimum.at(rarest, group, np.argsort(by_rarity)[position])
+    return first_row[by_rarity[rarest]]

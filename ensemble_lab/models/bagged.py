@@ -90,6 +90,7 @@ class VotedModel(Model):
     ) -> Committee:
         """Fit the members with `train`; `X` is how they address the training rows."""
         weight = np.ones(len(data)) if data.weight is None else data.weight
-        bags = Bags(weight, data.spans, self.sampler or bootstrap, self.max_samples, seed)
+        sampler = self.sampler or bootstrap
+        bags = Bags(weight, data.spans, sampler, self.max_samples, seed, data.group)
         views = [model.view() for model in models]
         return Committee(views, train, bags, X, data.y, data.weight, data.n_classes, threads)

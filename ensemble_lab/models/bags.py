@@ -4,17 +4,17 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ensemble_lab.errors import InputError
-from ensemble_lab.models.samplers import Rows
+from ensemble_lab.errors import InputError, count_of
+from ensemble_lab.models.samplers import Groups, Rows, checked_draw
 from ensemble_lab.seeds import stream
 from ensemble_lab.spans import Spans
-from ensemble_lab.trees.settings import count_of
 
 
 class Bags:
     """Each member's rows, drawn from (seed, member) alone: ten are the first ten of a hundred.
 
     Rows of weight 0 are never drawn. Other weights don't change the draw; they enter the fit.
+    Rows that share a code in `group` are drawn together, and are out of bag together.
     """
 
     def __init__(
@@ -24,12 +24,16 @@ class Bags:
         sampler: Callable,
         max_samples: float | None,
         seed: int,
+        group: np.ndarray | None = None,
     ) -> None:
         self.n_rows, self.spans, self.sampler, self.seed = len(weight), spans, sampler, seed
         self.pool = None if weight.all() else np.flatnonzero(weight)
         if self.pool is not None and spans is not None:
             spans = spans.take(self.pool)
         self.rows = Rows(int(np.count_nonzero(weight)), spans)
+        self.group, self.drawable_groups = group, None
+        if group is not None:
+            self.drawable_groups = Groups(group[weight > 0])
         self.size = None
         if max_samples is not None:
             self.size = count_of("max_samples", max_samples, len(self.rows), rounding=round)
@@ -43,13 +47,11 @@ class Bags:
     def draw(self, member: int) -> np.ndarray:
         """The positions of the member's rows, with repeats."""
         rng = np.random.default_rng(stream(self.seed, "bag", member))
-        drawn = np.asarray(self.sampler(self.rows, self.size, rng))
-        valid = drawn.ndim == 1 and drawn.dtype.kind in "iu" and len(drawn)
-        if not valid or drawn.min() < 0 or drawn.max() >= len(self.rows):
-            raise InputError(
-                f"A sampler must return one or more row positions from 0 to {len(self.rows) - 1}."
-            )
-        return drawn.astype(np.int64, copy=False) if self.pool is None else self.pool[drawn]
+        if self.drawable_groups is None:
+            drawn = checked_draw(self.sampler, self.rows, self.size, rng)
+        else:
+            drawn = self.drawable_groups.draw(self.sampler, self.size, rng)
+        return drawn if self.pool is None else self.pool[drawn]
 
     def packed(self, drawn: np.ndarray) -> np.ndarray:
         """A bag as one bit per row."""
@@ -58,7 +60,9 @@ class Bags:
         return np.packbits(mask)
 
     def left_out(self, packed: np.ndarray) -> np.ndarray:
-        """Likewise, the rows whose labels overlap nothing in that bag."""
+        """The rows that share no group and no span of time with a bag. Both are packed bits."""
         drawn = np.unpackbits(packed, count=self.n_rows).view(bool)
+        if self.group is not None:
+            drawn = np.isin(self.group, self.group[drawn])
         clear = ~drawn if self.spans is None else self.spans.clear_of(np.flatnonzero(drawn))
         return np.packbits(clear)

@@ -1,7 +1,7 @@
 """Samplers: which rows each member of an ensemble trains on.
 
 A sampler is a function ``(rows, size, rng) -> positions``, where `size` is the count that
-`max_samples` asks for, or None.
+`max_samples` asks for, or None. Where rows come in groups, it is given the groups in their place.
 """
 
 import math
@@ -43,6 +43,35 @@ class Rows:
         """The rows in order of date, and where each date starts among them."""
         date = self.timed("blocks").date
         return np.argsort(date, kind="stable"), np.append(0, np.cumsum(np.bincount(date)))
+
+
+def checked_draw(
+    sampler: Callable, rows: Rows, size: int | None, rng: np.random.Generator
+) -> np.ndarray:
+    """The positions that a sampler draws, which may be the user's own."""
+    drawn = np.asarray(sampler(rows, size, rng))
+    valid = drawn.ndim == 1 and drawn.dtype.kind in "iu" and len(drawn)
+    if not valid or drawn.min() < 0 or drawn.max() >= len(rows):
+        raise InputError(
+            f"A sampler must return one or more row positions from 0 to {len(rows) - 1}."
+        )
+    return drawn.astype(np.int64, copy=False)
+
+
+class Groups:
+    """Rows that are drawn a whole group at a time, given each row's group."""
+
+    def __init__(self, group: np.ndarray) -> None:
+        codes, self.position = np.unique(group, return_inverse=True)
+        self.count = len(codes)
+
+    def draw(self, sampler: Callable, size: int | None, rng: np.random.Generator) -> np.ndarray:
+        """The rows of the groups that `sampler` draws: `size` rows on average."""
+        n_rows = len(self.position)
+        size = size and max(1, round(size * self.count / n_rows))
+        drawn = checked_draw(sampler, Rows(self.count), size, rng)
+        times_drawn = np.bincount(drawn, minlength=self.count)
+        return np.repeat(np.arange(n_rows), times_drawn[self.position])
 
 
 def bootstrap(rows: Rows, size: int | None, rng: np.random.Generator) -> np.ndarray:

@@ -13,7 +13,7 @@ import numpy as np
 from ensemble_lab.runs.results import Predictions
 
 _INDEX = "index.json"
-_ARRAYS = ("row", "y", "forecast", "weight", "date", "date_end", "path")
+_ARRAYS = ("row", "y", "forecast", "weight", "date", "date_end", "path", "group")
 _REMEMBERED = 256
 
 

@@ -42,6 +42,8 @@ class Predictions:
     source
         The `row`, `date` and `entity` as the user knows them, where the dataset has its own;
         `source.decode` reads each.
+    group
+        Where rows come in groups (see `Dataset.group`): each row's code in the whole dataset.
     """
 
     data: str
@@ -55,6 +57,7 @@ class Predictions:
     path: np.ndarray | None = None
     influence: dict[str, np.ndarray] = field(default_factory=dict)
     source: dict[str, np.ndarray] = field(default_factory=dict)
+    group: np.ndarray | None = None
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,7 +10,7 @@ from ensemble_lab.data.dataset import Dataset
 from ensemble_lab.errors import require_number
 from ensemble_lab.evaluation.splits import Fold, spans_of
 from ensemble_lab.models.model import Fit, Model, fit_together
-from ensemble_lab.models.samplers import Rows, blocks, bootstrap
+from ensemble_lab.models.samplers import Groups, Rows, blocks, bootstrap
 from ensemble_lab.runs import Result, Score
 from ensemble_lab.seeds import stream
 from ensemble_lab.studies.base import Cell, Study
@@ -45,7 +45,9 @@ class Replicates:
             fresh = self.data.redraw(seed)
             return fresh.take(train[train < len(fresh)])
         rng = np.random.default_rng(seed)
-        if self.data.time is None:
+        if self.data.group is not None:
+            drawn = Groups(self.data.group[train]).draw(bootstrap, None, rng)
+        elif self.data.time is None:
             drawn = bootstrap(Rows(len(train)), None, rng)
         else:
             drawn = blocks(Rows(len(train), spans_of(self.data).take(train)), None, rng)
@@ -83,6 +85,7 @@ class ReplicatedStudy(Study):
         if cell.data.redraw is not None:
             return []
         unit = "rows" if cell.data.time is None else "blocks of dates"
+        unit = unit if cell.data.group is None else "groups"
         return [
             f"On a fixed dataset each training set is a bootstrap of the training {unit}. The "
             "variance is thus that within this one sample, which only approximates the variance "

@@ -56,8 +56,9 @@ def predictions(
     if cell.data.time is not None:
         spans = spans_of(cell.data)
         date, date_end = spans.date[fold.test], spans.date_end[fold.test]
+    unit = fold.test if test.group is None else test.group
     influence = {
-        name: metric.influence(test.y, forecast, test.weight, date, fold.test)
+        name: metric.influence(test.y, forecast, test.weight, date, unit)
         for name, metric in cell.metrics.items()
     }
     return Predictions(
@@ -72,6 +73,7 @@ def predictions(
         fold.path,
         influence,
         _source(test),
+        test.group,
     )
 
 

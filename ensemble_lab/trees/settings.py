@@ -2,32 +2,11 @@
 
 import math
 from dataclasses import dataclass, fields
-from numbers import Integral, Real
-from typing import Any
 
-from ensemble_lab.errors import InputError, require_choice, require_number
+from ensemble_lab.errors import count_of, require_choice, require_number
 from ensemble_lab.trees.nodes import NO_LIMIT
 from ensemble_lab.trees.scanning import ENTROPY, GINI, SQUARED_ERROR
 from ensemble_lab.trees.splitting import Rules
-
-
-def count_of(key: str, value: Any, total: int, least: int = 1, rounding: Any = math.ceil) -> int:
-    """A whole number as it is, or a float as that share of `total`.
-
-    Examples
-    --------
-    >>> count_of("max_samples", 0.2, 1000), count_of("max_samples", 50, 1000)
-    (200, 50)
-    """
-    if isinstance(value, Integral):
-        if least <= int(value) <= NO_LIMIT and not isinstance(value, bool):
-            return int(value)
-    elif isinstance(value, Real) and 0 < float(value) <= 1:
-        return max(least, rounding(round(float(value) * total, 9)))
-    raise InputError(
-        f"{key}={value} is not valid; give a count of at least {least}, "
-        "or a share above 0 and up to 1.0."
-    )
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from sklearn.utils import Tags, get_tags
 from sklearn.utils.validation import check_consistent_length, validate_data
 
 from ensemble_lab.models.estimators.base import Classifier, Regressor
-from ensemble_lab.models.estimators.ensemble import Ensemble, spans_for
+from ensemble_lab.models.estimators.ensemble import Ensemble, groups_for, spans_for
 from ensemble_lab.models.estimators.tree import TreeClassifier, TreeRegressor
 from ensemble_lab.models.members import trainer
 
@@ -32,10 +32,10 @@ class _Bagged(Ensemble):
         X = self._checked(X, reset=True)
         check_consistent_length(X, y)
         y, weight = self._targets(y, sample_weight)
-        spans = spans_for(len(y), start, end, entity)
+        spans, group = spans_for(len(y), start, end, entity), groups_for(len(y), start, entity)
         train = trainer(self._member(), X, y, weight, self._n_classes)
         drawable = np.ones(len(y)) if weight is None else weight
-        committee = self._convene(train, X, y, weight, drawable, spans)
+        committee = self._convene(train, X, y, weight, drawable, spans, group)
         self.estimators_ = [member.estimator for member in self.members_]
         (view,) = committee.views
         # Judging every member on every row can cost more than the fit, so only a scheme asks.

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from joblib import effective_n_jobs
 from sklearn.metrics import accuracy_score, r2_score
 
@@ -26,11 +27,20 @@ def _named(key: str, choice: str | Callable, known: dict[str, Callable]) -> Call
 
 def spans_for(n_rows: int, start: Any, end: Any, entity: Any) -> Spans | None:
     """The labels' spans, if `fit` was given them."""
-    if start is None and end is None and entity is None:
+    if start is None and end is None:
         return None
     if start is None or end is None or len(start) != n_rows:
         raise InputError(f"Pass both start= and end= to fit, each with {n_rows} values.")
     return Spans(start, end, entity)
+
+
+def groups_for(n_rows: int, start: Any, entity: Any) -> np.ndarray | None:
+    """Each row's group, if `fit` was given entities without time."""
+    if entity is None or start is not None:
+        return None
+    if np.shape(entity) != (n_rows,):
+        raise InputError(f"entity= must be one column of {n_rows} values, one for each row.")
+    return pd.factorize(pd.Series(entity), use_na_sentinel=False)[0]
 
 
 class Ensemble(Estimator):
@@ -52,12 +62,13 @@ class Ensemble(Estimator):
         sample_weight: np.ndarray | None,
         drawable: np.ndarray,
         spans: Spans | None,
+        group: np.ndarray | None,
     ) -> Committee:
         """Fit members with `train` on bags of the rows whose `drawable` weight is positive."""
         scheme = _named("weighting", self.weighting, SCHEMES)
         view = View(self.n_estimators, scheme, getattr(self, "voting", "soft"), self.skill_on)
         sampler = _named("sampler", self.sampler, SAMPLERS)
-        bags = Bags(drawable, spans, sampler, self.max_samples, self._seed())
+        bags = Bags(drawable, spans, sampler, self.max_samples, self._seed(), group)
         threads = effective_n_jobs(self.n_jobs)
         committee = Committee([view], train, bags, X, y, sample_weight, self._n_classes, threads)
         self.members_, (self.ballot_,) = committee.members, committee.ballots

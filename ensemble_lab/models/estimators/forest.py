@@ -8,7 +8,7 @@ from joblib import effective_n_jobs
 from sklearn.utils.validation import check_is_fitted
 
 from ensemble_lab.models.estimators.base import Classifier, MatrixEstimator, Regressor
-from ensemble_lab.models.estimators.ensemble import Ensemble, spans_for
+from ensemble_lab.models.estimators.ensemble import Ensemble, groups_for, spans_for
 from ensemble_lab.models.estimators.tree import TreeClassifier, TreeRegressor
 from ensemble_lab.trees.grower import Grower, fitting_weight
 from ensemble_lab.trees.nodes import shares
@@ -30,15 +30,16 @@ class _Forest(MatrixEstimator, Ensemble):
 
         Where labels cover spans of time, pass each one's `start` and `end`, and in a panel its
         `entity`. A row is then out of bag only if its label overlaps nothing in the bag.
+        With `entity` alone, its rows are a group: they are drawn, and left out, together.
         """
         X, y = self._training_matrix(X, y)
         y, sample_weight = self._targets(y, sample_weight)
-        spans = spans_for(len(y), start, end, entity)
+        spans, group = spans_for(len(y), start, end, entity), groups_for(len(y), start, entity)
         class_weight = getattr(self, "class_weight", None)
         weight = fitting_weight(y, getattr(self, "classes_", ()), sample_weight, class_weight)
         unordered, threads = self.features_.unordered(X.shape[1]), effective_n_jobs(self.n_jobs)
         grower = Grower(X, y, weight, self._n_classes, unordered, Settings.of(self), threads)
-        committee = self._convene(grower.grow, X, y, sample_weight, weight, spans)
+        committee = self._convene(grower.grow, X, y, sample_weight, weight, spans, group)
         self.member_skill_ = committee.skill(committee.views[0])
         return self
 

@@ -7,8 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ensemble_lab.errors import InputError, require_choice
-from ensemble_lab.evaluation.purging import count_of
+from ensemble_lab.errors import InputError, count_of, require_choice
 
 RULES = ("top", "above_zero", "above_median", "above_mean", "long_short")
 
@@ -66,6 +65,8 @@ class Rule:
         require_choice("study.rule", self.name, RULES)
         require_choice("study.ties", self.ties, ("shared", "strict"))
         count_of("study.size", self.size, total=1)
+        if self.size == 1 and isinstance(self.size, float):
+            raise InputError("study.size=1.0 would hold every asset; give 1 or a smaller share.")
         if self.name == "long_short" and 0.5 < self.size < 1:
             raise InputError(
                 f"study.size={self.size} would buy and sell the same assets; give at most 0.5."
