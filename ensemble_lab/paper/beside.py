@@ -7,9 +7,10 @@ import pandas as pd
 
 from ensemble_lab.paper.parts import Reproduction
 from ensemble_lab.paper.sources import ABSENT, DIFFERS, SAME, WITHIN, Check
-from ensemble_lab.report import markup, words
+from ensemble_lab.report import words
 from ensemble_lab.report.build import csv_bytes
-from ensemble_lab.report.tables import Table, Text
+from ensemble_lab.report.tables import markup
+from ensemble_lab.report.tables.table import Table, Text
 
 TITLE = "The source works beside our runs"
 _VERDICTS = {

@@ -6,7 +6,7 @@ from pathlib import Path
 from ensemble_lab.paper import beside
 from ensemble_lab.paper.parts import Experiment, Reproduction
 from ensemble_lab.report.files import destinations, publish
-from ensemble_lab.report.markup import markdown_table, markdown_text
+from ensemble_lab.report.tables.markup import markdown_table, markdown_text
 
 INDEX = "README.md"
 LEDGER = ".paper.json"  # Not a report's, so that a paper in a run's folder leaves the report alone.

@@ -7,8 +7,9 @@ from typing import Any
 from ensemble_lab.paper.sources import Check, Topic
 from ensemble_lab.report.build import compose_report
 from ensemble_lab.report.comparison import SECONDS
-from ensemble_lab.report.tables import Table
+from ensemble_lab.report.tables.table import Table
 from ensemble_lab.runs import Run
+from ensemble_lab.studies.presenters import PRESENTERS
 
 _NO_TIMINGS = (
     "Timings differ from run to run, so they are left out here. The command shows them as well."
@@ -36,7 +37,7 @@ class Experiment:
         """Take the findings, the tables and the figures from `run`."""
         options = run.manifest["report"]
         timeless = _timeless(options)
-        report = compose_report(run, timeless | {"full": True})
+        report = compose_report(run, timeless | {"full": True}, PRESENTERS)
         self.findings = [section.finding for section in report.sections]
         self.tables = [table for section in report.sections for table in section.tables]
         self.notes = [*run.notes, *[_NO_TIMINGS] * bool(timeless)]

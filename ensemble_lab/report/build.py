@@ -8,13 +8,15 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from ensemble_lab.report import markup, terminal, words
+from ensemble_lab.report import words
 from ensemble_lab.report.comparison import compare
 from ensemble_lab.report.files import publish
-from ensemble_lab.report.fitting import fit_options
-from ensemble_lab.report.frames import long_frame, wide_frame
+from ensemble_lab.report.matching import fit_options
 from ensemble_lab.report.options import check_options, overlay
+from ensemble_lab.report.presenter import Presenter
 from ensemble_lab.report.sections import Section, build_section, missing_cells
+from ensemble_lab.report.tables import markup, terminal
+from ensemble_lab.report.tables.frames import long_frame, wide_frame
 from ensemble_lab.runs import Run, write_csv
 
 
@@ -27,20 +29,24 @@ class Report(NamedTuple):
     remarks: list[str]
 
 
-def build_report(run: Run, options: Mapping[str, Any] | None = None) -> str:
+def build_report(
+    run: Run, options: Mapping[str, Any] | None = None, presenters: Sequence[Presenter] = ()
+) -> str:
     """Write summary.* into `run.folder`, and under ``report=full`` the figures and the page.
 
     Parameters
     ----------
     options
         The `report.*` options that replace the run's own, such as ``{"rows": "dataset"}``.
+    presenters
+        Those that may add to the report; each says which studies and tables it is for.
 
     Returns
     -------
     str
         The tables and the finding, as plain text.
     """
-    report = compose_report(run, options)
+    report = compose_report(run, options, presenters)
     renamed = [
         f"{name} was not written by this report, or was edited, so it stays; the new one is {new}."
         for name, new in publish(run.folder, report.files).items()
@@ -49,7 +55,9 @@ def build_report(run: Run, options: Mapping[str, Any] | None = None) -> str:
     return _text(run, report.sections, report.remarks + renamed)
 
 
-def compose_report(run: Run, options: Mapping[str, Any] | None = None) -> Report:
+def compose_report(
+    run: Run, options: Mapping[str, Any] | None, presenters: Sequence[Presenter]
+) -> Report:
     """All that `build_report` writes, in memory."""
     changes, command = options or {}, run.manifest["command"]
     chosen = check_options(overlay(run.manifest["report"], changes), run.keys)
@@ -57,7 +65,7 @@ def compose_report(run: Run, options: Mapping[str, Any] | None = None) -> Report
     chosen, remarks = fit_options(
         chosen, comparisons, lambda name: name in changes or f"report.{name}=" in command
     )
-    sections = [build_section(c, chosen, named=len(comparisons) > 1) for c in comparisons]
+    sections = [build_section(c, presenters, named=len(comparisons) > 1) for c in comparisons]
     files = {
         "summary.md": _markdown(run, sections).encode(),
         "summary.tex": _latex(run, sections).encode(),
@@ -66,7 +74,8 @@ def compose_report(run: Run, options: Mapping[str, Any] | None = None) -> Report
     captions = {}
     if chosen.full:
         # matplotlib takes longer to import than the tables take to make.
-        from ensemble_lab.report import figures, page
+        from ensemble_lab.report.figures import choosing as figures
+        from ensemble_lab.report.page import rendering as page
 
         drawn = figures.draw_all(sections, chosen)
         for _, chart, images in drawn:

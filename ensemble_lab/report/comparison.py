@@ -14,7 +14,7 @@ from ensemble_lab.evaluation.metrics import CLASSIFICATION, REGRESSION
 from ensemble_lab.inference.candidates import problem_keys
 from ensemble_lab.inference.estimates import Estimates, estimate
 from ensemble_lab.report import words
-from ensemble_lab.report.options import Measure, Options
+from ensemble_lab.report.options import Measure, ReportOptions
 from ensemble_lab.report.words import Setting
 from ensemble_lab.runs import Run
 
@@ -33,8 +33,8 @@ _MOST_UNKNOWN = 6  # Of a user's study, the metrics that are shown unasked.
 
 
 @dataclass(frozen=True, eq=False)
-class Entry:
-    """One setting's estimate of one measure. `gap` says why cells of it are missing, if any are."""
+class Estimate:
+    """One setting's estimate of one measure. `status` says why any of its cells are missing."""
 
     setting: Setting
     measure: Measure
@@ -49,11 +49,14 @@ class Entry:
     difference_low: float = math.nan
     difference_high: float = math.nan
     p_value: float = math.nan
-    gap: str = ""
+    corrected: float = math.nan
+    deflated_sharpe: float = math.nan
+    deflated_excess_sharpe: float = math.nan
+    status: str = ""
     is_baseline: bool = False
 
     @property
-    def margin(self) -> float:
+    def reach(self) -> float:
         """The longer side of the interval."""
         return max(self.high - self.value, self.value - self.low)
 
@@ -72,7 +75,7 @@ class Entry:
         return tuple(self.setting.get(key, self.measure) for key in keys)
 
 
-STATISTICS = [f.name for f in fields(Entry)][2:-2]  # From `value` to `p_value`.
+STATISTICS = [f.name for f in fields(Estimate)][2:-5]  # From `value` to `p_value`.
 
 
 def is_problem(key: str) -> bool:
@@ -106,9 +109,10 @@ class Comparison:
     run: Run
     keys: list[str]
     available: list[Measure]
+    options: ReportOptions
     baseline: dict[str, Any] = field(default_factory=dict)
     _estimates: dict[Measure, Estimates] = field(default_factory=dict)
-    _entries: dict[Measure, list[Entry]] = field(default_factory=dict)
+    _entries: dict[Measure, list[Estimate]] = field(default_factory=dict)
 
     def find(self, wanted: Iterable[Measure]) -> list[Measure]:
         """Those of the `wanted` measures that this study has."""
@@ -122,9 +126,61 @@ class Comparison:
             found += [m for m in choices if m in self.available or m == SECONDS][:1]
         return list(dict.fromkeys(found))
 
-    def shown(self, options: Options) -> list[Measure]:
+    @property
+    def presenter(self) -> str:
+        """The name of the study's presenter."""
+        return self.study
+
+    @cached_property
+    def described(self) -> list[Measure]:
+        """The measures that the finding is about."""
+        return self.find(self.options.metric or ()) or self.usual()
+
+    @cached_property
+    def deciding(self) -> list[Measure]:
+        """For each problem, the first held-out measure that has a best."""
+        chosen: list[Measure] = []
+        covered: set[Any] = set()
+        for measure in self.described if self.keys else ():
+            problems = {entry.problem for entry in self.estimates(measure) if entry.best}
+            if measure.partition != "train" and problems and not problems & covered:
+                chosen.append(measure)
+                covered |= problems
+        return chosen
+
+    @cached_property
+    def winners(self) -> list[Estimate]:
+        """The best of each problem on which several candidates have a score."""
+        return [each for each in self.estimates(*self.deciding) if each.best and self.rivals(each)]
+
+    def rivals(self, entry: Estimate) -> list[Estimate]:
+        """The other candidates that have a score on the same problem."""
+        scored = self.scored(entry.measure)
+        return [each for each in scored if each.problem == entry.problem and each is not entry]
+
+    def scored(self, wanted: Measure | str) -> list[Estimate]:
+        """The finite estimates of a measure, or of a metric by its name."""
+        measures = self.find([Measure(wanted)]) if isinstance(wanted, str) else [wanted]
+        return [entry for entry in self.estimates(*measures) if math.isfinite(entry.value)]
+
+    def beside(self, entry: Estimate, wanted: Measure | str) -> Estimate | None:
+        """Another measure's estimate for the same setting."""
+        return next((each for each in self.scored(wanted) if each.setting == entry.setting), None)
+
+    def pairs(self, first: Measure | str, second: Measure | str) -> list[tuple[Estimate, Estimate]]:
+        """The estimates of two measures, for each setting that has both."""
+        others = {each.at(self.keys): each for each in self.scored(second)}
+        both = [each for each in self.scored(first) if each.at(self.keys) in others]
+        return [(each, others[each.at(self.keys)]) for each in both]
+
+    def cell(self, entry: Estimate) -> str:
+        """The first finished cell of an estimate's setting."""
+        return self.first_cells[entry.at(self.keys)]
+
+    @cached_property
+    def shown(self) -> list[Measure]:
         """The measures of the table: those asked for, or else those that suit the study."""
-        if asked := self.find(options.metric or ()):
+        if asked := self.find(self.options.metric or ()):
             return asked
         return self.usual() if self.keys else self.available
 
@@ -135,7 +191,7 @@ class Comparison:
         known = self.find(map(Measure, f"{own} {usual}".split()))
         return known or self.find(Measure(m.metric) for m in self.available)[:_MOST_UNKNOWN]
 
-    def estimates(self, measure: Measure) -> Estimates:
+    def inferred(self, measure: Measure) -> Estimates:
         """What inference makes of `measure`."""
         if measure not in self._estimates:
             self._estimates[measure] = estimate(
@@ -143,7 +199,7 @@ class Comparison:
             )
         return self._estimates[measure]
 
-    def entries(self, *measures: Measure) -> list[Entry]:
+    def estimates(self, *measures: Measure) -> list[Estimate]:
         """An entry for each setting that has each of `measures`, or that may have but failed."""
         for measure in measures:
             if measure not in self._entries:
@@ -170,7 +226,7 @@ class Comparison:
         places = (tuple(setting.values()) for setting in words.settings(done, self.keys))
         return dict(zip(places, done["cell"], strict=True))
 
-    def _read(self, measure: Measure) -> list[Entry]:
+    def _read(self, measure: Measure) -> list[Estimate]:
         cells = self.run.cells
         settings = words.settings(cells, self.keys)
         members = grouped(range(len(cells)), lambda row: tuple(settings[row].values()))
@@ -178,12 +234,14 @@ class Comparison:
         found = self._statistics(measure)
         entries = []
         for values, rows in members.items():
-            gap = next((status[row] for row in rows if status[row] != "done"), "")
+            missing = next((status[row] for row in rows if status[row] != "done"), "")
             if values in found or all(status[row] != "done" for row in rows):
                 setting = settings[rows[0]]
                 own = all(setting[key] in (value, None) for key, value in self.baseline.items())
                 statistics = found.get(values, {})
-                entries.append(Entry(setting, measure, **statistics, gap=gap, is_baseline=own))
+                entries.append(
+                    Estimate(setting, measure, **statistics, status=missing, is_baseline=own)
+                )
         return entries
 
     def _statistics(self, measure: Measure) -> dict[tuple[Any, ...], dict[str, Any]]:
@@ -194,13 +252,18 @@ class Comparison:
         timed = cells["status"] == "done"
         scored = cells[timed if measure == SECONDS else cells["cell"].isin(results["cell"][rows])]
         have = {tuple(setting.values()) for setting in words.settings(scored, self.keys)}
-        table = self.estimates(measure).table
-        records = table[[name for name in STATISTICS if name in table]].to_dict("records")
+        table, winners = self.inferred(measure).table, self.inferred(measure).winners
+        of_best = [name for name in winners if name.startswith(("corrected", "deflated"))]
+        if self.keys:
+            table = table.merge(winners[[*self.keys, *of_best]], how="left", on=self.keys)
+        records = table[[name for name in [*STATISTICS, *of_best] if name in table]].to_dict(
+            "records"
+        )
         places = [tuple(setting.values()) for setting in words.settings(table, self.keys)]
         return {place: r for place, r in zip(places, records, strict=True) if place in have}
 
 
-def compare(run: Run, options: Options) -> list[Comparison]:
+def compare(run: Run, options: ReportOptions) -> list[Comparison]:
     """A comparison for each study of `run`."""
     laid_out = [*(options.rows or ()), *(options.columns or ())]
     for spec in options.figures or ():
@@ -215,7 +278,7 @@ def compare(run: Run, options: Options) -> list[Comparison]:
             paths = part.results["cell"].map(part.cells.set_index("cell")["dataset.path"])
             part.results = part.results.assign(**{"dataset.path": paths})
         varying = words.varying_keys(part.cells, keys)
-        comparisons.append(Comparison(str(study), part, varying, _available(part)))
+        comparisons.append(Comparison(str(study), part, varying, _available(part), options))
     return comparisons
 
 

@@ -40,7 +40,7 @@ class FigureSpec:
 
 
 @dataclass(frozen=True)
-class Options:
+class ReportOptions:
     """All the options. `baseline` holds (key, value) pairs, with None for a key left unsaid."""
 
     full: bool = True
@@ -51,17 +51,17 @@ class Options:
     figures: tuple[FigureSpec, ...] | None = None
 
 
-def check_options(options: Mapping[str, Any], keys: Iterable[str]) -> Options:
+def check_options(options: Mapping[str, Any], keys: Iterable[str]) -> ReportOptions:
     """Read `options`, refusing any that is malformed or names a parameter outside `keys`."""
     keys = list(keys)
-    given = _known("report", options, Options)
+    given = _known("report", options, ReportOptions)
     require_choice("report.full", given.get("full", True), [True, False])
     rows = _keys("report.rows", given.get("rows"), keys)
     columns = _keys("report.columns", given.get("columns"), keys)
     if both := [key for key in rows or () if key in (columns or ())]:
         raise InputError(f"{both[0]} is in both report.rows and report.columns; keep it in one.")
     figures = given.get("figures")
-    chosen = Options(
+    chosen = ReportOptions(
         full=given.get("full", True),
         rows=rows,
         columns=columns,

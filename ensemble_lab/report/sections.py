@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from ensemble_lab.report import findings, tables, verdicts, words
-from ensemble_lab.report.comparison import Comparison, Entry
-from ensemble_lab.report.layout import Layout, choose_layout
-from ensemble_lab.report.options import Measure, Options
-from ensemble_lab.report.tables import Table, Text
+from ensemble_lab.report import findings, words
+from ensemble_lab.report.comparison import Comparison, Estimate
+from ensemble_lab.report.presenter import Presenter
+from ensemble_lab.report.tables import estimates as tables
+from ensemble_lab.report.tables import verdicts
+from ensemble_lab.report.tables.layout import Layout, choose_layout
+from ensemble_lab.report.tables.table import Table, Text
 from ensemble_lab.runs import Run
 
 
@@ -16,14 +19,13 @@ from ensemble_lab.runs import Run
 class Section:
     """A study's finding and tables, of which the first is the comparison table.
 
-    `deciding` holds the measures by which winners are picked, and `text` is preformatted.
+    `text` is preformatted.
     """
 
     comparison: Comparison
-    measures: list[Measure]
-    entries: list[Entry]
+    presenters: list[Presenter]
+    entries: list[Estimate]
     layout: Layout
-    deciding: list[Measure] = field(default_factory=list)
     ranking: verdicts.Ranking | None = None
     tables: list[Table] = field(default_factory=list)
     finding: str = ""
@@ -31,38 +33,38 @@ class Section:
     text: str = ""
 
 
-def build_section(comparison: Comparison, options: Options, named: bool) -> Section:
+def build_section(comparison: Comparison, presenters: Sequence[Presenter], named: bool) -> Section:
     """The section of one study. `named` puts the study's name into its title."""
-    measures = comparison.shown(options)
-    entries = comparison.entries(*measures)
-    section = Section(comparison, measures, entries, choose_layout(comparison, entries, options))
-    if comparison.study == "explain" and (comparison.run.cells["status"] == "done").any():
-        from ensemble_lab.report.explain import describe
-
-        section.text = describe(comparison.run)
+    options, entries = comparison.options, comparison.estimates(*comparison.shown)
+    own = [each for each in presenters if comparison.first_cells and each.applies(comparison)]
+    section = Section(comparison, own, entries, choose_layout(comparison, entries, options))
+    section.text = "\n\n".join(filter(None, (each.text(comparison) for each in own)))
     if not entries:
         return section
 
     subject = ", ".join(filter(None, [f"{comparison.study} study" * named, comparison.subject]))
     section.tables.append(tables.comparison_table(entries, section.layout, subject))
-    if not comparison.keys and options.metric is None:
-        measures = comparison.usual()  # The table lists every metric, and a sentence cannot.
-    section.deciding = verdicts.judged(comparison, measures) if comparison.keys else []
     if comparison.baseline:
-        compared = comparison.entries(*(section.deciding or measures))
+        compared = comparison.estimates(*(comparison.deciding or comparison.described))
         layout = choose_layout(comparison, compared, options)
         baseline = words.setting_words(comparison.baseline)
         section.tables += filter(None, [tables.difference_table(compared, layout, baseline)])
-    contests = [c for measure in section.deciding for c in verdicts.contests(comparison, measure)]
-    if len(contests) > 1:
-        section.tables.append(verdicts.winners_table(contests))
-    section.ranking = verdicts.ranking(comparison, section.deciding)
+    if len(comparison.winners) > 1:
+        section.tables.append(verdicts.winners_table(comparison))
+    section.ranking = verdicts.ranking(comparison, comparison.deciding)
     if section.ranking:
         section.tables.append(verdicts.ranks_table(section.ranking))
-    section.finding = findings.finding(comparison, measures, contests, section.ranking)
+    sentences = findings.verdict(comparison, section.ranking)
+    for presenter in own:
+        sentences = list(filter(None, presenter.findings(comparison, sentences)))
+        section.tables = presenter.tables(comparison, section.tables)
+    sentences = sentences or findings.description(comparison)
+    section.finding = " ".join(f"{words.capital(each)}." for each in sentences if each)
     with_intervals = [entry.measure for entry in entries if entry.low < entry.high]
-    if explained := [m for m in [*section.deciding, *measures] if m in with_intervals]:
-        section.method = comparison.estimates(explained[0]).method
+    if explained := [
+        m for m in [*comparison.deciding, *comparison.described] if m in with_intervals
+    ]:
+        section.method = comparison.inferred(explained[0]).method
     return section
 
 

@@ -74,11 +74,12 @@ def _results(folder: Path, plan: Plan) -> Iterator[tuple[str, Result]]:
 def present(run: Run, options: dict[str, Any] | None = None) -> None:
     """Build and print the report, and then what the user must know about the run."""
     from ensemble_lab.report.build import build_report
+    from ensemble_lab.studies.presenters import PRESENTERS
 
     counts = run.manifest["cells"]
     try:
         if len(run.results) or not unfinished(run.manifest):
-            print(build_report(run, options).rstrip("\n"), flush=True)
+            print(build_report(run, options, PRESENTERS).rstrip("\n"), flush=True)
     except InputError as error:
         again = f"ensemble-lab report {shlex.quote(short(run.folder))}"
         raise InputError(

@@ -6,12 +6,13 @@ import pandas as pd
 import pytest
 from matplotlib.colors import to_hex
 
-from ensemble_lab.report import axes, diagrams, plots, style
 from ensemble_lab.report.build import build_report
 from ensemble_lab.report.comparison import compare
-from ensemble_lab.report.options import FigureSpec, Measure, Options
-from ensemble_lab.report.plans import plan
+from ensemble_lab.report.figures import axes, plots, style
+from ensemble_lab.report.figures.arrangement import plan
+from ensemble_lab.report.options import FigureSpec, Measure, ReportOptions
 from ensemble_lab.runs import Result, Score
+from ensemble_lab.studies.presenters.backtest.wealth import wealth
 
 DEPTH, SIZE = "estimator.max_depth", "estimator.n_estimators"
 SCHEMES = ["uniform", "accuracy", "variance"]
@@ -24,7 +25,7 @@ def styled():
 
 
 def planned(run, measures=("auc",), **spec):
-    (comparison,) = compare(run, Options())
+    (comparison,) = compare(run, ReportOptions())
     wanted = [Measure(*reversed(name.split("."))) for name in measures]
     return plan(comparison, FigureSpec(**spec), comparison.find(wanted))
 
@@ -130,8 +131,10 @@ def test_wealth_and_drawdown_are_drawn_beside_equal_weight(make_run):
     months = pd.date_range("2020", periods=4, freq="ME")
     returns = pd.DataFrame({"date": months[:3], "until": months[1:], **paths})
     result = Result([Score("sharpe", 0.2)], {"returns": returns})
-    (comparison,) = compare(make_run({"study": ["backtest"]}, result=lambda _: result), Options())
-    upper, lower = diagrams.wealth(comparison).figure.axes
+    (comparison,) = compare(
+        make_run({"study": ["backtest"]}, result=lambda _: result), ReportOptions()
+    )
+    upper, lower = wealth(comparison).figure.axes
     drawn = [list(line.get_ydata()) for line in (*upper.lines, *lower.lines)]
     order = ("wealth", "benchmark_wealth", "drawdown", "benchmark_drawdown")
     assert drawn == [[float("wealth" in name), *paths[name]] for name in order]

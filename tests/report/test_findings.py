@@ -1,11 +1,12 @@
 from ensemble_lab.report.build import build_report
 from ensemble_lab.runs import Result, Score
+from ensemble_lab.studies.presenters import PRESENTERS
 
 SIZE = "estimator.n_estimators"
 
 
 def finding(run, **options):
-    build_report(run, options)
+    build_report(run, options, PRESENTERS)
     return (run.folder / "summary.md").read_text().split("\n\n")[1]
 
 

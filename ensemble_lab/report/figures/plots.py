@@ -13,24 +13,26 @@ from matplotlib.colors import Normalize
 from matplotlib.figure import Figure
 
 from ensemble_lab.inference.candidates import DATA_KEYS
-from ensemble_lab.report import axes, digits, style, tables, words
-from ensemble_lab.report.comparison import Entry, grouped
-from ensemble_lab.report.layout import ordered
-from ensemble_lab.report.looks import STAR, Look, Looks
+from ensemble_lab.report import digits, words
+from ensemble_lab.report.comparison import Estimate, grouped
+from ensemble_lab.report.figures import axes, style
+from ensemble_lab.report.figures.arrangement import Arrangement, Facet
+from ensemble_lab.report.figures.looks import STAR, Look, Looks
 from ensemble_lab.report.options import METRIC
-from ensemble_lab.report.plans import Panel, Plan
+from ensemble_lab.report.tables import estimates as tables
+from ensemble_lab.report.tables.layout import ordered
 
 
-def _series(plan: Plan, entries: Sequence[Entry]) -> list[list[Entry]]:
+def _series(plan: Arrangement, entries: Sequence[Estimate]) -> list[list[Estimate]]:
     return list(ordered(entries, list(dict.fromkeys([*plan.colour, METRIC]))).values())
 
 
-def _value_label(plan: Plan, panel: Panel, width: int) -> str:
+def _value_label(plan: Arrangement, panel: Facet, width: int) -> str:
     text = f"{panel.unit}, difference from {plan.baseline}" if plan.baseline else panel.unit
     return style.wrap(words.capital(text), width)
 
 
-def _bars(ax: Axes, spots: Any, entries: Sequence[Entry], colour: str, upright: bool) -> None:
+def _bars(ax: Axes, spots: Any, entries: Sequence[Estimate], colour: str, upright: bool) -> None:
     draw = ax.vlines if upright else ax.hlines
     draw(
         spots,
@@ -41,11 +43,11 @@ def _bars(ax: Axes, spots: Any, entries: Sequence[Entry], colour: str, upright: 
     )
 
 
-def _same_data(panel: Panel) -> Any:
+def _same_data(panel: Facet) -> Any:
     return panel.unit, *map(panel.setting.get, DATA_KEYS)
 
 
-def _finish_values(plan: Plan, panels: Sequence[Axes], side: str, ticks: int) -> None:
+def _finish_values(plan: Arrangement, panels: Sequence[Axes], side: str, ticks: int) -> None:
     """Give panels of one unit on one dataset the same range, with the scale that was asked for."""
     pairs = zip(panels, plan.panels, strict=True)
     for group in grouped(pairs, lambda pair: _same_data(pair[1])).values():
@@ -66,7 +68,7 @@ def _finish_values(plan: Plan, panels: Sequence[Axes], side: str, ticks: int) ->
             axes.value_ticks(getattr(ax, f"{side}axis"), log, ticks)
 
 
-def curves(plan: Plan) -> Figure:
+def curves(plan: Arrangement) -> Figure:
     """Values against a parameter, with bands or bars for their intervals."""
     columns = axes.grid_columns(plan.panels)
     alone = len(plan.panels) <= columns <= 2
@@ -94,7 +96,7 @@ def curves(plan: Plan) -> Figure:
     return figure
 
 
-def _overlap(drawn: Sequence[list[Entry]], key: str) -> bool:
+def _overlap(drawn: Sequence[list[Estimate]], key: str) -> bool:
     """Whether at most points of the curves all the series' intervals overlap."""
     points = grouped((entry for series in drawn for entry in series), lambda e: e.setting[key])
     shared = [max(e.low for e in at) < min(e.high for e in at) for at in points.values()]
@@ -102,7 +104,7 @@ def _overlap(drawn: Sequence[list[Entry]], key: str) -> bool:
 
 
 def _curve(
-    ax: Axes, series: list[Entry], key: str, spots: dict[Any, float], looks: Looks, barred: bool
+    ax: Axes, series: list[Estimate], key: str, spots: dict[Any, float], looks: Looks, barred: bool
 ) -> None:
     look = looks.of(series[0])
     colour = look["color"]
@@ -129,7 +131,7 @@ def _curve(
             ax.plot(spot, entry.value, **STAR)
 
 
-def points(plan: Plan) -> Figure:
+def points(plan: Arrangement) -> Figure:
     """A list of settings, each with its value and its interval."""
     looks = Looks(plan)
     columns = axes.grid_columns(plan.panels)
@@ -162,7 +164,7 @@ def points(plan: Plan) -> Figure:
     return figure
 
 
-def _row_words(plan: Plan, at: Sequence[Any]) -> str:
+def _row_words(plan: Arrangement, at: Sequence[Any]) -> str:
     if plan.x == [METRIC]:
         name = words.PARTITION_WORDS.get(at[0].partition) or words.measure_words(at[0])
     else:
@@ -170,7 +172,7 @@ def _row_words(plan: Plan, at: Sequence[Any]) -> str:
     return words.capital(name or f"no {words.key_words(plan.x[0])}")
 
 
-def heatmap(plan: Plan) -> Figure:
+def heatmap(plan: Arrangement) -> Figure:
     """Values over two parameters, written out where there is room, with the best marked."""
     across, down = (list(ordered(plan.entries, keys)) for keys in (plan.x, plan.y))
     columns = axes.grid_columns(plan.panels)

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from ensemble_lab.report.comparison import Comparison, Entry, grouped, is_problem
-from ensemble_lab.report.options import METRIC, Options
+from ensemble_lab.report.comparison import Comparison, Estimate, grouped, is_problem
+from ensemble_lab.report.options import METRIC, ReportOptions
 
 _MOST_COLUMNS = 4
 
@@ -19,7 +19,9 @@ class Layout:
     columns: list[str]
 
 
-def choose_layout(comparison: Comparison, entries: Sequence[Entry], options: Options) -> Layout:
+def choose_layout(
+    comparison: Comparison, entries: Sequence[Estimate], options: ReportOptions
+) -> Layout:
     """The layout asked for, completed so that every entry has a place of its own."""
     keys = list(comparison.keys)
     if not keys or len({entry.measure for entry in entries}) > 1:
@@ -40,7 +42,7 @@ def choose_layout(comparison: Comparison, entries: Sequence[Entry], options: Opt
     return Layout([*first, *rows, *(key for key in rest if key not in first)], columns)
 
 
-def _across(entries: Sequence[Entry], keys: list[str], free: list[str]) -> list[str]:
+def _across(entries: Sequence[Estimate], keys: list[str], free: list[str]) -> list[str]:
     """The key with few values that leaves the fewest holes, by preference one that competes."""
 
     def cost(key: str) -> tuple[bool, bool, int]:
@@ -53,7 +55,7 @@ def _across(entries: Sequence[Entry], keys: list[str], free: list[str]) -> list[
     return sorted(few, key=cost)[:1]
 
 
-def ordered(entries: Sequence[Entry], keys: Sequence[str]) -> dict[Any, list[Entry]]:
+def ordered(entries: Sequence[Estimate], keys: Sequence[str]) -> dict[Any, list[Estimate]]:
     """The entries by their values of `keys`: numbers ascending, and names as they were swept."""
     ranks = []
     for key in keys:
@@ -66,10 +68,10 @@ def ordered(entries: Sequence[Entry], keys: Sequence[str]) -> dict[Any, list[Ent
     return {at: groups[at] for at in order}
 
 
-def priority(rows: list[list[Entry]]) -> list[int]:
+def priority(rows: list[list[Estimate]]) -> list[int]:
     """The rows from the nearest to a winner to the farthest, taking each problem in turn."""
     entries = [entry for row in rows for entry in row if not math.isnan(entry.value)]
-    standing: dict[Entry, int] = {}
+    standing: dict[Estimate, int] = {}
     for rivals in grouped(entries, lambda e: (e.measure, e.problem)).values():
         best = next((e for e in rivals if e.best and e.measure.partition != "train"), None)
         if best is not None and len(rivals) > 1:

@@ -7,12 +7,12 @@ from typing import Any
 from ensemble_lab.errors import InputError, suggest
 from ensemble_lab.report import words
 from ensemble_lab.report.comparison import SECONDS, Comparison
-from ensemble_lab.report.options import Measure, Options
+from ensemble_lab.report.options import Measure, ReportOptions
 
 
 def fit_options(
-    options: Options, comparisons: Sequence[Comparison], is_typed: Callable[[str], bool]
-) -> tuple[Options, list[str]]:
+    options: ReportOptions, comparisons: Sequence[Comparison], is_typed: Callable[[str], bool]
+) -> tuple[ReportOptions, list[str]]:
     """Give each comparison its baseline, and return the options that hold, with remarks.
 
     An option that the results cannot meet is refused if the user typed it. One that came with an
@@ -34,6 +34,8 @@ def fit_options(
         options = replace(options, figures=None)
     for key, value in options.baseline or ():
         holds("baseline", _set_baseline(comparisons, key, value))
+    for comparison in comparisons:
+        comparison.options = options
     return options, remarks
 
 

@@ -9,11 +9,13 @@ from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from ensemble_lab.report import axes, style, tables, words
-from ensemble_lab.report.comparison import Entry, is_problem
-from ensemble_lab.report.layout import ordered
+from ensemble_lab.report import words
+from ensemble_lab.report.comparison import Estimate, is_problem
+from ensemble_lab.report.figures import axes, style
+from ensemble_lab.report.figures.arrangement import Arrangement, is_number
 from ensemble_lab.report.options import METRIC, Measure
-from ensemble_lab.report.plans import Plan, is_number
+from ensemble_lab.report.tables import estimates as tables
+from ensemble_lab.report.tables.layout import ordered
 
 Look = dict[str, Any]  # Keyword arguments of `Axes.plot`.
 
@@ -39,7 +41,7 @@ class Looks:
         The entries that are the best of their problem.
     """
 
-    def __init__(self, plan: Plan) -> None:
+    def __init__(self, plan: Arrangement) -> None:
         self._plan = plan
         self._measures: dict[Measure, Look] = {}
         for panel in plan.panels:
@@ -57,7 +59,7 @@ class Looks:
         marks = {} if crowded else tables.marks(plan.entries)
         self.starred = {entry for entry, mark in marks.items() if mark == tables.BEST}
 
-    def of(self, entry: Entry) -> Look:
+    def of(self, entry: Estimate) -> Look:
         """The look of the series that `entry` belongs to."""
         look: Look = {"color": style.BLUE, "marker": "o", "linestyle": "-"}
         if self._measures and self._plan.colour == [METRIC] and self._plan.x != [METRIC]:
@@ -83,7 +85,7 @@ class Looks:
         axes.legend(figure, handles, [words.capital(name) for name in items])
 
 
-def _level_looks(levels: Sequence[Any], plan: Plan) -> dict[Any, Look]:
+def _level_looks(levels: Sequence[Any], plan: Arrangement) -> dict[Any, Look]:
     """Names get the palette, and numbers a scale from dark to light."""
     given = [level for level in levels if level is not None]
     if len(given) > len(style.PALETTE):
@@ -103,7 +105,7 @@ def _level_looks(levels: Sequence[Any], plan: Plan) -> dict[Any, Look]:
     return {level: looks.get(level, {"color": style.GREY, "marker": "o"}) for level in levels}
 
 
-def _measure_looks(measures: Sequence[Measure], plan: Plan) -> dict[Measure, Look]:
+def _measure_looks(measures: Sequence[Measure], plan: Arrangement) -> dict[Measure, Look]:
     """Among measures on one axis, the one that counts is solid and the others are dashed."""
     lines = [measure for measure in measures if measure.metric not in _OBSERVED]
     lines.sort(key=lambda m: m.partition in ("train", "oob") or m.metric == "threshold_probability")

@@ -10,10 +10,10 @@ from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
 from matplotlib.patches import FancyBboxPatch
 
-from ensemble_lab.report import style
-from ensemble_lab.report.explain.selection import captioned, first_cell, parts
-from ensemble_lab.report.explain.text import DEPTH_SHOWN, outcomes, percent
+from ensemble_lab.report.figures import style
 from ensemble_lab.runs import Run
+from ensemble_lab.studies.presenters.explain.selection import captioned, first_cell, parts
+from ensemble_lab.studies.presenters.explain.text import DEPTH_SHOWN, outcomes, percent
 
 # In inches.
 _GAP, _LINE, _PADDING, _LETTER, _MARGIN = 0.27, 0.112, 0.05, 0.06, 0.06

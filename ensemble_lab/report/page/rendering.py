@@ -1,4 +1,4 @@
-"""`report.html`: the whole report as one page that needs no network and no other file."""
+"""Fill the page's template."""
 
 from __future__ import annotations
 
@@ -10,10 +10,10 @@ from typing import Any
 import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from ensemble_lab.report import tables, words
-from ensemble_lab.report.figures import Drawn
+from ensemble_lab.report import words
+from ensemble_lab.report.figures.choosing import Drawn
 from ensemble_lab.report.sections import Section, missing_cells
-from ensemble_lab.report.tables import Table, Text
+from ensemble_lab.report.tables.table import BEST, Table, Text
 from ensemble_lab.runs import Run
 
 _MOST_ROWS = 2000  # Browsers crawl on much longer tables.
@@ -24,7 +24,7 @@ _PIXELS_PER_INCH = 140
 def render(run: Run, sections: Sequence[Section], drawn: Sequence[Drawn]) -> str:
     """The page's HTML."""
     environment = Environment(
-        loader=PackageLoader("ensemble_lab.report", "."),
+        loader=PackageLoader("ensemble_lab.report.page", "."),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,
@@ -49,7 +49,7 @@ def render(run: Run, sections: Sequence[Section], drawn: Sequence[Drawn]) -> str
         missing=missing_cells(run),
         previews=[_preview(name, table, labels) for name, table in run.tables.items()],
         most_rows=_MOST_ROWS,
-        best=tables.BEST,
+        best=BEST,
         is_number=math.isfinite,
     )
 

@@ -6,12 +6,12 @@ from typing import Any
 import pandas as pd
 
 from ensemble_lab.report import words
-from ensemble_lab.report.comparison import STATISTICS, Entry
-from ensemble_lab.report.layout import Layout, ordered
+from ensemble_lab.report.comparison import STATISTICS, Estimate
 from ensemble_lab.report.options import METRIC
+from ensemble_lab.report.tables.layout import Layout, ordered
 
 
-def wide_frame(entries: Sequence[Entry], layout: Layout) -> pd.DataFrame:
+def wide_frame(entries: Sequence[Estimate], layout: Layout) -> pd.DataFrame:
     """The comparison table in full precision: its values, then the ends of their intervals."""
     across = layout.columns or ([] if METRIC in layout.rows else [METRIC])
     names = {at: _column_name(across, at) for at in ordered(entries, across)}
@@ -32,7 +32,7 @@ def _column_name(keys: Sequence[str], values: Sequence[Any]) -> str:
     return " ".join(parts) or "value"
 
 
-def long_frame(entries: Sequence[Entry]) -> pd.DataFrame:
+def long_frame(entries: Sequence[Estimate]) -> pd.DataFrame:
     """One row per entry, with everything that is known of it."""
     frame = pd.DataFrame(
         {**entry.setting, "partition": entry.measure.partition or "test", METRIC: entry.measure[0]}

@@ -9,9 +9,10 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from ensemble_lab.report import style, words
-from ensemble_lab.report.explain.selection import Part, captioned, first_cell, parts
+from ensemble_lab.report import words
+from ensemble_lab.report.figures import style
 from ensemble_lab.runs import Run
+from ensemble_lab.studies.presenters.explain.selection import Part, captioned, first_cell, parts
 
 MAX_FEATURES = 12
 

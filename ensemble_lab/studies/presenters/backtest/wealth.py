@@ -1,4 +1,4 @@
-"""The figures with one purpose: the critical-difference diagram, and a backtest's wealth."""
+"""The figure of a backtest's wealth and drawdown."""
 
 from __future__ import annotations
 
@@ -11,94 +11,20 @@ from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
-from ensemble_lab.inference.intervals import ALPHA
-from ensemble_lab.report import axes, digits, style, words
-from ensemble_lab.report.comparison import Comparison, Entry, grouped
+from ensemble_lab.report import words
+from ensemble_lab.report.comparison import Comparison, Estimate, grouped
+from ensemble_lab.report.figures import axes, style
+from ensemble_lab.report.figures.style import Chart
 from ensemble_lab.report.options import Measure
-from ensemble_lab.report.style import Chart
-from ensemble_lab.report.verdicts import Ranking
 
-_MOST_RANKED, _MOST_PORTFOLIOS, _MOST_PROBLEMS = 20, 4, 3
+_MOST_PORTFOLIOS, _MOST_PROBLEMS = 4, 3
 _BENCHMARK = "equal weight"
-
-
-def cliques(ranks: list[float], gap: float) -> list[tuple[int, int]]:
-    """The first and last of each longest run of sorted `ranks` that span less than `gap`.
-
-    Examples
-    --------
-    >>> cliques([1.0, 1.5, 2.2, 4.0], 1.0)
-    [(0, 1), (1, 2)]
-    """
-    runs: list[tuple[int, int]] = []
-    for first, rank in enumerate(ranks):
-        last = max(i for i, other in enumerate(ranks) if other - rank < gap)
-        if last > max(first, runs[-1][1] if runs else 0):
-            runs.append((first, last))
-    return runs
-
-
-def critical_difference(ranked: Ranking) -> Chart:
-    """Demšar's diagram: mean ranks on a line, with bars joining those that cannot be told apart."""
-    shown = list(ranked.ranks.items())[:_MOST_RANKED]
-    ranks, gap = [rank for _, rank in shown], ranked.critical_difference
-    bars = cliques(ranks, gap) if ranked.p_value < ALPHA else [(0, len(ranks) - 1)]
-    names = [style.wrap(words.capital(name), 70, 1) for name, _ in shown]
-    depth = len(shown) + 0.4 * len(bars) + 1.2
-    width = style.PAGE if max(map(len, names)) > 26 else style.COLUMN
-    figure = style.new_figure(width, 0.18 * depth + 0.55)
-    ax = figure.add_subplot()
-    last = max(len(ranks), ranks[-1], 1 + gap)
-    for row, rank in enumerate(ranks):
-        ax.plot(
-            [rank, rank, 1 - last / 20],
-            [-0.4 * len(bars) - 1.6, row, row],
-            color=style.GREY,
-            linewidth=0.6,
-        )
-    for row, (first, end) in enumerate(bars):
-        y = -0.4 * (len(bars) - row) - 0.4
-        ax.plot(
-            [ranks[first], ranks[end]],
-            [y, y],
-            color=style.BLUE,
-            linewidth=3,
-            solid_capstyle="round",
-        )
-    top = -0.4 * len(bars) - 1.6
-    ax.set(xlim=(1 - last / 20, last * 1.02), ylim=(len(shown) + 0.6, top))
-    ax.plot([1, 1 + gap], [len(shown) + 0.2] * 2, color=style.INK, marker="|", clip_on=False)
-    labels = [f"{name} ({rank:.2f})" for name, rank in zip(names, ranks, strict=True)]
-    ax.set_yticks(
-        [*range(len(shown)), len(shown) + 0.2], [*labels, f"Critical difference ({gap:.2f})"]
-    )
-    ax.tick_params(axis="y", length=0)
-    ax.xaxis.tick_top()
-    ax.xaxis.set_label_position("top")
-    ax.xaxis.set_major_locator(MaxNLocator(8, integer=True))
-    ax.set_xlabel("Mean rank (1 is best)")
-    ax.spines[["left", "bottom"]].set_visible(False)
-    ax.spines["top"].set(visible=True, bounds=(1, last))
-    ax.grid(visible=False)
-
-    data = pd.DataFrame({"candidate": list(ranked.ranks), "mean_rank": list(ranked.ranks.values())})
-    caption = (
-        f"Mean ranks across datasets by {ranked.by}; 1 is best. "
-        "Bars join candidates that cannot be told apart (Friedman's test, "
-        f"{digits.p_value(ranked.p_value)}; Nemenyi's critical difference at 5%)."
-    )
-    if not ranked.p_value < ALPHA:
-        caption += " As Friedman's test finds no difference, one bar joins them all."
-    if len(shown) < len(ranked.ranks):
-        caption += f" Only the best {len(shown)} of {len(ranked.ranks):,} are drawn."
-    data = data.assign(critical_difference=gap, friedman_p_value=ranked.p_value)
-    return Chart("critical_difference", figure, data, caption)
 
 
 def wealth(comparison: Comparison) -> Chart:
     """Wealth above drawdown, for the best few portfolios and for equal weight."""
     run, cells = comparison.run, comparison.first_cells
-    entries = [e for e in comparison.entries(Measure("sharpe")) if e.at(comparison.keys) in cells]
+    entries = [e for e in comparison.estimates(Measure("sharpe")) if e.at(comparison.keys) in cells]
     problems = list(grouped(entries, lambda entry: entry.problem).items())[:_MOST_PROBLEMS]
     colours = _leaders([rivals for _, rivals in problems])
     figure = style.new_figure(style.COLUMN if len(problems) == 1 else style.PAGE, 3.2)
@@ -126,11 +52,11 @@ def wealth(comparison: Comparison) -> Chart:
     return Chart("wealth", figure, pd.concat(frames, ignore_index=True), caption)
 
 
-def _name(entry: Entry) -> str:
+def _name(entry: Estimate) -> str:
     return words.setting_words(entry.candidate) or "portfolio"
 
 
-def _leaders(problems: list[list[Entry]]) -> dict[str, str]:
+def _leaders(problems: list[list[Estimate]]) -> dict[str, str]:
     """The colour of each portfolio that is drawn: every problem's best, then their seconds."""
     standings = [
         (place, _name(entry), ", ".join(map(str, entry.candidate.values())))

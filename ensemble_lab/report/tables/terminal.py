@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from rich.cells import cell_len, set_cell_size
 
-from ensemble_lab.report.tables import WIDTH, Table, Text
+from ensemble_lab.report.tables.table import WIDTH, Table, Text
 
 _MOST_ROWS, _KEPT_ROWS = 30, 15
 _MOST_BLOCKS = 3

@@ -4,8 +4,8 @@ import re
 import textwrap
 import unicodedata
 
-from ensemble_lab.report.tables import BEST, TIED, Table, Text
-from ensemble_lab.report.terminal import printable
+from ensemble_lab.report.tables.table import BEST, TIED, Table, Text
+from ensemble_lab.report.tables.terminal import printable
 
 LATEX_OPENING = r"% Needs \usepackage{booktabs}."
 

@@ -5,8 +5,8 @@ import textwrap
 import pandas as pd
 
 from ensemble_lab.report import digits
-from ensemble_lab.report.explain.selection import first_cell, parts
 from ensemble_lab.runs import Run
+from ensemble_lab.studies.presenters.explain.selection import first_cell, parts
 
 DEPTH_SHOWN = 4
 _FEATURES_SHOWN = 8

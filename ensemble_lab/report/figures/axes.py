@@ -14,14 +14,15 @@ from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormatter
 
-from ensemble_lab.report import style, words
-from ensemble_lab.report.plans import Panel, is_number
+from ensemble_lab.report import words
+from ensemble_lab.report.figures import style
+from ensemble_lab.report.figures.arrangement import Facet, is_number
 
 CHARACTER = 0.062  # About the width of a tick label's character, in inches.
 _WIDE_RANGE = 20  # From this ratio between its ends, an uneven axis is logarithmic.
 
 
-def grid_columns(panels: Sequence[Panel]) -> int:
+def grid_columns(panels: Sequence[Facet]) -> int:
     """The number of panels across: as many as keep like under like, or else about a square."""
     rows = {(panel.unit, *list(panel.setting.values())[:-1]) for panel in panels}
     across = len(panels) / len(rows)
@@ -31,7 +32,7 @@ def grid_columns(panels: Sequence[Panel]) -> int:
     return 2 if len(panels) == 4 else min(len(panels), 3)
 
 
-def panel_grid(panels: Sequence[Panel], height: float, extra: float) -> tuple[Figure, list[Axes]]:
+def panel_grid(panels: Sequence[Facet], height: float, extra: float) -> tuple[Figure, list[Axes]]:
     """A figure of one column's or one page's width, with titled axes `height` inches apart."""
     columns = grid_columns(panels)
     rows = math.ceil(len(panels) / columns)

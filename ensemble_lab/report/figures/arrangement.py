@@ -9,10 +9,11 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from ensemble_lab.inference.candidates import DATA_KEYS
-from ensemble_lab.report import tables, words
-from ensemble_lab.report.comparison import Comparison, Entry, grouped, is_problem
-from ensemble_lab.report.layout import ordered, priority
+from ensemble_lab.report import words
+from ensemble_lab.report.comparison import Comparison, Estimate, grouped, is_problem
 from ensemble_lab.report.options import METRIC, FigureSpec, Measure
+from ensemble_lab.report.tables import estimates as tables
+from ensemble_lab.report.tables.layout import ordered, priority
 
 # Metrics of one unit share an axis, which gets this label.
 _UNITS = {
@@ -27,36 +28,38 @@ _DENSE = 5  # Two numeric keys with this many values each make a heat map.
 
 
 @dataclass(frozen=True)
-class Panel:
+class Facet:
     """One pair of axes: a unit's entries at some values of the panel keys."""
 
     unit: str
     setting: dict[str, Any]
-    entries: list[Entry]
+    entries: list[Estimate]
 
 
 @dataclass(frozen=True)
-class Plan:
+class Arrangement:
     """A figure with every key in its place. `x` and `colour` may hold ``metric``."""
 
     kind: str
     x: list[str]
     y: list[str]
     colour: list[str]
-    panels: list[Panel]
+    panels: list[Facet]
     log: str | None
     baseline: str = ""
     left_out: list[str] = field(default_factory=list)
 
     @property
-    def entries(self) -> list[Entry]:
+    def entries(self) -> list[Estimate]:
         """All that is drawn, once each."""
         return list(dict.fromkeys(entry for panel in self.panels for entry in panel.entries))
 
 
-def plan(comparison: Comparison, spec: FigureSpec, measures: Sequence[Measure]) -> Plan | None:
+def plan(
+    comparison: Comparison, spec: FigureSpec, measures: Sequence[Measure]
+) -> Arrangement | None:
     """The figure that `spec` asks for, or None if there is nothing to draw."""
-    entries = [entry for entry in comparison.entries(*measures) if math.isfinite(entry.value)]
+    entries = [entry for entry in comparison.estimates(*measures) if math.isfinite(entry.value)]
     baseline = ""
     if spec.difference:
         baseline = words.setting_words(comparison.baseline)
@@ -80,22 +83,22 @@ def plan(comparison: Comparison, spec: FigureSpec, measures: Sequence[Measure]) 
         made = [made[i] for i in _kept([panel.entries for panel in made], _MOST_PANELS)]
     if not colour and any(len({e.measure for e in panel.entries}) > 1 for panel in made):
         colour = [METRIC]
-    return Plan(kind, x or [METRIC], y, colour, made, spec.log, baseline, left_out)
+    return Arrangement(kind, x or [METRIC], y, colour, made, spec.log, baseline, left_out)
 
 
-def _as_difference(entry: Entry) -> Entry:
+def _as_difference(entry: Estimate) -> Estimate:
     ends = {"low": entry.difference_low, "high": entry.difference_high}
     return replace(entry, value=entry.difference, best=False, tied=False, **ends)  # type: ignore[arg-type]
 
 
-def _kept(groups: list[list[Entry]], most: int, spread: bool = False) -> list[int]:
+def _kept(groups: list[list[Estimate]], most: int, spread: bool = False) -> list[int]:
     """The groups nearest to a winner, or else some from one end to the other."""
     nearest = [] if spread else priority(groups)
     return sorted(nearest[:most]) or [i * (len(groups) - 1) // (most - 1) for i in range(most)]
 
 
 def _place(
-    spec: FigureSpec, keys: Sequence[str], entries: Sequence[Entry]
+    spec: FigureSpec, keys: Sequence[str], entries: Sequence[Estimate]
 ) -> tuple[str, list[str], list[str], list[str], list[str]]:
     """The kind, and the keys along x, along y, in colour and over panels."""
     levels = {key: {entry.setting[key] for entry in entries} - {None} for key in keys}
@@ -152,8 +155,8 @@ def is_number(value: Any) -> bool:
     return isinstance(value, int | float) and not isinstance(value, bool)
 
 
-def _panels(entries: list[Entry], keys: list[str], split: bool, joined: bool) -> list[Panel]:
-    def unit(entry: Entry) -> Any:
+def _panels(entries: list[Estimate], keys: list[str], split: bool, joined: bool) -> list[Facet]:
+    def unit(entry: Estimate) -> Any:
         return entry.measure if split else "" if joined else _unit(entry.measure)
 
     position = {entry: n for n, entry in enumerate(entries)}
@@ -167,7 +170,7 @@ def _panels(entries: list[Entry], keys: list[str], split: bool, joined: bool) ->
                 continue
             guests = [e for other in partial if _covers(other, at) for e in groups[other]]
             drawn = sorted({*own, *guests}, key=position.__getitem__)
-            panels.append(Panel(name, dict(zip(keys, at, strict=True)), drawn))
+            panels.append(Facet(name, dict(zip(keys, at, strict=True)), drawn))
     return panels
 
 
@@ -180,7 +183,7 @@ def _covers(general: Sequence[Any], particular: Sequence[Any]) -> bool:
     return all(a is None or a == b for a, b in zip(general, particular, strict=True))
 
 
-def _unit_words(entries: Sequence[Entry]) -> str:
+def _unit_words(entries: Sequence[Estimate]) -> str:
     measures = list(dict.fromkeys(entry.measure for entry in entries))
     if len(measures) == 1:
         return words.measure_words(measures[0])

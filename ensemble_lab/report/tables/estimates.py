@@ -1,116 +1,41 @@
-"""Lay a comparison out as tables of text, which every format then renders in its own way."""
+"""The comparison table, and the table of differences from a baseline."""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from typing import Any
-
-from rich.cells import cell_len
 
 from ensemble_lab.inference.candidates import DATA_KEYS
 from ensemble_lab.inference.intervals import ALPHA
 from ensemble_lab.report import digits, words
-from ensemble_lab.report.comparison import Entry, grouped
-from ensemble_lab.report.layout import Layout, ordered, priority
+from ensemble_lab.report.comparison import Estimate, grouped
 from ensemble_lab.report.options import METRIC, PARTITIONS, Measure
+from ensemble_lab.report.tables.layout import Layout, ordered, priority
+from ensemble_lab.report.tables.table import BEST, TIED, WIDTH, Table, Text
 
-WIDTH = 80
-BEST, TIED = "*", "†"
 _COUNTS = ("leaves", "support_vectors", "bag_size")
 
 
-@dataclass(frozen=True)
-class Text:
-    """A table cell. `prose` replaces `text` in print, and `order` sorts it on the page."""
-
-    text: str = ""
-    mark: str = ""
-    detail: str = ""
-    order: float = math.nan
-    prose: str = ""
-
-    def __str__(self) -> str:
-        return f"{self.text}{self.mark} {self.detail}".rstrip()
-
-
-@dataclass(frozen=True)
-class Table:
-    """Rows under a header. The first `labels` columns name a row, and the rest hold numbers.
-
-    `priority` lists the rows that a shortened table keeps first, if not simply the top ones.
-    A table that is an `aside` is in the files, but not in the terminal.
-    """
-
-    title: str
-    header: list[Text]
-    rows: list[list[Text]]
-    labels: int
-    notes: list[str] = field(default_factory=list)
-    priority: list[int] = field(default_factory=list)
-    aside: bool = False
-
-    def widths(self) -> list[int]:
-        """The characters that each column needs, if its header may break between words."""
-        least = [max(map(cell_len, head.text.split()), default=0) for head in self.header]
-        return [
-            max([n, *(cell_len(str(row[i])) for row in self.rows)]) for i, n in enumerate(least)
-        ]
-
-    def bare(self) -> list[bool]:
-        """Whether each column holds numbers without intervals, which line up on the right."""
-        return [
-            i >= self.labels and not any(row[i].detail for row in self.rows)
-            for i in range(len(self.header))
-        ]
-
-    def filled(self) -> list[int]:
-        """The rows that have more than their labels, as not all do in one of several blocks."""
-        return [i for i, row in enumerate(self.rows) if any(c.text for c in row[self.labels :])]
-
-    def only(self, rows: Sequence[int]) -> Table:
-        """The table with these of its rows."""
-        return replace(self, rows=[self.rows[i] for i in rows])
-
-    def blocks(self, width: int) -> list[Table]:
-        """The table cut between its columns into parts that fit, each with the rows' labels."""
-        widths = [size + 2 for size in self.widths()]
-        room = width + 2 - sum(widths[: self.labels])
-        parts: list[list[int]] = [[]]
-        for column in range(self.labels, len(widths)):
-            if parts[-1] and sum(widths[i] for i in [*parts[-1], column]) > room:
-                parts.append([])
-            parts[-1].append(column)
-        kept = [[*range(self.labels), *part] for part in parts]
-        return [
-            replace(
-                self,
-                header=[self.header[i] for i in k],
-                rows=[[r[i] for i in k] for r in self.rows],
-            )
-            for k in kept
-        ]
-
-
-def places(entries: Sequence[Entry]) -> dict[Entry, int]:
+def places(entries: Sequence[Estimate]) -> dict[Estimate, int]:
     """The decimals of each entry, shared by those of one metric on one dataset."""
-    chosen: dict[Entry, int] = {}
+    chosen: dict[Estimate, int] = {}
     for peers in grouped(entries, _scale).values():
-        shared = digits.decimals([e.value for e in peers], [e.margin for e in peers])
+        shared = digits.decimals([e.value for e in peers], [e.reach for e in peers])
         if peers[0].measure.metric in _COUNTS:
             shared = 0
-        chosen |= {entry: digits.enough(shared, entry.value, entry.margin) for entry in peers}
+        chosen |= {entry: digits.enough(shared, entry.value, entry.reach) for entry in peers}
     return chosen
 
 
-def _scale(entry: Entry) -> Any:
+def _scale(entry: Estimate) -> Any:
     unitless = entry.measure.metric in ("auc", "accuracy", "r2", "correlation")
     data = [pair for pair in entry.problem if pair[0] in DATA_KEYS]
     return entry.measure.metric.removeprefix("benchmark_"), () if unitless else tuple(data)
 
 
-def marks(entries: Sequence[Entry]) -> dict[Entry, str]:
+def marks(entries: Sequence[Estimate]) -> dict[Estimate, str]:
     """The sign for the best and for its equals, wherever held-out scores compete."""
     return {
         entry: BEST if entry.best else TIED if entry.tied else ""
@@ -121,13 +46,13 @@ def marks(entries: Sequence[Entry]) -> dict[Entry, str]:
     }
 
 
-def comparison_table(entries: Sequence[Entry], layout: Layout, subject: str) -> Table:
+def comparison_table(entries: Sequence[Estimate], layout: Layout, subject: str) -> Table:
     """The estimates with their intervals, which are given by their ends if there is room."""
     decimals, signs = places(entries), marks(entries)
 
-    def cell(entry: Entry, ends: bool) -> Text:
+    def cell(entry: Estimate, ends: bool) -> Text:
         if math.isnan(entry.value):
-            return Text(entry.gap or "n/a")
+            return Text(entry.status or "n/a")
         details = [_interval(entry.value, entry.low, entry.high, decimals[entry], ends)]
         if entry.counted < entry.expected:
             details.append(f"({entry.counted}/{entry.expected})")
@@ -151,12 +76,12 @@ def comparison_table(entries: Sequence[Entry], layout: Layout, subject: str) -> 
         notes.append(f"{TIED} cannot be told from the best.")
     if any(0 < entry.counted < entry.expected for entry in entries):
         notes.append("(k/n) only k of the n folds and seeds counted.")
-    if any(math.isnan(entry.value) and not entry.gap for entry in entries):
+    if any(math.isnan(entry.value) and not entry.status for entry in entries):
         notes.append("n/a: undefined on these rows.")
     return replace(table, title=_title(subject, entries, layout), notes=notes)
 
 
-def difference_table(entries: Sequence[Entry], layout: Layout, baseline: str) -> Table | None:
+def difference_table(entries: Sequence[Estimate], layout: Layout, baseline: str) -> Table | None:
     """The paired differences from the baseline, laid out like the estimates."""
     entries = differing(entries)
     if not entries:
@@ -182,7 +107,7 @@ def difference_table(entries: Sequence[Entry], layout: Layout, baseline: str) ->
     return replace(table, title=f"{title}: difference from {baseline}", notes=notes)
 
 
-def differing(entries: Sequence[Entry]) -> list[Entry]:
+def differing(entries: Sequence[Estimate]) -> list[Estimate]:
     """The entries that were compared with a baseline other than themselves."""
     return [e for e in entries if not math.isnan(e.difference) and not e.is_baseline]
 
@@ -195,7 +120,7 @@ def _interval(value: float, low: float, high: float, decimals: int, ends: bool =
     return f"±{digits.number(max(high - value, value - low), decimals)}"
 
 
-def _title(subject: str, entries: Sequence[Entry], layout: Layout) -> str:
+def _title(subject: str, entries: Sequence[Estimate], layout: Layout) -> str:
     measures = list(dict.fromkeys(entry.measure for entry in entries))
     what = words.listing(map(words.measure_words, measures)) if len(measures) < 4 else "results"
     keys = [words.key_words(key) for key in layout.rows + layout.columns if key != METRIC]
@@ -224,7 +149,7 @@ def _heading(keys: Sequence[str], values: Sequence[Any]) -> Text:
     return Text(", ".join(p.text for p in parts), prose=", ".join(p.prose or p.text for p in parts))
 
 
-def _pivot(entries: Sequence[Entry], layout: Layout, cells: dict[Entry, Text]) -> Table:
+def _pivot(entries: Sequence[Estimate], layout: Layout, cells: dict[Estimate, Text]) -> Table:
     rows, columns = ordered(entries, layout.rows), ordered(entries, layout.columns)
     header = [Text(words.capital(words.key_words(key))) for key in layout.rows]
     if layout.columns:
@@ -242,7 +167,7 @@ def _pivot(entries: Sequence[Entry], layout: Layout, cells: dict[Entry, Text]) -
     return Table("", header, body, len(layout.rows), priority=priority(list(rows.values())))
 
 
-def _overview(entries: Sequence[Entry], cells: dict[Entry, Text]) -> Table:
+def _overview(entries: Sequence[Estimate], cells: dict[Estimate, Text]) -> Table:
     """One setting's metrics down the table, and its partitions (or its benchmark) across."""
     has_benchmark = any(entry.measure.metric.startswith("benchmark_") for entry in entries)
     placed = {}

@@ -8,18 +8,20 @@ from dataclasses import replace
 from itertools import count
 
 from ensemble_lab.evaluation.metrics import higher_is_better
-from ensemble_lab.report import diagrams, plots, style, tables, words
-from ensemble_lab.report.frames import long_frame
-from ensemble_lab.report.options import METRIC, FigureSpec, Measure, Options
-from ensemble_lab.report.plans import Plan, plan
+from ensemble_lab.report import words
+from ensemble_lab.report.figures import plots, ranks, style
+from ensemble_lab.report.figures.arrangement import Arrangement, plan
+from ensemble_lab.report.figures.style import Chart
+from ensemble_lab.report.options import METRIC, FigureSpec, Measure, ReportOptions
 from ensemble_lab.report.sections import Section
-from ensemble_lab.report.style import Chart
+from ensemble_lab.report.tables import estimates as tables
+from ensemble_lab.report.tables.frames import long_frame
 
 Drawn = tuple[Section, Chart, dict[str, bytes]]
 _PLOTS = {"curve": plots.curves, "points": plots.points, "heatmap": plots.heatmap}
 
 
-def draw_all(sections: Sequence[Section], options: Options) -> list[Drawn]:
+def draw_all(sections: Sequence[Section], options: ReportOptions) -> list[Drawn]:
     """Every figure with its section and its files' content, under a name of its own."""
     drawn: list[Drawn] = []
     with style.applied():
@@ -33,20 +35,15 @@ def draw_all(sections: Sequence[Section], options: Options) -> list[Drawn]:
     return drawn
 
 
-def _charts(section: Section, options: Options) -> Iterator[Chart]:
+def _charts(section: Section, options: ReportOptions) -> Iterator[Chart]:
     comparison = section.comparison
     if not (comparison.run.cells["status"] == "done").any():
         return
     specs = options.figures
+    for presenter in section.presenters:
+        yield from presenter.charts(comparison)
     if comparison.study == "explain":
-        from ensemble_lab.report.explain import draw
-
-        # A cell's id depends on where its data file lies, and a figure's numbers must not.
-        for chart in draw(comparison.run):
-            yield replace(chart, data=chart.data.drop(columns="cell", errors="ignore"))
         specs = specs or ()
-    if comparison.study == "backtest":
-        yield diagrams.wealth(comparison)
     if specs is None:
         specs = (
             (FigureSpec(), FigureSpec(difference=True)) if comparison.baseline else (FigureSpec(),)
@@ -60,24 +57,24 @@ def _charts(section: Section, options: Options) -> Iterator[Chart]:
                 name, _PLOTS[planned.kind](planned), data, _caption(planned, comparison.subject)
             )
     if section.ranking:
-        yield diagrams.critical_difference(section.ranking)
+        yield ranks.critical_difference(section.ranking)
 
 
-def _usual(section: Section, options: Options, spec: FigureSpec) -> list[Measure]:
+def _usual(section: Section, options: ReportOptions, spec: FigureSpec) -> list[Measure]:
     comparison = section.comparison
-    if spec.difference and section.deciding:
-        return section.deciding
+    if spec.difference and comparison.deciding:
+        return comparison.deciding
     if comparison.find(options.metric or ()):
-        return section.measures
+        return comparison.shown
     if comparison.study == "backtest":
         return comparison.usual()[: 1 if comparison.keys else 2]
     if comparison.study == "score" and not comparison.keys:
         own = comparison.run.manifest["metrics"]
-        return [m for m in section.measures if own.get(m[0], higher_is_better(m[0])) is not None]
+        return [m for m in comparison.shown if own.get(m[0], higher_is_better(m[0])) is not None]
     return comparison.usual()
 
 
-def _name(planned: Plan) -> str:
+def _name(planned: Arrangement) -> str:
     metrics = list(dict.fromkeys(entry.measure.metric for entry in planned.entries))
     parts = metrics if len(metrics) < 3 else ["results"]
     parts += ["difference"] * bool(planned.baseline)
@@ -85,7 +82,7 @@ def _name(planned: Plan) -> str:
     return "_".join(parts + ["by"] * bool(keys) + keys)
 
 
-def _caption(planned: Plan, subject: str) -> str:
+def _caption(planned: Arrangement, subject: str) -> str:
     entries = planned.entries
     measures = list(dict.fromkeys(entry.measure for entry in entries))
     names = (

@@ -1,0 +1,1 @@
+"""Figures. This is the only part of a report that imports matplotlib."""

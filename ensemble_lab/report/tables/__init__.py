@@ -1,0 +1,1 @@
+"""Tables: their content and layout, and each format that they are written in."""

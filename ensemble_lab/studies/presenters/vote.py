@@ -1,0 +1,24 @@
+"""The finding of `study=vote`."""
+
+from ensemble_lab.report import digits
+from ensemble_lab.report.comparison import Comparison
+from ensemble_lab.report.findings import at_setting, value_range, value_words
+from ensemble_lab.report.presenter import Presenter
+
+
+class VotePresenter(Presenter):
+    """How often the vote is right, and how far the chapter's formula is from that."""
+
+    name = "vote"
+
+    def findings(self, comparison: Comparison, usual: list[str]) -> list[str]:
+        sentences = [value_range(comparison.scored("vote_accuracy"))]
+        if pairs := comparison.pairs("threshold_probability", "vote_accuracy"):
+            claim, exact = max(pairs, key=lambda pair: abs(pair[0].value - pair[1].value))
+            if value_words(claim) != value_words(exact):
+                miss = digits.number(abs(claim.value - exact.value))
+                sentences.append(
+                    f"P(X>N/k) misses it by {'up to ' if len(pairs) > 1 else ''}{miss}, giving "
+                    f"{value_words(claim)} for {value_words(exact)}{at_setting(exact)}"
+                )
+        return [*sentences, *usual]
