@@ -15,3 +15,22 @@ def map_threads(function: Callable[[T], R], items: Iterable[T], threads: int) ->
         return [function(item) for item in items]
     with ThreadPoolExecutor(threads) as pool:
         return list(pool.map(function, items))
+
+
+def map_sharing_threads(
+    function: Callable[[T, int], R], items: Iterable[T], threads: int
+) -> list[R]:
+    """``[function(item, share) for item in items]``, where `share` is the item's own threads.
+
+    Items that fill whole rounds get one thread each, and the rest share them all.
+
+    Examples
+    --------
+    >>> map_sharing_threads(lambda item, share: share, "abcdef", threads=4)
+    [1, 1, 1, 1, 2, 2]
+    """
+    items = list(items)
+    whole = len(items) - len(items) % threads
+    done = map_threads(lambda item: function(item, 1), items[:whole], threads)
+    rest = items[whole:]
+    return done + map_threads(lambda item: function(item, threads // len(rest)), rest, threads)

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from ensemble_lab.threads import map_sharing_threads
 
 if TYPE_CHECKING:
     from ensemble_lab.data.dataset import Dataset
@@ -29,11 +31,29 @@ class Cell:
     metrics: Mapping[str, Metric] = field(default_factory=dict)
 
 
+class Part(NamedTuple):
+    """One step of a fit, such as a fold, a refit or a replicate.
+
+    Attributes
+    ----------
+    subject
+        Whatever tells the study's `compute` which step this is.
+    rows
+        How many rows it trains on, from which its time and memory are estimated; None for all.
+    fits
+        How many times it fits the model.
+    """
+
+    subject: Any = None
+    rows: int | None = None
+    fits: int = 1
+
+
 class Study:
     """A question asked of a cell. Its constructor takes, and checks, the options in its YAML.
 
     A simple study overrides `evaluate`. One that answers several cells from one fit overrides
-    `shared` and `run`.
+    `shared` and `run`. One that fits many times is a `StudyInParts`.
     """
 
     def unused(self) -> set[str]:
@@ -54,3 +74,42 @@ class Study:
     def evaluate(self, cell: Cell) -> Result:
         """The result of one cell."""
         raise NotImplementedError(f"{type(self).__name__} must define evaluate(self, cell).")
+
+    # A sweep calls only the three methods below. By default the whole of `run` is one part.
+
+    def parts(self, cell: Cell) -> list[Part]:
+        """The steps of the cell's fit, which cells that share it have in common. Fits nothing."""
+        return [Part(fits=int(cell.model is not None))]
+
+    def compute(self, cells: Sequence[Cell], part: Part, threads: int) -> Iterable[Any]:
+        """Each cell's piece of one part, the same whatever the other cells and `threads` are.
+
+        Pieces are stored, so they are made of results, arrays, tables, numbers, text and None,
+        in lists or in dicts with text keys. An array that several cells give is kept once.
+        """
+        return self.run(cells, threads)
+
+    def combine(self, cells: Sequence[Cell], pieces: Iterable[list[Any]]) -> Iterable[Result]:
+        """Each cell's result. `pieces` gives one cell's at a time, in the order of the parts.
+
+        This may run in another process than `compute` did, and must not change the pieces.
+        """
+        return (result for (result,) in pieces)
+
+
+class StudyInParts(Study):
+    """A study that overrides `parts`, `compute` and `combine`.
+
+    A sweep counts its parts, spreads them over cores and machines, and resumes from finished ones.
+    """
+
+    def compute(self, cells: Sequence[Cell], part: Part, threads: int) -> Iterable[Any]:
+        raise NotImplementedError(f"{type(self).__name__} must define compute.")
+
+    def run(self, cells: Sequence[Cell], threads: int) -> list[Result]:
+        by_part = map_sharing_threads(
+            lambda part, share: list(self.compute(cells, part, share)),
+            self.parts(cells[0]),
+            threads,
+        )
+        return list(self.combine(cells, map(list, zip(*by_part, strict=True))))

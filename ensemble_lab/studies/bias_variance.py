@@ -1,5 +1,6 @@
 """`study=bias_variance`: squared error split into bias², variance and noise."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,12 +8,11 @@ import numpy as np
 from ensemble_lab.data.dataset import Dataset
 from ensemble_lab.evaluation.blocks import mean_error
 from ensemble_lab.evaluation.splits import independent_blocks
-from ensemble_lab.models.model import Fit, Model
-from ensemble_lab.studies.base import Cell
+from ensemble_lab.models.model import Model
+from ensemble_lab.studies.base import Cell, Part
 from ensemble_lab.studies.replicates import (
-    Estimates,
+    Measures,
     ReplicatedStudy,
-    Replicates,
     jackknife_error,
     mean_over,
     row_weights,
@@ -30,25 +30,22 @@ class BiasVarianceStudy(ReplicatedStudy):
         )
         return super().notes(cell) + ([] if _knows_truth(cell.data) else [unknown])
 
-    def measure(
-        self, models: list[Model], replicates: Replicates, test: Dataset
-    ) -> list[Estimates]:
+    def compute(self, cells: Sequence[Cell], part: Part, threads: int) -> Iterator[np.ndarray]:
+        replicates, number = part.subject
+        test = replicates.test
         columns = slice(None) if test.n_classes > 2 else slice(-1, None)
+        fit = replicates.fit(number, [cell.model for cell in cells], threads)
+        return (each.reshape(len(test), -1)[:, columns].copy() for each in fit.predict(test.X))
 
-        def forecasts(fit: Fit) -> np.ndarray:
-            return np.array(
-                [each.reshape(len(test), -1)[:, columns] for each in fit.predict(test.X)]
-            )
-
-        fitted = replicates.each(range(self.replicates), models, forecasts)
-        return [_decompose(np.array([f[i] for f in fitted]), test) for i in range(len(models))]
+    def measure(self, model: Model, pieces: list[np.ndarray], test: Dataset) -> Measures:
+        return _decompose(np.array(pieces), test)
 
 
 def _knows_truth(data: Dataset) -> bool:
     return data.truth is not None and data.noise is not None
 
 
-def _decompose(forecasts: np.ndarray, test: Dataset) -> Estimates:
+def _decompose(forecasts: np.ndarray, test: Dataset) -> Measures:
     """From (replicates, rows, outputs). Errors cover both the replicates and the test rows."""
     weights, outputs = row_weights(test), forecasts.shape[2]
     target = test.truth if test.truth is not None and _knows_truth(test) else test.y

@@ -1,7 +1,8 @@
 """Refit on many training sets while the test rows stay fixed: the basis of the variance studies."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -13,31 +14,32 @@ from ensemble_lab.models.model import Fit, Model, fit_together
 from ensemble_lab.models.samplers import Groups, Rows, blocks, bootstrap
 from ensemble_lab.runs import Result, Score
 from ensemble_lab.seeds import stream
-from ensemble_lab.studies.base import Cell, Study
+from ensemble_lab.studies.base import Cell, Part, StudyInParts
 from ensemble_lab.studies.scoring import folds_of, split_notes
-from ensemble_lab.threads import map_threads
 
 # A metric's value and its standard error; then any part of that error which all seeds share.
-Estimates = dict[str, tuple[float, ...]]
+Measures = dict[str, tuple[float, ...]]
 
 
 @dataclass(frozen=True)
 class Replicates:
-    """The training sets that stand in for one fold's."""
+    """The training sets that stand in for one fold's, and at most `test_rows` of its test rows."""
 
     data: Dataset
     fold: Fold
     seed: int
-    threads: int
+    test_rows: int
 
-    def each(self, numbers: range, models: Sequence[Model], read: Callable[[Fit], Any]) -> list:
-        """What `read` makes of the models' fit on each of these replicates."""
+    @cached_property
+    def test(self) -> Dataset:
+        """Evenly spaced rows of the fold's test set."""
+        size = min(self.test_rows, len(self.fold.test))
+        return self.data.take(self.fold.test[np.arange(size) * len(self.fold.test) // size])
 
-        def fit(number: int) -> Any:
-            seed = stream(self.seed, "estimator", number)
-            return read(fit_together(models, self._training_set(number), seed))
-
-        return map_threads(fit, numbers, self.threads)
+    def fit(self, number: int, models: Sequence[Model], threads: int) -> Fit:
+        """The models' fit on one replicate."""
+        seed = stream(self.seed, "estimator", number)
+        return fit_together(models, self._training_set(number), seed, threads)
 
     def _training_set(self, number: int) -> Dataset:
         seed, train = stream(self.seed, "training set", number), self.fold.train
@@ -55,7 +57,7 @@ class Replicates:
 
 
 @dataclass(frozen=True)
-class ReplicatedStudy(Study):
+class ReplicatedStudy(StudyInParts):
     """A study of forecasts for at most `test_rows` rows, over `replicates` training sets."""
 
     replicates: int
@@ -74,10 +76,20 @@ class ReplicatedStudy(Study):
     def check(self, cell: Cell) -> None:
         cell.split.check(cell.data)
 
-    def measure(
-        self, models: list[Model], replicates: Replicates, test: Dataset
-    ) -> list[Estimates]:
-        """Each model's metrics on one fold."""
+    def parts(self, cell: Cell) -> list[Part]:
+        """Fold by fold, each replicate. A part's subject is its `Replicates` and its number."""
+        return [
+            Part((replicates, number), len(replicates.fold.train))
+            for replicates in self._by_fold(cell)
+            for number in self.numbers(cell)
+        ]
+
+    def numbers(self, cell: Cell) -> range:
+        """The replicates that each fold needs."""
+        return range(self.replicates)
+
+    def measure(self, model: Model, pieces: list[Any], test: Dataset) -> Measures:
+        """A model's metrics on one fold, from its piece of each replicate."""
         raise NotImplementedError
 
     def notes(self, cell: Cell) -> list[str]:
@@ -92,22 +104,24 @@ class ReplicatedStudy(Study):
             "over fresh samples: a bootstrap repeats rows, and deep trees notice."
         ]
 
-    def run(self, cells: Sequence[Cell], threads: int) -> list[Result]:
-        first, models = cells[0], [cell.model for cell in cells]
-        results = [Result([], notes=self.notes(cell) + split_notes(cell)) for cell in cells]
-        for number, fold in enumerate(folds_of(first)):
-            size = min(self.test_rows, len(fold.test))
-            test = first.data.take(fold.test[np.arange(size) * len(fold.test) // size])
-            replicates = Replicates(first.data, fold, stream(first.seed, "fold", number), threads)
-            for result, metrics in zip(
-                results, self.measure(models, replicates, test), strict=True
-            ):
+    def combine(self, cells: Sequence[Cell], pieces: Iterable[list[Any]]) -> Iterator[Result]:
+        by_fold, count = self._by_fold(cells[0]), len(self.numbers(cells[0]))
+        for cell, own in zip(cells, pieces, strict=True):
+            result = Result([], notes=self.notes(cell) + split_notes(cell))
+            for number, replicates in enumerate(by_fold):
+                of_fold = own[number * count : (number + 1) * count]
                 result.scores.extend(
                     Score(name + suffix, float(figure), fold=number)
-                    for name, figures in metrics.items()
+                    for name, figures in self.measure(cell.model, of_fold, replicates.test).items()
                     for suffix, figure in zip(("", "_se", "_shared_se"), figures, strict=False)
                 )
-        return results
+            yield result
+
+    def _by_fold(self, cell: Cell) -> list[Replicates]:
+        return [
+            Replicates(cell.data, fold, stream(cell.seed, "fold", number), self.test_rows)
+            for number, fold in enumerate(folds_of(cell))
+        ]
 
 
 def row_weights(test: Dataset) -> np.ndarray:

@@ -4,20 +4,21 @@ On the same fits the formula is an identity. So half of the replicates fit small
 which give σ̄² and ρ̄, and the other half fit the ensembles whose variance is measured.
 """
 
+from collections.abc import Sequence
 from copy import copy
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from ensemble_lab.data.dataset import Dataset
 from ensemble_lab.errors import require_number
-from ensemble_lab.models.bagged import CommitteeFit, VotedModel
-from ensemble_lab.models.model import Fit, Model
-from ensemble_lab.studies.base import Cell
+from ensemble_lab.models.bagged import VotedModel
+from ensemble_lab.models.model import Model
+from ensemble_lab.studies.base import Cell, Part
 from ensemble_lab.studies.replicates import (
-    Estimates,
+    Measures,
     ReplicatedStudy,
-    Replicates,
     jackknife_error,
     mean_over,
     row_weights,
@@ -41,44 +42,41 @@ class VarianceStudy(ReplicatedStudy):
             notes.append("The formula is left out for estimators that do not average members.")
         return notes
 
-    def measure(
-        self, models: list[Model], replicates: Replicates, test: Dataset
-    ) -> list[Estimates]:
-        weights, half = row_weights(test), self.replicates // 2
+    def numbers(self, cell: Cell) -> range:
+        return range(0 if cell.model.has_members else self.replicates // 2, self.replicates)
 
-        def forecasts(fit: Fit) -> np.ndarray:
-            return np.array([each.reshape(len(test), -1)[:, -1] for each in fit.predict(test.X)])
-
-        measured = np.array(replicates.each(range(half, self.replicates), models, forecasts))
-        estimates: list[Estimates] = []
-        for index in range(len(models)):
-            value, without = variance_over(measured[:, index], weights)
-            estimates.append({"variance_measured": (value, jackknife_error(without))})
-        voted = [model for model in models if isinstance(model, VotedModel)]
-        if not voted:
-            return estimates
+    def compute(self, cells: Sequence[Cell], part: Part, threads: int) -> list[np.ndarray]:
+        replicates, number = part.subject
+        models: list[Any] = [cell.model for cell in cells]
+        test = replicates.test
+        if number >= self.replicates // 2:
+            fit = replicates.fit(number, models, threads)
+            return [each.reshape(len(test), -1)[:, -1].copy() for each in fit.predict(test.X)]
 
         # Size and weighting do not change what a member is, so such models share a pilot.
-        kinds = [(model.view().depth, model.voting) for model in voted]
-        pilots = {kind: self._pilot(model) for kind, model in zip(kinds, voted, strict=True)}
+        kinds = [(model.view().depth, model.voting) for model in models]
+        pilots = {kind: self._pilot(model) for kind, model in zip(kinds, models, strict=True)}
+        fit = replicates.fit(number, list(pilots.values()), threads)
+        moments = {
+            kind: np.array([members.mean(axis=0), members.var(axis=0, ddof=1)])
+            for kind, members in zip(pilots, fit.members(test.X), strict=True)
+        }
+        return [moments[kind] for kind in kinds]
 
-        def moments(fit: Fit) -> np.ndarray:
-            assert isinstance(fit, CommitteeFit)
-            return np.array([[m.mean(axis=0), m.var(axis=0, ddof=1)] for m in fit.members(test.X)])
-
-        piloted = np.array(replicates.each(range(half), list(pilots.values()), moments))
-        by_kind = dict(zip(pilots, piloted.swapaxes(0, 1), strict=True))
-        return [
-            self._formula(by_kind[kind], weights, model.n_estimators) | estimate
-            for kind, model, estimate in zip(kinds, voted, estimates, strict=True)
-        ]
+    def measure(self, model: Model, pieces: list[np.ndarray], test: Dataset) -> Measures:
+        weights, measured = row_weights(test), self.replicates - self.replicates // 2
+        value, without = variance_over(np.array(pieces[-measured:]), weights)
+        found: Measures = {"variance_measured": (value, jackknife_error(without))}
+        if not isinstance(model, VotedModel):
+            return found
+        return self._formula(np.array(pieces[:-measured]), weights, model.n_estimators) | found
 
     def _pilot(self, model: VotedModel) -> Model:
         pilot = copy(model)
         pilot.n_estimators, pilot.weighting = self.pilot_members, None
         return pilot
 
-    def _formula(self, moments: np.ndarray, weights: np.ndarray, n_estimators: int) -> Estimates:
+    def _formula(self, moments: np.ndarray, weights: np.ndarray, n_estimators: int) -> Measures:
         """From (replicates, 2, rows): the mean and the variance of the pilot's members.
 
         Members share the variance between training sets, ρ̄σ̄², and not that within one.

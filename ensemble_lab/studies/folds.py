@@ -1,0 +1,68 @@
+"""The loop that fits on each fold's training rows and scores its test rows."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+
+import pandas as pd
+
+from ensemble_lab.models.model import fit_together
+from ensemble_lab.runs import Result
+from ensemble_lab.seeds import stream
+from ensemble_lab.studies.base import Cell, Part, StudyInParts
+from ensemble_lab.studies.scoring import folds_of, predictions, scores, split_notes
+
+
+class FittedFold:
+    """The cells' models, fitted together on the training rows of a `FoldStudy`'s part."""
+
+    def __init__(self, cells: Sequence[Cell], part: Part, threads: int) -> None:
+        self.cells, (self.number, self.fold) = cells, part.subject
+        data, seed = cells[0].data, stream(cells[0].seed, "estimator", self.number)
+        self.train, self.test = data.take(self.fold.train), data.take(self.fold.test)
+        self.fit = fit_together([cell.model for cell in cells], self.train, seed, threads)
+
+    def results(self) -> Iterator[Result]:
+        """Each cell's test scores and predictions, and the fit's own tables with the fold."""
+        answers = zip(self.cells, self.fit.predict(self.test.X), self.fit.tables(), strict=True)
+        for cell, forecast, tables in answers:
+            yield Result(
+                scores(cell, self.test, forecast, "test", self.number),
+                {name: pd.DataFrame({"fold": self.number, **t}) for name, t in tables.items()},
+                [predictions(cell, self.fold, self.number, self.test, forecast)],
+            )
+
+
+class FoldStudy(StudyInParts):
+    """A study whose parts are the split's folds. Its `compute` adds to a `FittedFold`'s results."""
+
+    def shared(self, cell: Cell) -> set[str]:
+        return cell.model.nested()
+
+    def check(self, cell: Cell) -> None:
+        cell.split.check(cell.data)
+
+    def parts(self, cell: Cell) -> list[Part]:
+        return [Part((number, fold), len(fold.train)) for number, fold in enumerate(folds_of(cell))]
+
+    def combine(self, cells: Sequence[Cell], pieces: Iterable[list[Result]]) -> Iterator[Result]:
+        notes = split_notes(cells[0])
+        for results in pieces:
+            result = joined(results)
+            yield replace(result, notes=notes + result.notes)
+
+
+def joined(results: Sequence[Result]) -> Result:
+    """One result with the scores, table rows, predictions and notes of all, in their order."""
+    if len(results) == 1:
+        return results[0]
+    tables = defaultdict(list)
+    for result in results:
+        for name, table in result.tables.items():
+            tables[name].append(table)
+    return Result(
+        [score for result in results for score in result.scores],
+        {name: pd.concat(frames, ignore_index=True) for name, frames in tables.items()},
+        [fold for result in results for fold in result.predictions],
+        list(dict.fromkeys(note for result in results for note in result.notes)),
+    )
