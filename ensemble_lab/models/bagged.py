@@ -43,6 +43,12 @@ class CommitteeFit(Fit):
         matrix = self.matrix(X)
         return (self.committee.votes(view, matrix)[:, -1] for view in self.committee.views)
 
+    def tables(self) -> list[dict[str, pd.DataFrame]]:
+        return [
+            {"members": pd.DataFrame({"member": np.arange(len(c)), "skill": c, "weight": share})}
+            for c, share in self.weights()
+        ]
+
     def weights(self) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """Per model, its members' c and their shares of the vote."""
         for view, ballot in zip(self.committee.views, self.committee.ballots, strict=True):

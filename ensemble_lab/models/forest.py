@@ -44,6 +44,9 @@ class TreeFit(ForestFit):
     def in_sample(self, data: Dataset) -> Iterator[dict[str, np.ndarray]]:
         return Fit.in_sample(self, data)  # Nothing is out of its bag.
 
+    def tables(self) -> list:
+        return Fit.tables(self)  # Nor has it members to list.
+
 
 @dataclass(kw_only=True, eq=False)
 class Forest(VotedModel):

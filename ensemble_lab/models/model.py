@@ -4,13 +4,31 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from copy import copy
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 if TYPE_CHECKING:
     import numpy as np
     import pandas as pd
 
     from ensemble_lab.data.dataset import Dataset
+
+
+class Cost(NamedTuple):
+    """A rough guess at what one call of `Model.fit_together` takes, with its forecasts.
+
+    Attributes
+    ----------
+    seconds
+        On one core.
+    memory
+        The most bytes that it holds at once, beyond the training set itself.
+    fits
+        How many models it fits: more than one if it tunes or blends.
+    """
+
+    seconds: float
+    memory: float
+    fits: int = 1
 
 
 class Fit:
@@ -63,6 +81,14 @@ class Model:
 
     def check(self, data: Dataset) -> None:
         """Raise `InputError` if an option is invalid or does not suit `data`."""
+
+    def cost(self, data: Dataset, rows: int) -> Cost:
+        """What fitting on `rows` rows of `data` takes. No result depends on it."""
+        values = rows * data.X.shape[1]
+        return Cost(seconds=0.01 + 1e-6 * values, memory=16 * values)
+
+    def warm_up(self) -> None:
+        """Import, compile and load, before workers are forked, what each would otherwise repeat."""
 
     def fit_together(self, models: Sequence[Any], data: Dataset, seed: int, threads: int) -> Fit:
         """Fit once for `models`, which differ from this one only in `nested` keys."""

@@ -60,6 +60,14 @@ class Study:
         """The groups and keys that cannot change this study's result, such as ``"split"``."""
         return set()
 
+    def ignored(self, cell: Cell) -> set[str]:
+        """Further groups and keys that cannot change the result, known once the cell is built."""
+        return set()
+
+    def inputs(self) -> str:
+        """A fingerprint of any files that the study reads. A new one recomputes its cells."""
+        return ""
+
     def shared(self, cell: Cell) -> set[str]:
         """The groups and keys in which cells may differ and still be run together."""
         return set()

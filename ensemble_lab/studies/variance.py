@@ -38,12 +38,13 @@ class VarianceStudy(ReplicatedStudy):
         notes = super().notes(cell)
         if cell.data.n_classes > 2:
             notes.append(f"The variance is that of the probability of {cell.data.classes[-1]!r}.")  # type: ignore[index]
-        if not cell.model.has_members:
+        if not isinstance(cell.model, VotedModel):
             notes.append("The formula is left out for estimators that do not average members.")
         return notes
 
     def numbers(self, cell: Cell) -> range:
-        return range(0 if cell.model.has_members else self.replicates // 2, self.replicates)
+        has_pilots = isinstance(cell.model, VotedModel)
+        return range(0 if has_pilots else self.replicates // 2, self.replicates)
 
     def compute(self, cells: Sequence[Cell], part: Part, threads: int) -> list[np.ndarray]:
         replicates, number = part.subject

@@ -117,7 +117,8 @@ class _Planner:
     def add(self, config: Config, position: int, data_seed: int) -> None:
         """Check the cell at this `position` of the grid, and put it in its fit."""
         cell = self._builder.cell(config, data_seed)
-        unused = tuple(sorted(cell.study.unused() | self._check_model(cell, config, data_seed)))
+        of_study = cell.study.unused() | cell.study.ignored(cell)
+        unused = tuple(sorted(of_study | self._check_model(cell, config, data_seed)))
         parameters = config.parameters(unused)
         id_ = f"c{digest(parameters, 7)}"  # The letter stops a CSV reader from seeing a number.
         if id_ in self.cells:
@@ -138,7 +139,8 @@ class _Planner:
         fit, ids = self.fits.get(group) or (PlannedFit(fit_key, [], data, 0), [])
         ids.append(id_)
         self.fits[group] = fit._replace(cost=max(fit.cost, _cost(cell, parameters))), ids
-        self.cells[id_] = position, PlannedCell(id_, digest(identity), config, unused)
+        key = digest(identity | {"study._inputs_": cell.study.inputs()})
+        self.cells[id_] = position, PlannedCell(id_, key, config, unused)
 
     def _check_model(self, cell: Cell, config: Config, data_seed: int) -> set[str]:
         """Check the model on its data, once, and give the keys that it leaves unused."""
