@@ -4,7 +4,8 @@ rule: top  # top, above_zero, above_median, above_mean or long_short.
 size: 0.2  # For top and long_short: a share of the assets, or a count.
 ties: shared  # shared divides the last places among tied assets; strict leaves them out.
 cost: 0.0  # Per unit of turnover: 0.001 is 10 basis points on each purchase and sale.
-missing_return: 0.0  # Assumed for an asset that has no price on the next date.
+missing_return: 0.0  # Assumed after an asset's last price.
+carry: null  # Dates for which a position without a price keeps its capital; null is 100 days.
 window: null  # Dates to train on; null lets the training set expand.
 refit: 1  # Dates between fits.
 start: null  # The first date to trade; null waits for `warmup` dates of ended labels.

@@ -24,10 +24,10 @@ class Market:
     X
         The same columns as the dataset's features.
     next_return
-        The return from this date to the panel's next date, whatever the label's horizon.
-        NaN where the asset has no price on that next date.
+        The return from this date to the asset's next price, however late that comes and whatever
+        the label's horizon. NaN where it is unknown, as it is after the asset's last price.
     next_time
-        That next date; on the panel's last date, the date itself.
+        The date of that next price; where there is none, the row's own date.
     caveats
         What was assumed about the returns, in sentences that a backtest's report must show.
     """

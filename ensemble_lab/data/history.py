@@ -81,7 +81,7 @@ def arrange(
         "next. If it is an earlier or a longer return, the backtest is wrong; use dataset.price."
     )
     notes.append(assumption)
-    return replace(rows, market=panel.market(X, names, target.to_numpy(), assumption))
+    return replace(rows, market=panel.market_of_target(X, names, target.to_numpy(), assumption))
 
 
 def show(time: np.generic) -> str:

@@ -1,5 +1,7 @@
 """Rows placed by date and asset: forward returns, label ends, lagged features and ranks."""
 
+from functools import cached_property
+
 import numpy as np
 import pandas as pd
 
@@ -63,10 +65,15 @@ class Panel:
         known = np.minimum(wanted, len(self.dates) - 1)
         return self.dates[known] + (wanted - known) * self.step
 
+    @cached_property
+    def next_row(self) -> np.ndarray:
+        """The same asset's next row, however many dates later that is; -1 after its last."""
+        rows = pd.Series(np.arange(len(self.asset)))
+        return rows.groupby(self.asset).shift(-1, fill_value=-1).to_numpy()
+
     def next_return(self, price: np.ndarray) -> np.ndarray:
-        """Each asset's return to the next date, however far off that is."""
-        following = np.where(self.date + 1 < len(self.dates), self.date + 1, -1)
-        return self._values_on(price, following) / price - 1
+        """Each asset's return to its next row; NaN after its last."""
+        return np.where(self.next_row < 0, np.nan, price[self.next_row] / price - 1)
 
     def lagged(self, price: np.ndarray, lags: tuple[int, ...]) -> dict[str, np.ndarray]:
         """Trailing returns over each lag, and the volatility of one-period returns."""
@@ -82,13 +89,18 @@ class Panel:
         ranks = X.select_dtypes(float).groupby(self.date).rank(method="max", pct=True)
         return pd.concat([ranks, X.select_dtypes(exclude=float)], axis=1)[X.columns]
 
-    def market(
-        self, X: pd.DataFrame, entity: np.ndarray, next_return: np.ndarray, *caveats: str
+    def market(self, X: pd.DataFrame, entity: np.ndarray, next_return: np.ndarray) -> Market:
+        """What a backtest trades, given each row's return to its asset's next row."""
+        next_time = np.where(self.next_row < 0, self.time, self.time[self.next_row])
+        return Market(X.reset_index(drop=True), self.time, entity, next_return, next_time)
+
+    def market_of_target(
+        self, X: pd.DataFrame, entity: np.ndarray, target: np.ndarray, caveat: str
     ) -> Market:
-        """What a backtest trades, given each row's return to the next date."""
+        """The same, where a ready-made target is taken as the return to the next date."""
         next_time = self.dates[np.minimum(self.date + 1, len(self.dates) - 1)]
-        next_return = np.where(next_time > self.time, next_return, np.nan)
-        return Market(X.reset_index(drop=True), self.time, entity, next_return, next_time, caveats)
+        returns = np.where(next_time > self.time, target, np.nan)
+        return Market(X.reset_index(drop=True), self.time, entity, returns, next_time, (caveat,))
 
     def _date_after(self, periods: int) -> np.ndarray:
         """The position of the date `periods` after each row's; -1 where there is none."""

@@ -4,6 +4,7 @@ import math
 from statistics import NormalDist
 
 import numpy as np
+import pandas as pd
 
 _STANDARD_PERIODS = np.array([1, 2, 4, 12, 26, 52, 252, 365])
 _ROUNDING = 1e-14  # Returns that vary by less than this are constant.
@@ -64,12 +65,26 @@ def mean_tests(excess: np.ndarray) -> dict[str, float]:
 def infer_periods_per_year(dates: np.ndarray) -> float | None:
     """How many of these sorted dates fall in a year; None if they are plain numbers.
 
-    A rate within 5% of a customary one, such as 12 or 252, is taken to be that one.
+    Intraday bars count as the usual number a day, times the trading days in a year.
     """
     if dates.dtype.kind != "M":
         return None
-    years = (dates[-1] - dates[0]) / np.timedelta64(1, "D") / 365.25
-    rate = (len(dates) - 1) / years
+    days, bars = np.unique(dates.astype("datetime64[D]"), return_counts=True)
+    bars_a_day = np.sort(bars)[len(bars) // 2]
+    if bars_a_day == 1:
+        return _dates_per_year(dates)
+    # A few bars on a Sunday evening, as currencies have, make no trading day.
+    return float(bars_a_day) * _dates_per_year(days[2 * bars >= bars_a_day])
+
+
+def _dates_per_year(dates: np.ndarray) -> float:
+    """A rate within 5% of a customary one, such as 12 or 252, is taken to be that one."""
+    gaps = np.diff(dates) / np.timedelta64(1, "D")
+    if not len(gaps) or (gaps.sum() < 365 and np.mean(gaps.round() == 1) >= 0.5):
+        # A few weeks of days have too few weekends and holidays to measure the rate.
+        on_weekends = np.unique(pd.DatetimeIndex(dates).day_of_week) >= 5
+        return 365.0 if on_weekends.sum() == 2 else 252.0
+    rate = len(gaps) / ((dates[-1] - dates[0]) / np.timedelta64(1, "D") / 365.25)
     customary = _STANDARD_PERIODS[np.abs(rate / _STANDARD_PERIODS - 1) < 0.05]
     return float(customary[0] if len(customary) else rate)
 

@@ -36,7 +36,7 @@ def test_the_order_of_rows_changes_nothing(stocks, options):
 def test_an_asset_that_lacks_a_month_gets_no_two_month_label(stocks):
     data = prepare(stocks.drop(index=7), **PANEL)  # B in March.
     assert days(data.time[data.entity == "B"])[:2] == ["2020-01-31", "2020-04-30"]
-    assert (data.market.entity[4], np.isnan(data.market.next_return[4])) == ("B", True)
+    assert (data.market.entity[4], days(data.market.next_time[4:5])) == ("B", ["2020-04-30"])
 
 
 @pytest.mark.parametrize(

@@ -87,22 +87,54 @@ def test_returns_turnover_and_costs_match_hand_calculation():
     assert figures(result)["annual_return"] == pytest.approx(12 * 0.09)
 
 
-def test_an_asset_can_be_chosen_on_its_last_date_and_the_assumed_return_is_stated():
-    prices = [[1, 1], [1, 1], [2, 1], [np.nan, 1], [np.nan, 1]]
-    result = backtest(panel(table(prices, [1, 0])), size=1, missing_return=-0.3)
-    assert result.tables["holdings"]["entity"].tolist() == ["S0", "S0", "S1"]
-    assert_allclose(result.tables["returns"]["return"], [1, -0.3, 0])
-    assert_allclose(result.tables["returns"]["turnover"], [1, 0, 2])
+def test_a_delisted_asset_earns_the_assumed_return_and_frees_its_capital_after_the_wait():
+    prices = [[1, 1], [1, 1], [2, 1], *[[np.nan, 1]] * 5]
+    data = panel(table(prices, [1, 0]))
+    result = backtest(data, size=1, missing_return=-0.3)
+    assert result.tables["holdings"]["entity"].tolist() == ["S0"] * 5 + ["S1"]
+    assert_allclose(result.tables["returns"]["return"], [1, -0.3, 0, 0, 0, 0])
+    assert_allclose(result.tables["returns"]["turnover"], [1, 0, 0, 0, 0, 2])
     assert figures(result)["assumed_returns"] == 1
-    assert "In 1 of 5 cases" in result.notes[0]
+    assert "In 1 of 8 cases" in result.notes[0]
     assert "-0.3 was assumed" in result.notes[0]
+    at_once = backtest(data, size=1, carry=0)
+    assert at_once.tables["holdings"]["entity"].tolist() == ["S0"] * 2 + ["S1"] * 4
 
 
-def test_a_return_across_a_missing_month_is_neither_learnt_nor_earned():
+def test_a_return_across_a_missing_month_is_earned_but_not_learnt():
     prices, model = [[1, 1], [1, 1], [np.nan, 1.1], [5, 1], [5, 1], [5, 1]], Tipster()
     result = backtest(panel(table(prices, [1, 0])), model, size=1)
     assert model.trained_on[-1].y.max() == pytest.approx(0.1)
-    assert result.tables["returns"]["return"].max() == 0
+    assert_allclose(result.tables["returns"]["return"], [0, 4, 0, 0])
+    assert result.tables["holdings"]["entity"].tolist() == ["S0"] * 4
+
+
+@pytest.mark.parametrize("blanks", [1, 3, 12])
+@pytest.mark.parametrize("missing_return", [0, -1])
+def test_a_fall_across_blank_closes_is_booked_when_the_price_returns(blanks, missing_return):
+    prices = [[1, 0.9], [1, 1], [1, 1], *[[np.nan, 1]] * blanks, [0.5, 1], [0.5, 1]]
+    result = backtest(panel(table(prices, [0, 1])), size=1, missing_return=missing_return)
+    assert_allclose(result.tables["returns"]["benchmark"], [0, *[0] * blanks, -0.25, 0])
+    assert figures(result)["benchmark_max_drawdown"] == 0.25
+
+
+def test_a_carried_short_keeps_its_side_of_the_capital():
+    prices = [[1, 1, 1], [1, 1, 1], [1.25, 1, np.nan], [1.25, 1, 0.5], [1.25, 1, 0.5]]
+    result = backtest(panel(table(prices, [2, 1, 0])), rule="long_short", size=1)
+    holdings = result.tables["holdings"].set_index(["date", "entity"])["weight"]
+    assert holdings[MONTHS[2]].to_dict() == pytest.approx({"S0": 1, "S1": -0.2, "S2": -0.8})
+    assert_allclose(result.tables["returns"]["return"], [0.25, 0.4, 0])
+
+
+def test_two_holiday_calendars_cost_nothing():
+    days = pd.bdate_range("2021-01-04", periods=237)
+    prices = pd.DataFrame(dict.fromkeys("ABCD", 1.001 ** np.arange(237)), days)
+    prices.iloc[10::25, :2] = prices.iloc[20::25, 2:] = np.nan
+    frame = prices.stack().dropna().rename_axis(["date", "asset"]).reset_index(name="price")
+    result = backtest(panel(frame.assign(tip=np.arange(len(frame)) % 7)), refit=500)
+    returns = result.tables["returns"]
+    assert returns["benchmark_wealth"].iloc[-1] == pytest.approx(1.001**235, abs=1e-5)
+    assert figures(result)["benchmark_turnover"] < 1.1 / 235  # Little but the first purchase.
 
 
 def test_holding_the_top_50_of_5_names_both_numbers():
@@ -152,7 +184,9 @@ def test_altering_data_after_a_date_changes_no_holding_up_to_it(
     held = []
     for rows in (frame, altered):
         data = panel(rows, horizon=horizon, classes=classes, normalize=True)
-        result = backtest(data, forest(), warmup=5, rule=rule, window=window, refit=refit)
+        result = backtest(
+            data, forest(), warmup=5, rule=rule, window=window, refit=refit, missing_return=-0.5
+        )
         holdings = result.tables["holdings"]
         held.append(holdings[holdings["date"] <= MONTHS[cut]])
     assert len(held[0])

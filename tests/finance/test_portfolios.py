@@ -7,18 +7,19 @@ from numpy.testing import assert_allclose
 from scipy import stats
 
 from ensemble_lab.evaluation import performance
-from ensemble_lab.studies.backtest.portfolios import Ranking, Rule, rank_correlation
+from ensemble_lab.evaluation.cross_section import DateRanks, rank_correlation
+from ensemble_lab.studies.backtest.portfolios import Rule
 
 DATES = st.lists(st.lists(st.integers(-3, 3), min_size=1, max_size=12), min_size=1, max_size=4)
 
 
 def weights(scores, *rule):
-    return Rule(*rule).weights(Ranking(np.array(scores, float), np.zeros(len(scores), int)))
+    return Rule(*rule).weights(DateRanks(np.array(scores, float), np.zeros(len(scores), int)))
 
 
 def ranking(dates):
     date = np.repeat(np.arange(len(dates)), [len(scores) for scores in dates])
-    return Ranking(np.concatenate(dates).astype(float), date)
+    return DateRanks(np.concatenate(dates).astype(float), date)
 
 
 @pytest.mark.parametrize(
@@ -104,6 +105,21 @@ def test_a_difference_of_rounding_errors_has_no_t_statistic():
 )
 def test_periods_per_year_follow_from_the_dates(frequency, expected):
     dates = pd.date_range("2000", periods=100, freq=frequency).to_numpy()
+    assert performance.infer_periods_per_year(dates) == expected
+
+
+@pytest.mark.parametrize("n_days", [1, 5, 10, 60, 400])
+def test_intraday_periods_per_year_do_not_depend_on_the_length_of_the_file(n_days):
+    bars = pd.timedelta_range("9h30min", periods=26, freq="15min").to_numpy()
+    weekdays = pd.bdate_range("2024-01-08", periods=n_days).to_numpy()
+    assert performance.infer_periods_per_year(np.add.outer(weekdays, bars).ravel()) == 26 * 252
+
+
+@pytest.mark.parametrize(
+    ("frequency", "length", "expected"), [("B", 5, 252), ("B", 10, 252), ("h", 200, 24 * 365)]
+)
+def test_a_short_file_has_the_calendar_of_a_long_one(frequency, length, expected):
+    dates = pd.date_range("2024-01-08", periods=length, freq=frequency).to_numpy()
     assert performance.infer_periods_per_year(dates) == expected
 
 

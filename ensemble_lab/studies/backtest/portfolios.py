@@ -8,32 +8,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from ensemble_lab.errors import InputError, count_of, require_choice
+from ensemble_lab.evaluation.cross_section import DateRanks
 
 RULES = ("top", "above_zero", "above_median", "above_mean", "long_short")
-
-
-class Ranking:
-    """Where each score stands on its date: how many are `below`, `equal` to and `above` it."""
-
-    def __init__(self, score: np.ndarray, date: np.ndarray) -> None:
-        self.score, self.date = score, date
-        order = np.lexsort((score, date))
-        opens_tie = np.ones(len(score), bool)
-        opens_tie[1:] = (np.diff(score[order]) != 0) | (np.diff(date[order]) != 0)
-        tie = np.empty(len(score), np.int64)
-        tie[order] = np.cumsum(opens_tie) - 1
-        sizes = np.bincount(date)
-        self.assets = sizes[date]
-        self.equal = np.bincount(tie)[tie]
-        self.below = np.flatnonzero(opens_tie)[tie] - (np.cumsum(sizes) - sizes)[date]
-        self.above = self.assets - self.below - self.equal
-
-
-def rank_correlation(first: Ranking, second: Ranking, n_dates: int) -> np.ndarray:
-    """Spearman's correlation on each date; NaN where either side has only ties."""
-    x, y = first.below - first.above, second.below - second.above
-    xy, xx, yy = (np.bincount(first.date, terms, n_dates) for terms in (x * y, x * x, y * y))
-    return np.divide(xy, np.sqrt(xx * yy), out=np.full(n_dates, np.nan), where=xx * yy > 0)
 
 
 @dataclass(frozen=True)
@@ -52,7 +29,7 @@ class Rule:
 
     Examples
     --------
-    >>> scores = Ranking(np.array([0.1, 0.2, 0.2, 0.3]), date=np.zeros(4, int))
+    >>> scores = DateRanks(np.array([0.1, 0.2, 0.2, 0.3]), date=np.zeros(4, int))
     >>> Rule("top", size=2).weights(scores).tolist()
     [0.0, 0.25, 0.25, 0.5]
     """
@@ -84,23 +61,23 @@ class Rule:
             return 1
         return int(self.size) * (2 if self.name == "long_short" else 1)
 
-    def weights(self, ranking: Ranking, zero: float = 0.0) -> np.ndarray:
+    def weights(self, ranks: DateRanks, zero: float = 0.0) -> np.ndarray:
         """Each asset's weight. `zero` is the score that forecasts neither gain nor loss."""
-        date = ranking.date
+        date = ranks.date
         if self.name == "above_zero":
-            return _scaled(ranking.score > zero, date)
+            return _scaled(ranks.score > zero, date)
         if self.name == "above_mean":
-            mean = np.bincount(date, ranking.score)[date] / ranking.assets
-            all_tied = ranking.equal == ranking.assets
-            return _scaled(np.where(all_tied, self.ties == "shared", ranking.score > mean), date)
-        long = _scaled(self._leading(ranking, ranking.above, ranking.below), date)
+            mean = np.bincount(date, ranks.score)[date] / ranks.assets
+            all_tied = ranks.equal == ranks.assets
+            return _scaled(np.where(all_tied, self.ties == "shared", ranks.score > mean), date)
+        long = _scaled(self._leading(ranks, ranks.above, ranks.below), date)
         if self.name == "long_short":
-            return long - _scaled(self._leading(ranking, ranking.below, ranking.above), date)
+            return long - _scaled(self._leading(ranks, ranks.below, ranks.above), date)
         return long
 
-    def _leading(self, ranking: Ranking, ahead: np.ndarray, behind: np.ndarray) -> np.ndarray:
+    def _leading(self, ranks: DateRanks, ahead: np.ndarray, behind: np.ndarray) -> np.ndarray:
         """How much of a place each asset has among the leaders, from 0 to 1."""
-        assets = ranking.assets
+        assets = ranks.assets
         if self.name == "above_median":
             places = assets // 2
         elif self.size >= 1:
@@ -114,7 +91,7 @@ class Rule:
             places = np.minimum(places, assets // 2)
         if self.ties == "strict":
             return behind >= assets - places
-        return np.clip((places - ahead) / ranking.equal, 0, 1)
+        return np.clip((places - ahead) / ranks.equal, 0, 1)
 
 
 def _scaled(held: np.ndarray, date: np.ndarray) -> np.ndarray:

@@ -11,7 +11,7 @@ from ensemble_lab.data.dataset import Dataset, Market
 from ensemble_lab.errors import InputError, require_number
 from ensemble_lab.evaluation.purging import ended_by
 from ensemble_lab.evaluation.splits import spans_of
-from ensemble_lab.studies.backtest.trading import Universe
+from ensemble_lab.studies.backtest.universe import Universe
 
 _UNIVERSES: WeakKeyDictionary[Dataset, dict["Schedule", Universe]] = WeakKeyDictionary()
 
@@ -77,7 +77,7 @@ class Schedule:
 
     def _dates(self, data: Dataset) -> np.ndarray:
         market, spans = market_of(data), spans_of(data)
-        dates = np.unique(market.time[market.next_time > market.time])
+        dates = np.unique(market.time)[:-1]
         first_to_end = pd.Series(spans.end).groupby(spans.date).min().sort_values().to_numpy()
         history = np.minimum(
             first_to_end.searchsorted(dates, "right"), spans.dates.searchsorted(dates)

@@ -8,13 +8,15 @@ import pandas as pd
 from ensemble_lab.data.dataset import Dataset
 from ensemble_lab.errors import InputError, require_choice, require_number
 from ensemble_lab.evaluation import performance
+from ensemble_lab.evaluation.cross_section import DateRanks
 from ensemble_lab.evaluation.splits import Fold, spans_of
 from ensemble_lab.models.model import Model, fit_together
 from ensemble_lab.runs import Result, Score
 from ensemble_lab.seeds import stream
-from ensemble_lab.studies.backtest.portfolios import Ranking, Rule
+from ensemble_lab.studies.backtest.portfolios import Rule
 from ensemble_lab.studies.backtest.schedule import Schedule, market_of, shown
-from ensemble_lab.studies.backtest.trading import Ledger, Universe
+from ensemble_lab.studies.backtest.trading import Ledger, Trading
+from ensemble_lab.studies.backtest.universe import Universe
 from ensemble_lab.studies.base import Cell, Study
 from ensemble_lab.studies.scoring import predictions, scores
 from ensemble_lab.threads import map_threads
@@ -25,6 +27,7 @@ _AFTER_THE_FIT = (
     "ties",
     "cost",
     "missing_return",
+    "carry",
     "periods_per_year",
     "keep_scores",
 )
@@ -41,6 +44,7 @@ class Backtest(Study):
         ties: str = "shared",
         cost: float = 0.0,
         missing_return: float = 0.0,
+        carry: int | None = None,
         window: int | None = None,
         refit: int = 1,
         start: str | int | None = None,
@@ -49,14 +53,12 @@ class Backtest(Study):
         periods_per_year: float | None = None,
         keep_scores: bool = False,
     ) -> None:
-        require_number("study.cost", cost, 0, 1)
-        require_number("study.missing_return", missing_return, -1)
         require_choice("study.keep_scores", keep_scores, (True, False))
         if periods_per_year is not None:
             require_number("study.periods_per_year", periods_per_year, 0.01)
         self.rule = Rule(rule, size, ties)
         self.schedule = Schedule(start, end, warmup, window, refit)
-        self.cost, self.missing_return = cost, missing_return
+        self.trading = Trading(cost, missing_return, carry)
         self.periods_per_year, self.keep_scores = periods_per_year, keep_scores
 
     def unused(self) -> set[str]:
@@ -129,12 +131,12 @@ class Backtest(Study):
     def _result(self, cell: Cell, signal: "_Signal") -> Result:
         universe = signal.universe
         weight = self.rule.weights(signal.ranking, zero=0.5 if cell.data.n_classes == 2 else 0)
-        ours = universe.trade(weight, self.cost, self.missing_return)
-        benchmark = universe.trade(universe.equal_weights(), self.cost, self.missing_return)
+        ours = self.trading.run(universe, weight)
+        benchmark = self.trading.run(universe, universe.equal_weights())
         # A long-short portfolio is already a difference, and owns none of the market's premium.
         excess = ours.returns - (0 if self.rule.name == "long_short" else benchmark.returns)
         per_year = self.periods_per_year or universe.periods_per_year
-        held, ranked = np.flatnonzero(weight), signal.rank_ic[~np.isnan(signal.rank_ic)]
+        held, ranked = ours.holdings(), signal.rank_ic[~np.isnan(signal.rank_ic)]
         figures = {
             **_describe(ours, per_year),
             **{f"benchmark_{name}": x for name, x in _describe(benchmark, per_year).items()},
@@ -157,8 +159,7 @@ class Backtest(Study):
             "rank_ic": signal.rank_ic,
         }
         rows = {"date": universe.time, "entity": universe.entity}
-        holdings = {name: column[held] for name, column in (rows | {"weight": weight}).items()}
-        tables = {"returns": returns, "holdings": holdings}
+        tables = {"returns": returns, "holdings": held}
         if self.keep_scores:
             tables["scores"] = rows | {"score": signal.score, "next_return": universe.next_return}
         return Result(
@@ -170,10 +171,10 @@ class Backtest(Study):
 
     def _notes(self, universe: Universe, per_year: float | None) -> list[str]:
         notes = []
-        if missing := np.count_nonzero(~universe.priced):
+        if missing := np.count_nonzero(np.isnan(universe.gain)):
             notes.append(
-                f"In {missing:,} of {len(universe.priced):,} cases an asset had no price on the "
-                f"next date, and a return of {self.missing_return:g} was assumed "
+                f"In {missing:,} of {len(universe.gain):,} cases an asset had no later price, "
+                f"and a return of {self.trading.missing_return:g} was assumed "
                 "(study.missing_return); the metric assumed_returns counts those that were held."
             )
         if self.rule.name == "long_short":
@@ -201,7 +202,7 @@ class _Signal:
             time = shown(universe.time[np.isfinite(score).argmin()])
             raise InputError(f"The forecast for {time} is not finite; check the estimator.")
         self.universe, self.score = universe, score
-        self.ranking = Ranking(score, universe.date)
+        self.ranking = DateRanks(score, universe.date)
         self.rank_ic = universe.rank_ic(self.ranking)
         rows = np.flatnonzero(position >= 0)
         test, forecast = cell.data.take(rows), forecast[position[rows]]
@@ -219,7 +220,7 @@ def _realised_returns(data: Dataset) -> np.ndarray:
     """The next return of each labelled row. It is known by the time that the label ends."""
     market = market_of(data)
     everything = Universe(market, market.time[0], market.time[-1])
-    return market.next_return[everything.find(spans_of(data).start, data.entity)]
+    return everything.next_return[everything.find(spans_of(data).start, data.entity)]
 
 
 def _class_means(returns: np.ndarray, y: np.ndarray, n_classes: int) -> np.ndarray:
