@@ -1,7 +1,8 @@
 """Fit the model that is explained, and gather the tables."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,16 +14,22 @@ from ensemble_lab.models.forest import ForestFit, SingleTree, TreeFit
 from ensemble_lab.models.model import Fit, fit_together
 from ensemble_lab.runs import Result, Score
 from ensemble_lab.seeds import stream
-from ensemble_lab.studies.base import Cell, Study
+from ensemble_lab.studies.base import Cell, Part
 from ensemble_lab.studies.explain import effects
 from ensemble_lab.studies.explain.questions import Questions, node_table, path_table
 from ensemble_lab.studies.explain.scan import scan_table
 from ensemble_lab.studies.explain.surrogates import surrogate_gains
-from ensemble_lab.studies.scoring import folds_of, predictions, scores, split_notes
+from ensemble_lab.studies.folds import FittedFold, FoldStudy, joined
+from ensemble_lab.studies.scoring import scores, split_notes
+
+# What one part gives: its `results`; from the model that is shown, the `gains` by method; and from
+# a fold, the `growth` of each test row's error by shuffled feature, with those `rows`.
+Piece = dict[str, Any]
+_ALL_ROWS = Part()
 
 
 @dataclass(frozen=True)
-class ExplainStudy(Study):
+class ExplainStudy(FoldStudy):
     """Explains the model fitted on all rows, or on the first fold's training rows.
 
     Test scores and permutation importance always come from fits on the split's training rows.
@@ -39,50 +46,56 @@ class ExplainStudy(Study):
         if not isinstance(self.forecast_rows, list | tuple):
             raise InputError("study.forecast_rows takes a list of positions, such as [0,17].")
 
+    def shared(self, cell: Cell) -> set[str]:
+        return set()
+
     def check(self, cell: Cell) -> None:
-        cell.split.check(cell.data)
+        super().check(cell)
         self._chosen_row(cell.data)
         for row in self.forecast_rows:
             require_number("study.forecast_rows", row, 0, len(cell.data) - 1, whole=True)
 
-    def run(self, cells: Sequence[Cell], threads: int) -> list[Result]:
-        return [self._explain(cell, threads) for cell in cells]
+    def parts(self, cell: Cell) -> list[Part]:
+        """The folds, and then the fit on all rows if that is the model shown."""
+        return [*super().parts(cell), *([_ALL_ROWS] if self.fit_on == "all" else [])]
 
-    def _explain(self, cell: Cell, threads: int) -> Result:
-        result, data = Result([], notes=split_notes(cell)), cell.data
-        folds, growth = folds_of(cell), []
-        for number, fold in enumerate(folds):
-            train, test = data.take(fold.train), data.take(fold.test)
-            held = fit_together(
-                [cell.model], train, stream(cell.seed, "estimator", number), threads
-            )
-            forecast = next(held.predict(test.X))
-            result.scores.extend(scores(cell, train, next(held.predict(train.X)), "train", number))
-            result.scores.extend(scores(cell, test, forecast, "test", number))
-            result.predictions.append(predictions(cell, fold, number, test, forecast))
-            if self.permutations:
-                seed = stream(cell.seed, "permutation", number)
-                growth.append(effects.shuffled_losses(held, test, self.permutations, seed))
-            if number == 0:
-                fit, seen = held, train
-        if self.fit_on == "all":
-            seen = data
-            fit = fit_together([cell.model], data, stream(cell.seed, "estimator", 0), threads)
-        result.scores.extend(Score(k, float(size), "train") for k, size in fit.sizes()[0].items())
-        result.tables.update(self._tree_tables(fit, seen, self._chosen_row(data), cell.seed))
-        result.tables["conditional_mean"] = effects.conditional_means(seen)
+    def compute(self, cells: Sequence[Cell], part: Part, threads: int) -> Iterator[Piece]:
+        for cell in cells:
+            if part.subject is None:
+                seed = stream(cell.seed, "estimator", 0)
+                fit = fit_together([cell.model], cell.data, seed, threads)
+                yield {"results": [self._shown(cell, fit, cell.data)], "gains": _gains(fit)}
+            else:
+                yield self._fold(cell, FittedFold([cell], part, threads))
+
+    def combine(self, cells: Sequence[Cell], pieces: Iterable[list[Any]]) -> Iterator[Result]:
+        for cell, own in zip(cells, pieces, strict=True):
+            result = joined([result for piece in own for result in piece["results"]])
+            importance = _importance_tables(cell.data, own)
+            tables = {"importance": pd.concat(importance, ignore_index=True)} if importance else {}
+            yield replace(result, tables=result.tables | tables, notes=split_notes(cell))
+
+    def _fold(self, cell: Cell, fitted: FittedFold) -> Piece:
+        fit, train, number = fitted.fit, fitted.train, fitted.number
+        in_sample = Result(scores(cell, train, next(fit.predict(train.X)), "train", number))
+        piece: Piece = {"results": [in_sample, *fitted.results()]}
+        if self.permutations:
+            seed = stream(cell.seed, "permutation", number)
+            piece["growth"] = effects.shuffled_losses(fit, fitted.test, self.permutations, seed)
+            piece["rows"] = fitted.fold.test
+        if self.fit_on == "train" and number == 0:
+            piece["results"].append(self._shown(cell, fit, train))
+            piece["gains"] = _gains(fit)
+        return piece
+
+    def _shown(self, cell: Cell, fit: Fit, seen: Dataset) -> Result:
+        """The size and the tables of the model that is explained, which was fitted on `seen`."""
+        tables = self._tree_tables(fit, seen, self._chosen_row(cell.data), cell.seed)
+        tables["conditional_mean"] = effects.conditional_means(seen)
         if self.forecast_rows:
-            result.tables["forecasts"] = _forecasts(fit, data, list(self.forecast_rows))
-        measures = _gains(fit)
-        if growth:
-            tested = np.concatenate([fold.test for fold in folds])
-            measures["permutation"] = _permutation(data, tested, np.hstack(growth))
-        if measures:
-            result.tables["importance"] = pd.concat(
-                [_importance(name, rows, data.X.columns) for name, rows in measures.items()],
-                ignore_index=True,
-            )
-        return result
+            tables["forecasts"] = _forecasts(fit, cell.data, list(self.forecast_rows))
+        sizes = [Score(name, float(size), "train") for name, size in fit.sizes()[0].items()]
+        return Result(sizes, tables)
 
     def _tree_tables(
         self, fit: Fit, data: Dataset, row: pd.DataFrame, seed: int
@@ -123,11 +136,20 @@ def _forecasts(fit: Fit, data: Dataset, rows: list[int]) -> pd.DataFrame:
     return pd.DataFrame(forecasts, pd.Index(rows, name="row"), columns).reset_index()
 
 
-def _gains(fit: Fit) -> dict[str, pd.DataFrame]:
+def _gains(fit: Fit) -> dict[str, np.ndarray]:
     gains = {"gain": each[0]} if (each := fit.gains()) else {}
     if isinstance(fit, TreeFit):
         gains["gain with surrogates"] = surrogate_gains(fit.committee.members[0], fit.grower)
-    return {method: pd.DataFrame({"value": gain}) for method, gain in gains.items()}
+    return gains
+
+
+def _importance_tables(data: Dataset, pieces: list[Piece]) -> list[pd.DataFrame]:
+    gains = next(piece["gains"] for piece in pieces if "gains" in piece)
+    measured = {method: pd.DataFrame({"value": gain}) for method, gain in gains.items()}
+    if shuffled := [piece for piece in pieces if "growth" in piece]:
+        rows, growth = (np.hstack([piece[k] for piece in shuffled]) for k in ("rows", "growth"))
+        measured["permutation"] = _permutation(data, rows, growth)
+    return [_importance(method, table, data.X.columns) for method, table in measured.items()]
 
 
 def _permutation(data: Dataset, rows: np.ndarray, growth: np.ndarray) -> pd.DataFrame:
