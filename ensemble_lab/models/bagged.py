@@ -49,6 +49,10 @@ class CommitteeFit(Fit):
             for c, share in self.weights()
         ]
 
+    def brief_tables(self) -> list[dict[str, pd.DataFrame]]:
+        # Scoring each member takes about as long as growing a shallow one.
+        return [{} for _ in self.committee.views]
+
     def weights(self) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """Per model, its members' c and their shares of the vote."""
         for view, ballot in zip(self.committee.views, self.committee.ballots, strict=True):

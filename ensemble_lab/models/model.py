@@ -57,6 +57,10 @@ class Fit:
         """Per model, the tables that describe the fit, by name. Studies keep them."""
         return [{} for _ in self.sizes()]
 
+    def brief_tables(self) -> list[dict[str, pd.DataFrame]]:
+        """Those of `tables` that are short and cheap enough to keep from hundreds of refits."""
+        return self.tables()
+
 
 class Model:
     """An unfitted estimator for whichever task the dataset sets."""

@@ -31,6 +31,9 @@ class Tipster(Model, Fit):
     def predict(self, X):
         yield X["tip"].to_numpy()
 
+    def tables(self):
+        return [{"seen": pd.DataFrame({"rows": [len(self.trained_on[-1])]})}]
+
 
 def forest():
     return Forest(n_estimators=5, max_depth=3)
@@ -154,6 +157,7 @@ def test_each_fit_sees_just_the_window_of_labels_that_have_ended():
     assert result.tables["returns"]["date"].tolist() == list(MONTHS[7:23])
     seen = [list(np.unique(train.time)) for train in model.trained_on]
     assert seen == [list(MONTHS[date - 6 : date - 2]) for date in (7, 13, 19)]
+    assert result.tables["seen"].to_dict("list") == {"date": list(MONTHS[7::6]), "rows": [32] * 3}
 
 
 def test_a_long_short_portfolio_is_tested_against_zero():

@@ -75,6 +75,14 @@ class Schedule:
         """The rows of `data` that a fit at `time` may learn from."""
         return ended_by(spans_of(data), time, self.window)
 
+    def training_sizes(self, data: Dataset, times: np.ndarray) -> np.ndarray:
+        """About how many rows `known` gives at each of these times."""
+        spans = spans_of(data)
+        ended = np.sort(spans.end).searchsorted(times, "right")
+        if self.window is None:
+            return ended
+        return np.minimum(ended, self.window * len(data) // len(spans.dates))
+
     def _dates(self, data: Dataset) -> np.ndarray:
         market, spans = market_of(data), spans_of(data)
         dates = np.unique(market.time)[:-1]

@@ -1,25 +1,24 @@
 """`study=backtest`: fit on the past, hold what scores best, and compare with holding everything."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ensemble_lab.data.dataset import Dataset
 from ensemble_lab.errors import InputError, require_choice, require_number
 from ensemble_lab.evaluation import performance
 from ensemble_lab.evaluation.cross_section import DateRanks
 from ensemble_lab.evaluation.splits import Fold, spans_of
-from ensemble_lab.models.model import Model, fit_together
 from ensemble_lab.runs import Result, Score
-from ensemble_lab.seeds import stream
 from ensemble_lab.studies.backtest.portfolios import Rule
+from ensemble_lab.studies.backtest.refits import Refit, forecasts
 from ensemble_lab.studies.backtest.schedule import Schedule, market_of, shown
 from ensemble_lab.studies.backtest.trading import Ledger, Trading
 from ensemble_lab.studies.backtest.universe import Universe
-from ensemble_lab.studies.base import Cell, Study
+from ensemble_lab.studies.base import Cell, Part, StudyInParts
+from ensemble_lab.studies.folds import joined
 from ensemble_lab.studies.scoring import predictions, scores
-from ensemble_lab.threads import map_threads
 
 _AFTER_THE_FIT = (
     "rule",
@@ -33,7 +32,7 @@ _AFTER_THE_FIT = (
 )
 
 
-class Backtest(Study):
+class Backtest(StudyInParts):
     """A walk-forward backtest. `conf/study/backtest.yaml` explains the options."""
 
     def __init__(
@@ -88,45 +87,27 @@ class Backtest(Study):
                 "lower study.size, or give a share such as 0.2."
             )
 
-    def run(self, cells: Sequence[Cell], threads: int) -> list[Result]:
+    def parts(self, cell: Cell) -> list[Part]:
+        schedule = self.schedule
+        fits = schedule.fits(schedule.universe(cell.data))
+        sizes = schedule.training_sizes(cell.data, np.array([time for time, _ in fits]))
+        return [Part(Refit(*fit), int(size)) for fit, size in zip(fits, sizes, strict=True)]
+
+    def compute(self, cells: Sequence[Cell], part: Part, threads: int) -> list[dict[str, Any]]:
+        models = {id(cell.model): cell.model for cell in cells}
+        data, seed = cells[0].data, cells[0].seed
+        pieces = forecasts(list(models.values()), data, self.schedule, part.subject, seed, threads)
+        by_model = dict(zip(models, pieces, strict=True))
+        return [by_model[id(cell.model)] for cell in cells]
+
+    def combine(self, cells: Sequence[Cell], pieces: Iterable[list[Any]]) -> Iterator[Result]:
         data, universe = cells[0].data, self.schedule.universe(cells[0].data)
-        by_model = {id(cell.model): cell for cell in cells}
-        walked = self._walk(
-            [cell.model for cell in by_model.values()], data, cells[0].seed, threads
-        )
         position = universe.find(spans_of(data).start, data.entity)
-        signals = {
-            key: _Signal(cell, universe, position, *forecasts)
-            for (key, cell), forecasts in zip(by_model.items(), walked, strict=True)
-        }
-        return [cell.study._result(cell, signals[id(cell.model)]) for cell in cells]
-
-    def _walk(
-        self, models: list[Model], data: Dataset, seed: int, threads: int
-    ) -> Iterator[Iterator[np.ndarray]]:
-        """Each model's out-of-sample forecasts and scores for the whole universe."""
-        universe = self.schedule.universe(data)
-        fits = self.schedule.fits(universe)
-        # Only down and up say which way the return goes; the positive class may be "bad".
-        plain = data.classes in (None, ("down", "up"))
-        realised = None if plain else _realised_returns(data)
-
-        def forecast(step: tuple[np.generic, slice]) -> list[tuple[np.ndarray, np.ndarray]]:
-            time, rows = step
-            known = self.schedule.known(data, time)
-            # Seeded by the date itself, so that moving the start leaves later fits as they were.
-            dated_seed = stream(seed, "estimator", shown(time))
-            fit = fit_together(models, data.take(known), dated_seed, max(threads // len(fits), 1))
-            forecasts = fit.predict(universe.X.iloc[rows])
-            if realised is None:
-                return [(each, each[:, 1] if data.n_classes else each) for each in forecasts]
-            payoff = _class_means(realised[known], data.y[known], data.n_classes)
-            if data.n_classes == 2:
-                return [(each, each[:, int(payoff[1] >= payoff[0])]) for each in forecasts]
-            return [(each, (each * payoff).sum(axis=1)) for each in forecasts]
-
-        for parts in zip(*map_threads(forecast, fits, threads), strict=True):
-            yield map(np.concatenate, zip(*parts, strict=True))
+        model = None
+        for cell, refits in zip(cells, pieces, strict=True):
+            if cell.model is not model:
+                model, signal = cell.model, _Signal(cell, universe, position, refits)
+            yield cell.study._result(cell, signal)
 
     def _result(self, cell: Cell, signal: "_Signal") -> Result:
         universe = signal.universe
@@ -164,7 +145,7 @@ class Backtest(Study):
             tables["scores"] = rows | {"score": signal.score, "next_return": universe.next_return}
         return Result(
             [Score(name, float(value)) for name, value in figures.items()] + signal.metrics,
-            {name: pd.DataFrame(columns) for name, columns in tables.items()},
+            {name: pd.DataFrame(columns) for name, columns in tables.items()} | signal.tables,
             signal.predictions,
             [*cell.data.caveats, *market_of(cell.data).caveats, *self._notes(universe, per_year)],
         )
@@ -195,9 +176,11 @@ class _Signal:
         cell: Cell,
         universe: Universe,
         position: np.ndarray,
-        forecast: np.ndarray,
-        score: np.ndarray,
+        refits: list[dict[str, Any]],
     ) -> None:
+        forecast = np.concatenate([refit["forecast"] for refit in refits])
+        score = np.concatenate([refit["score"] for refit in refits])
+        self.tables = joined([Result([], refit["tables"]) for refit in refits]).tables
         if not np.isfinite(score).all():
             time = shown(universe.time[np.isfinite(score).argmin()])
             raise InputError(f"The forecast for {time} is not finite; check the estimator.")
@@ -214,15 +197,3 @@ class _Signal:
 def _describe(ledger: Ledger, per_year: float | None) -> dict[str, float]:
     trading = {"turnover": ledger.turnover.mean(), "assumed_returns": ledger.assumed}
     return performance.summarize(ledger.returns, per_year) | trading
-
-
-def _realised_returns(data: Dataset) -> np.ndarray:
-    """The next return of each labelled row. It is known by the time that the label ends."""
-    market = market_of(data)
-    everything = Universe(market, market.time[0], market.time[-1])
-    return everything.next_return[everything.find(spans_of(data).start, data.entity)]
-
-
-def _class_means(returns: np.ndarray, y: np.ndarray, n_classes: int) -> np.ndarray:
-    """Each class's mean return. Names such as buy, hold and sell give no order to score by."""
-    return pd.Series(returns).groupby(y).mean().reindex(range(n_classes)).fillna(0).to_numpy()
