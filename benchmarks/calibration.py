@@ -16,7 +16,7 @@ from scipy.special import expit, ndtri
 from ensemble_lab import ForestClassifier
 from ensemble_lab.evaluation.metrics import Metric, score
 from ensemble_lab.evaluation.performance import summarize
-from ensemble_lab.inference.estimates import estimate
+from ensemble_lab.inference.table import estimates
 from ensemble_lab.runs import Predictions, Result, Run, Score, write_run
 from ensemble_lab.seeds import stream
 
@@ -85,7 +85,7 @@ class World:
             date = rows // self.rows_per_date if self.timed else None
             end = date + self.span if self.timed else None
             own = (
-                {"own": Metric(damped_error).influence(*part, date, rows)}
+                {"own": Metric.from_function("own", damped_error).influence(*part, date, rows)}
                 if self.own_metric
                 else {}
             )
@@ -134,7 +134,7 @@ def coverage(world, trials, population=4_000_000):
     with TemporaryDirectory() as folder:
         run = sweep(folder, world, [0.5], trials)
         return {
-            metric: covered(estimate(run, metric, "test", KEYS).table, value)
+            metric: covered(estimates(run, metric, "test", KEYS), value)
             for metric, value in truth(world, 0.5, population).items()
         }
 
@@ -143,20 +143,20 @@ def among_equals(world, models, trials, population=4_000_000):
     """What the report claims when every model has the same true AUC."""
     with TemporaryDirectory() as folder:
         run = sweep(folder, world, [0.5] * models, trials)
-        winners = estimate(run, "auc", "test", KEYS).winners
+        winners = estimates(run, "auc", "test", KEYS).query("best")
         # A table's p-values are corrected together, so each trial needs a table of its own.
         false = 0
         for trial, cells in run.cells.groupby("dataset"):
             alone = Run(run.folder, run.manifest)
             alone.cells, alone.results = cells, run.results[run.results["dataset"] == trial]
             alone.fold_predictions = run.fold_predictions
-            table = estimate(alone, "auc", "test", KEYS, {"estimator": 0}).table
+            table = estimates(alone, "auc", "test", KEYS, {"estimator": 0})
             false += ((table["difference_low"] > 0) | (table["difference_high"] < 0)).any()
     auc = truth(world, 0.5, population)["auc"]
     return {
         "clear winner, %": 100 * winners["clear"].mean(),
         "any false difference, %": 100 * false / trials,
-        "naive bias": winners["naive"].mean() - auc,
+        "naive bias": winners["value"].mean() - auc,
         "corrected bias": winners["corrected"].mean() - auc,
     }
 
@@ -164,9 +164,9 @@ def among_equals(world, models, trials, population=4_000_000):
 def with_a_better_model(world, trials):
     """What the report finds when the first of five models is truly better."""
     with TemporaryDirectory() as folder:
-        found = estimate(sweep(folder, world, [0.3] + [0.6] * 4, trials), "auc", "test", KEYS)
-    first = found.table[found.table["estimator"] == 0]
-    rightly = found.winners["clear"] & (found.winners["estimator"] == 0)
+        found = estimates(sweep(folder, world, [0.3] + [0.6] * 4, trials), "auc", "test", KEYS)
+    first = found[found["estimator"] == 0]
+    rightly = found.query("best")["clear"] & (found.query("best")["estimator"] == 0)
     return {
         "true lead in AUC": truth(world, 0.3)["auc"] - truth(world, 0.6)["auc"],
         "best or tied, %": 100 * (first["best"] | first["tied"]).mean(),
@@ -196,10 +196,10 @@ def with_real_forests(models, seeds, trials):
             if model == 0:
                 true[trial] += score(y[rest], forest.predict_proba(X[rest]))["auc"] / seeds
     with TemporaryDirectory() as folder:
-        found = estimate(write_run(folder, configs, results), "auc", "test", KEYS)
+        found = estimates(write_run(folder, configs, results), "auc", "test", KEYS)
     return {
-        "coverage, %": covered(found.table[found.table["estimator"] == 0], true),
-        "clear winner, %": 100 * found.winners["clear"].mean(),
+        "coverage, %": covered(found[found["estimator"] == 0], true),
+        "clear winner, %": 100 * found.query("best")["clear"].mean(),
     }
 
 
@@ -217,7 +217,7 @@ def backtest_coverage(periods, autocorrelation, trials):
     with TemporaryDirectory() as folder:
         run = write_run(folder, {name: {"dataset": name} for name in results}, results.items())
         return {
-            metric: covered(estimate(run, metric, "test", KEYS).table, value)
+            metric: covered(estimates(run, metric, "test", KEYS), value)
             for metric, value in {"mean_return": 0.01, "volatility": 0.05, "sharpe": 0.2}.items()
         }
 

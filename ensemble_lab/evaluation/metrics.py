@@ -1,24 +1,249 @@
-"""The standard metrics, equal to scikit-learn's at a fraction of their cost, and users' own."""
+"""A metric is one record. The standard ones are listed here, and a study declares its own."""
 
 import inspect
 import math
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import KW_ONLY, dataclass, field, fields
+from functools import partial
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from ensemble_lab.errors import InputError
+from ensemble_lab.errors import InputError, require_choice
+from ensemble_lab.evaluation import formulas, influence
 from ensemble_lab.evaluation.blocks import jackknife_groups
 
-_HIGHER = {"auc", "accuracy", "r2", "rank_ic", "t_stat", "t_stat_newey_west"}
-_HIGHER |= {"mean_return", "annual_return", "excess_return", "sharpe", "annual_sharpe"}
-_LOWER = {"log_loss", "brier", "rmse", "mae", "mse", "max_drawdown"}
-_EPSILON = float(np.finfo(np.float64).eps)
+Formula = Callable[[np.ndarray, np.ndarray, np.ndarray | None], float]
+SCALES = ("linear", "proportion", "log", "log_complement")
+STATISTICS = ("mean", "volatility", "sharpe")
 
 
-def higher_is_better(name: str) -> bool | None:
-    """Which way a built-in metric improves; None for one that only describes, such as leaves."""
-    return True if name in _HIGHER else False if name in _LOWER else None
+class Periods(NamedTuple):
+    """A `statistic` of a `column` in one of the study's tables, which has a `date` for each row."""
+
+    table: str
+    column: str
+    statistic: str = "mean"
+
+
+@dataclass(frozen=True)
+class Metric:
+    """All that is known of a metric. It has an interval if it has `error`, `periods` or `formula`.
+
+    Attributes
+    ----------
+    higher_is_better
+        None for a metric that only describes, and so picks no winner.
+    label
+        Its name in a report; by default `name` with spaces.
+    unit
+        Such as "return", "count" or "variance". "score" marks a number without a unit, which
+        compares across datasets, and "target" one in the units of the target.
+    period
+        "period" or "year", for a figure that depends on the length of time that it covers.
+    scale
+        The scale of its interval: "linear", "proportion" (0 to 1), "log" (positive) or
+        "log_complement" (below 1, as R² is).
+    margin
+        The smallest difference that matters. On the log scale it is a share of the score.
+    no_skill
+        The score of having no model, and the words for that.
+    error, shared_error
+        The metrics that hold its standard error, and the part of it that all seeds share.
+    periods
+        Where it is a statistic of a table of periods.
+    benchmark, yearly
+        The metrics that hold the same figure for the benchmark, and for a year.
+    names_partition
+        Whether its partition is worth saying: "test AUC", but plain "leaves".
+    of_forecasts
+        Whether it scores forecasts. A run folder keeps this, but not the `formula`.
+    rests_on_rarest_class
+        Whether its precision is set by the rarest class, and not by the number of rows.
+    formula
+        Computes it from ``(y, forecast, weight)``, as described in `score`.
+    exact_influence
+        Gives each row's influence from the same arguments; otherwise a jackknife does.
+    """
+
+    name: str
+    higher_is_better: bool | None = None
+    _: KW_ONLY
+    label: str = ""
+    unit: str = ""
+    period: str = ""
+    scale: str = "linear"
+    margin: float | None = None
+    no_skill: tuple[float, str] | None = None
+    error: str | None = None
+    shared_error: str | None = None
+    periods: Periods | None = None
+    benchmark: str | None = None
+    yearly: str | None = None
+    names_partition: bool = True
+    of_forecasts: bool = False
+    rests_on_rarest_class: bool = False
+    formula: Formula | None = field(default=None, repr=False)
+    exact_influence: Callable[..., np.ndarray] | None = field(default=None, repr=False)
+
+    def __post_init__(self) -> None:
+        require_choice(f"{self.name}: higher_is_better", self.higher_is_better, (True, False, None))
+        require_choice(f"{self.name}: scale", self.scale, SCALES)
+        if self.periods is not None:
+            object.__setattr__(self, "periods", Periods(*self.periods))
+            require_choice(f"{self.name}: statistic", self.periods.statistic, STATISTICS)
+        object.__setattr__(self, "label", self.label or self.name.replace("_", " "))
+        object.__setattr__(self, "of_forecasts", self.of_forecasts or self.formula is not None)
+
+    def __call__(
+        self, y: np.ndarray, forecast: np.ndarray, weight: np.ndarray | None = None
+    ) -> float:
+        assert self.formula is not None
+        return self.formula(y, forecast, weight) if len(y) else math.nan
+
+    def influence(
+        self,
+        y: np.ndarray,
+        forecast: np.ndarray,
+        weight: np.ndarray | None,
+        date: np.ndarray | None,
+        row: np.ndarray,
+    ) -> np.ndarray:
+        """Each row's part in the metric's sampling error.
+
+        `row` holds each row's position in the dataset, or its group, so that the jackknife leaves
+        out the same rows together in every fold and seed.
+        """
+        if self.exact_influence is not None:
+            return self.exact_influence(y, forecast, weight)
+        return influence.by_jackknife(self, y, forecast, weight, jackknife_groups(row, date))
+
+    def as_data(self) -> dict[str, Any]:
+        """The record without its functions, for a manifest."""
+        stored = [each for each in fields(self) if each.repr]
+        return {
+            each.name: getattr(self, each.name)
+            for each in stored
+            if getattr(self, each.name) != each.default
+        }
+
+    @classmethod
+    def from_function(
+        cls, name: str, function: Callable[..., float], higher_is_better: bool | None = True
+    ) -> Self:
+        """A metric from ``function(y, forecast)``, given ``sample_weight=`` if there is any."""
+        return cls(name, higher_is_better, formula=partial(_call_users_function, function))
+
+
+def _call_users_function(
+    function: Callable[..., float], y: np.ndarray, forecast: np.ndarray, weight: np.ndarray | None
+) -> float:
+    forecast = _as_expected(getattr(function, "func", function), forecast)
+    if weight is None:
+        return float(function(y, forecast))
+    try:
+        return float(function(y, forecast, sample_weight=weight))
+    except TypeError as error:
+        if "sample_weight" not in str(error):
+            raise
+        raise InputError(
+            "The data has sample weights but the metric takes none; "
+            "give its function a sample_weight parameter."
+        ) from error
+
+
+def _as_expected(function: Callable[..., float], forecast: np.ndarray) -> np.ndarray:
+    """scikit-learn's metrics want classes, or of two classes the positive one's probability."""
+    if forecast.ndim == 1 or not function.__module__.startswith("sklearn.metrics"):
+        return forecast
+    wanted = list(inspect.signature(function).parameters)[1]
+    if wanted not in ("y_score", "y_proba") and function.__name__ != "log_loss":
+        return forecast.argmax(axis=1)
+    return forecast[:, 1] if forecast.shape[1] == 2 else forecast
+
+
+def _mean_of(of_rows: Callable[[np.ndarray, np.ndarray], np.ndarray]) -> dict[str, Any]:
+    """The functions of a metric that is the mean of a value for each row."""
+    return {
+        "formula": lambda y, forecast, weight: formulas.mean(of_rows(y, forecast), weight),
+        "exact_influence": lambda y, forecast, w: influence.on_mean(of_rows(y, forecast), w),
+    }
+
+
+def by_name(*metrics: Metric) -> Mapping[str, Metric]:
+    """The records by their names."""
+    return {metric.name: metric for metric in metrics}
+
+
+CLASSIFICATION = by_name(
+    Metric(
+        "auc",
+        True,
+        label="AUC",
+        unit="score",
+        scale="proportion",
+        margin=0.01,
+        no_skill=(0.5, "chance"),
+        rests_on_rarest_class=True,
+        formula=formulas.auc,
+        exact_influence=influence.on_auc,
+    ),
+    Metric(
+        "accuracy", True, unit="score", scale="proportion", margin=0.01, **_mean_of(formulas.hits)
+    ),
+    Metric("log_loss", False, scale="log", margin=0.01, **_mean_of(formulas.log_losses)),
+    Metric(
+        "brier",
+        False,
+        label="Brier score",
+        scale="log",
+        margin=0.01,
+        **_mean_of(formulas.brier_losses),
+    ),
+)
+REGRESSION = by_name(
+    Metric(
+        "rmse",
+        False,
+        label="RMSE",
+        unit="target",
+        scale="log",
+        margin=0.005,
+        formula=formulas.rmse,
+        exact_influence=influence.on_rmse,
+    ),
+    Metric(
+        "mae",
+        False,
+        label="MAE",
+        unit="target",
+        scale="log",
+        margin=0.005,
+        **_mean_of(formulas.absolute_errors),
+    ),
+    Metric(
+        "r2",
+        True,
+        label="R²",
+        unit="score",
+        scale="log_complement",
+        margin=0.001,
+        no_skill=(0.0, "the test rows' own mean"),
+        formula=formulas.r2,
+        exact_influence=influence.on_r2,
+    ),
+)
+# Every study knows these: the scores of forecasts, and what a fit says of itself.
+STANDARD = {
+    **CLASSIFICATION,
+    **REGRESSION,
+    **by_name(
+        Metric("leaves", unit="count", names_partition=False),
+        Metric("support_vectors", unit="count", names_partition=False),
+        Metric("oob_share", label="share out of bag", unit="share", names_partition=False),
+        Metric("seconds", unit="seconds", names_partition=False),
+    ),
+}
 
 
 def score(
@@ -31,171 +256,17 @@ def score(
     y
         Targets, or positions in the list of classes.
     forecast
-        Shape (rows,) gives rmse, mae and r2. Probabilities of shape (rows, classes) give auc,
-        accuracy, log_loss and brier.
+        Shape (rows,) for regression, or probabilities of shape (rows, classes).
     weight
         Sample weights.
 
     Examples
     --------
-    >>> score(np.array([0.0, 2.0]), np.array([1.0, 1.0]))
-    {'rmse': 1.0, 'mae': 1.0, 'r2': 0.0}
+    >>> score(np.array([0.0, 2.0]), np.array([1.0, 1.0]))["rmse"]
+    1.0
     """
     metrics = REGRESSION if forecast.ndim == 1 else CLASSIFICATION
-    if len(y) == 0 or (weight is not None and not weight.any()):
+    if weight is not None and not weight.any():
         return dict.fromkeys(metrics, math.nan)
     forecast = np.asarray(forecast, dtype=np.float64)
     return {name: metric(y, forecast, weight) for name, metric in metrics.items()}
-
-
-def mean(values: np.ndarray, weight: np.ndarray | None) -> float:
-    """A weighted mean. It avoids BLAS, whose sums depend on the number of threads."""
-    if weight is None:
-        return float(values.sum() / len(values))
-    return float((values * weight).sum() / weight.sum())
-
-
-def hits(y: np.ndarray, probability: np.ndarray) -> np.ndarray:
-    """Whether each row's likeliest class is right. The first class wins a tie."""
-    if probability.shape[1] == 2:
-        return (probability[:, 1] > probability[:, 0]) == (y == 1)
-    return probability.argmax(axis=1) == y
-
-
-def log_losses(y: np.ndarray, probability: np.ndarray) -> np.ndarray:
-    """Each row's negative log-likelihood, clipped as in scikit-learn to at most 36.04."""
-    given = probability.ravel().take(np.arange(0, probability.size, probability.shape[1]) + y)
-    return -np.log(given.clip(_EPSILON, 1 - _EPSILON, out=given), out=given)
-
-
-def brier_losses(y: np.ndarray, probability: np.ndarray) -> np.ndarray:
-    """Each row's squared error: of the positive class among two, or summed over more."""
-    if probability.shape[1] == 2:
-        return np.square(probability[:, 1] - y)
-    return np.square(probability - (y[:, None] == np.arange(probability.shape[1]))).sum(axis=1)
-
-
-def ranked_classes(y: np.ndarray, n_classes: int, weight: np.ndarray | None) -> list[int]:
-    """The classes whose AUC against the rest is averaged; none unless two are present."""
-    present = y if weight is None else y[weight > 0]
-    if n_classes == 2:
-        return [1] if 0 < np.count_nonzero(present) < len(present) else []
-    classes = np.flatnonzero(np.bincount(present)).tolist()
-    return classes if len(classes) > 1 else []
-
-
-def placements(positive: np.ndarray, forecast: np.ndarray, weight: np.ndarray | None) -> np.ndarray:
-    """The share of the other class that each row is ranked rightly against; a tie counts half.
-
-    Their mean over either class is the AUC (DeLong, DeLong and Clarke-Pearson, 1988).
-    """
-    _, level = np.unique(forecast, return_inverse=True)
-    key = 2 * level + positive
-    mass = np.bincount(key, weight, 2 * (level.max() + 1)).reshape(-1, 2)
-    reached = mass.cumsum(axis=0)
-    below = (reached - mass / 2) / reached[-1]
-    return np.column_stack([1 - below[:, 1], below[:, 0]]).ravel()[key]
-
-
-def _binary_auc(positive: np.ndarray, forecast: np.ndarray, weight: np.ndarray | None) -> float:
-    if weight is not None:
-        return mean(placements(positive, forecast, weight), weight * positive)
-    # Sorting values is several times faster than sorting positions.
-    everyone, chosen = np.sort(forecast), np.sort(forecast.compress(positive))
-    ranks = everyone.searchsorted(chosen).sum() + everyone.searchsorted(chosen, "right").sum()
-    count = len(chosen)
-    return (int(ranks) - count**2) / (2 * count * (len(everyone) - count))
-
-
-def _auc(y: np.ndarray, probability: np.ndarray, weight: np.ndarray | None) -> float:
-    classes = ranked_classes(y, probability.shape[1], weight)
-    areas = [_binary_auc(y == label, probability[:, label], weight) for label in classes]
-    return math.fsum(areas) / len(areas) if areas else math.nan
-
-
-def _r2(y: np.ndarray, forecast: np.ndarray, weight: np.ndarray | None) -> float:
-    if np.ptp(y if weight is None else y[weight > 0]) == 0:
-        return math.nan
-    return 1 - mean(np.square(y - forecast), weight) / mean(np.square(y - mean(y, weight)), weight)
-
-
-Formula = Callable[[np.ndarray, np.ndarray, np.ndarray | None], float]
-CLASSIFICATION: dict[str, Formula] = {
-    "auc": _auc,
-    "accuracy": lambda y, forecast, weight: mean(hits(y, forecast), weight),
-    "log_loss": lambda y, forecast, weight: mean(log_losses(y, forecast), weight),
-    "brier": lambda y, forecast, weight: mean(brier_losses(y, forecast), weight),
-}
-REGRESSION: dict[str, Formula] = {
-    "rmse": lambda y, forecast, weight: math.sqrt(mean(np.square(y - forecast), weight)),
-    "mae": lambda y, forecast, weight: mean(np.abs(y - forecast), weight),
-    "r2": _r2,
-}
-
-
-@dataclass(frozen=True)
-class Metric:
-    """A user's metric: ``function(y, forecast)``, given ``sample_weight=`` where there are weights.
-
-    `y` and `forecast` are as in `score`.
-    """
-
-    function: Callable[..., float]
-    higher_is_better: bool | None = True
-
-    def __call__(
-        self, y: np.ndarray, forecast: np.ndarray, weight: np.ndarray | None = None
-    ) -> float:
-        if len(y) == 0:
-            return math.nan
-        forecast = self._as_expected(forecast)
-        if weight is None:
-            return float(self.function(y, forecast))
-        try:
-            return float(self.function(y, forecast, sample_weight=weight))
-        except TypeError as error:
-            if "sample_weight" not in str(error):
-                raise
-            raise InputError(
-                "The data has sample weights but the metric takes none; "
-                "give its function a sample_weight parameter."
-            ) from error
-
-    def _as_expected(self, forecast: np.ndarray) -> np.ndarray:
-        """scikit-learn's metrics want classes, or of two classes the positive one's probability."""
-        function = getattr(self.function, "func", self.function)
-        if forecast.ndim == 1 or not function.__module__.startswith("sklearn.metrics"):
-            return forecast
-        wanted = list(inspect.signature(function).parameters)[1]
-        if wanted not in ("y_score", "y_proba") and function.__name__ != "log_loss":
-            return forecast.argmax(axis=1)
-        return forecast[:, 1] if forecast.shape[1] == 2 else forecast
-
-    def influence(
-        self,
-        y: np.ndarray,
-        forecast: np.ndarray,
-        weight: np.ndarray | None,
-        date: np.ndarray | None,
-        row: np.ndarray,
-    ) -> np.ndarray:
-        """Each row's part in the metric's sampling error, by a grouped jackknife.
-
-        `row` holds positions in the dataset, so that every fold and seed forms the same groups.
-        A group's whole influence is booked on its middle row, where no block of dates can cut it.
-        """
-        group = jackknife_groups(row, date)
-        influence, share = np.zeros((2, len(y)))
-        if len(y) == 0 or np.ptp(group) == 0:
-            return influence
-        whole = self(y, forecast, weight)
-        for label in np.unique(group):
-            kept, members = group != label, np.flatnonzero(group == label)
-            middle = members[len(members) // 2]
-            try:
-                rest = self(y[kept], forecast[kept], None if weight is None else weight[kept])
-            except (ValueError, ZeroDivisionError):  # Say, the group held the only positive.
-                return np.full(len(y), np.nan)
-            share[middle] = 1 - mean(kept, weight)
-            influence[middle] = (1 - share[middle]) * (whole - rest)
-        return influence - share * influence.sum()

@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from ensemble_lab.errors import InputError, require_choice, require_number
-from ensemble_lab.evaluation import metrics
+from ensemble_lab.evaluation import formulas, metrics
 from ensemble_lab.evaluation.blocks import FEWEST_BLOCKS, Blocks, effective_count
 from ensemble_lab.spans import Spans
 
@@ -34,6 +34,7 @@ def bootstrap_score(
     sample_weight: ArrayLike | None = None,
     time: ArrayLike | None = None,
     label_end: ArrayLike | None = None,
+    entity: ArrayLike | None = None,
     random_state: int | None = 0,
 ) -> Bootstrap:
     """How much a fitted model's score would vary on other test sets like this one.
@@ -51,6 +52,8 @@ def bootstrap_score(
     time, label_end
         Each row's date, and when its label ends if that is after the next date. Blocks of whole
         dates are then resampled, since rows of one date, or with overlapping labels, err together.
+    entity
+        Without `time`: each row's group, such as its borrower. Whole groups are then resampled.
 
     Examples
     --------
@@ -62,7 +65,13 @@ def bootstrap_score(
     """
     require_number("n_bootstraps", n_bootstraps, 2, _MOST_DRAWS, whole=True)
     rows = np.shape(X)[0]
-    given = {"y": y, "sample_weight": sample_weight, "time": time, "label_end": label_end}
+    given = {
+        "y": y,
+        "sample_weight": sample_weight,
+        "time": time,
+        "label_end": label_end,
+        "entity": entity,
+    }
     for name, column in given.items():
         if column is not None:
             _require_one_per_row(name, column, rows)
@@ -70,7 +79,7 @@ def bootstrap_score(
     if weight is not None and not (weight.min() >= 0 and 0 < weight.sum() < np.inf):
         raise InputError("sample_weight must be finite, not negative and not all 0.")
 
-    resample = _resampler(rows, time, label_end, np.random.default_rng(random_state))
+    resample = _resampler(rows, time, label_end, entity, np.random.default_rng(random_state))
     formula, truth, forecast = _scoring(model, X, np.asarray(y), metric, response_method)
     draws = np.full(n_bootstraps, np.nan)
     for index in range(n_bootstraps):
@@ -97,12 +106,30 @@ def _require_one_per_row(name: str, column: Any, rows: int) -> None:
 
 
 def _resampler(
-    rows: int, time: Any, label_end: Any, rng: np.random.Generator
+    rows: int, time: Any, label_end: Any, entity: Any, rng: np.random.Generator
 ) -> Callable[[], np.ndarray]:
     if time is None and label_end is not None:
         raise InputError("label_end needs the labels' starts too; give time.")
-    if time is None:
+    if time is None and entity is None:
         return lambda: rng.integers(rows, size=rows)
+    block = _of_entities(entity) if time is None else _of_dates(time, label_end)
+    order = np.argsort(block, kind="stable")
+    members = np.split(order, np.flatnonzero(np.diff(block[order])) + 1)
+    # Drawing one block fewer undoes the bootstrap's (n − 1)/n shortfall in variance.
+    count = len(members)
+    return lambda: np.concatenate([members[i] for i in rng.integers(count, size=count - 1)])
+
+
+def _of_entities(entity: Any) -> np.ndarray:
+    block = pd.factorize(pd.Series(entity))[0]
+    if effective_count(block) < FEWEST_BLOCKS:
+        raise InputError(
+            "The rows make fewer than three independent groups; test on more entities."
+        )
+    return block
+
+
+def _of_dates(time: Any, label_end: Any) -> np.ndarray:
     if label_end is None:
         date = pd.factorize(pd.Series(time), sort=True)[0]
         blocks = Blocks.of_dates(date)
@@ -116,10 +143,7 @@ def _resampler(
             f"The {blocks.dates:,} dates make fewer than three independent blocks; "
             "test on a longer period."
         )
-    members = [np.flatnonzero(block == label) for label in np.unique(block)]
-    # Drawing one block fewer undoes the bootstrap's (n − 1)/n shortfall in variance.
-    count = len(members)
-    return lambda: np.concatenate([members[i] for i in rng.integers(count, size=count - 1)])
+    return block
 
 
 def _scoring(
@@ -129,7 +153,11 @@ def _scoring(
     if callable(metric):
         forecast = _response(model, response_method, X)
         binary = response_method == "predict_proba" and forecast.shape[1] == 2
-        return metrics.Metric(metric), y, forecast[:, 1] if binary else forecast
+        return (
+            metrics.Metric.from_function("metric", metric),
+            y,
+            forecast[:, 1] if binary else forecast,
+        )
     if metric is None:
         metric = "accuracy" if hasattr(model, "classes_") else "r2"
     require_choice("metric", metric, [*metrics.CLASSIFICATION, *metrics.REGRESSION])
@@ -149,7 +177,7 @@ def _scoring(
         )
     if metric == "accuracy":
         right = _response(model, "predict", X).reshape(y.shape) == y
-        return lambda _, drawn, weight: metrics.mean(drawn, weight), right, right
+        return lambda _, drawn, weight: formulas.mean(drawn, weight), right, right
     # A margin ranks rows as well as a probability does.
     margins = metric == "auc" and not hasattr(model, "predict_proba")
     forecast = _response(model, "decision_function" if margins else "predict_proba", X)

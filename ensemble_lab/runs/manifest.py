@@ -8,8 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from ensemble_lab.errors import InputError
+from ensemble_lab.runs.migration import upgraded
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MANIFEST = "manifest.json"
 
 
@@ -45,9 +46,9 @@ def read_manifest(folder: Path) -> dict[str, Any]:
         raise InputError(
             f"{folder / MANIFEST} is damaged or is not ensemble_lab's; run the command again."
         ) from None
-    if version != FORMAT_VERSION:
+    if version not in range(1, FORMAT_VERSION + 1):
         raise InputError(
-            f"{folder} has format {version}, and this ensemble_lab reads format {FORMAT_VERSION}; "
-            "use the version that wrote it."
+            f"{folder} has format {version}, and this ensemble_lab reads up to format "
+            f"{FORMAT_VERSION}; use the version that wrote it."
         )
-    return manifest
+    return upgraded(manifest)

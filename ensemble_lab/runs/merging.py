@@ -32,7 +32,7 @@ def merge(runs: Sequence[Run], folder: str | Path) -> Run:
         "report": manifests[0]["report"],
         "merged": [str(run.folder) for run in runs],
         "cells": {"reused": len(configs)},
-        **{entry: joined(entry) for entry in ("metrics", "versions", "data")},
+        **{entry: joined(entry) for entry in ("metrics", "studies", "versions", "data")},
     }
     errors: dict[str, str] = {}
     seconds: dict[str, float] = {}

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
 
 class Score(NamedTuple):
-    """One row of `results.csv`. A metric ``x`` may come with its standard error as ``x_se``."""
+    """One row of `results.csv`."""
 
     metric: str
     value: float

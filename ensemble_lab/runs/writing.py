@@ -21,6 +21,7 @@ _BLANK_MANIFEST: dict[str, Any] = {
     "question": None,
     "report": {},
     "metrics": {},
+    "studies": {},
     "versions": {},
     "data": {},
     "fits": 0,

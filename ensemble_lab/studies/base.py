@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 from ensemble_lab.threads import map_sharing_threads
 
 if TYPE_CHECKING:
     from ensemble_lab.data.dataset import Dataset
+    from ensemble_lab.evaluation.declaration import Declaration
     from ensemble_lab.evaluation.metrics import Metric
     from ensemble_lab.evaluation.splits import Split
     from ensemble_lab.models.model import Model
@@ -54,7 +55,10 @@ class Study:
 
     A simple study overrides `evaluate`. One that answers several cells from one fit overrides
     `shared` and `run`. One that fits many times is a `StudyInParts`.
+    Its `declaration` tells the report of its metrics.
     """
+
+    declaration: ClassVar[Declaration | None] = None
 
     def unused(self) -> set[str]:
         """The groups and keys that cannot change this study's result, such as ``"split"``."""

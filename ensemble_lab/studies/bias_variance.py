@@ -7,6 +7,7 @@ import numpy as np
 
 from ensemble_lab.data.dataset import Dataset
 from ensemble_lab.evaluation.blocks import mean_error
+from ensemble_lab.evaluation.declaration import Declaration
 from ensemble_lab.evaluation.splits import independent_blocks
 from ensemble_lab.models.model import Model
 from ensemble_lab.studies.base import Cell, Part
@@ -16,6 +17,7 @@ from ensemble_lab.studies.replicates import (
     jackknife_error,
     mean_over,
     row_weights,
+    simulated,
     variance_over,
 )
 
@@ -23,6 +25,16 @@ from ensemble_lab.studies.replicates import (
 @dataclass(frozen=True)
 class BiasVarianceStudy(ReplicatedStudy):
     """For classes the error is the Brier score: of the positive of two, or summed over more."""
+
+    declaration = Declaration(
+        metrics=[
+            simulated("mse", higher_is_better=False, label="squared error", unit="squared error"),
+            simulated("bias2", label="bias²", unit="squared error"),
+            simulated("variance", unit="squared error"),
+            simulated("noise", unit="squared error"),
+        ],
+        presenter="bias_variance",
+    )
 
     def notes(self, cell: Cell) -> list[str]:
         unknown = (

@@ -9,6 +9,7 @@ import numpy as np
 
 from ensemble_lab.data.dataset import Dataset
 from ensemble_lab.errors import require_number
+from ensemble_lab.evaluation.metrics import Metric
 from ensemble_lab.evaluation.splits import Fold, spans_of
 from ensemble_lab.models.model import Fit, Model, fit_together
 from ensemble_lab.models.samplers import Groups, Rows, blocks, bootstrap
@@ -110,11 +111,13 @@ class ReplicatedStudy(StudyInParts):
             result = Result([], notes=self.notes(cell) + split_notes(cell))
             for number, replicates in enumerate(by_fold):
                 of_fold = own[number * count : (number + 1) * count]
-                result.scores.extend(
-                    Score(name + suffix, float(figure), fold=number)
-                    for name, figures in self.measure(cell.model, of_fold, replicates.test).items()
-                    for suffix, figure in zip(("", "_se", "_shared_se"), figures, strict=False)
-                )
+                for name, figures in self.measure(cell.model, of_fold, replicates.test).items():
+                    metric = simulated(name)
+                    names = [name, str(metric.error), str(metric.shared_error)]
+                    result.scores.extend(
+                        Score(each, float(figure), fold=number)
+                        for each, figure in zip(names, figures, strict=False)
+                    )
             yield result
 
     def _by_fold(self, cell: Cell) -> list[Replicates]:
@@ -122,6 +125,11 @@ class ReplicatedStudy(StudyInParts):
             Replicates(cell.data, fold, stream(cell.seed, "fold", number), self.test_rows)
             for number, fold in enumerate(folds_of(cell))
         ]
+
+
+def simulated(name: str, **facts: Any) -> Metric:
+    """A metric that is measured over replicates, and so comes with its standard errors."""
+    return Metric(name, error=f"{name}_se", shared_error=f"{name}_shared_se", **facts)
 
 
 def row_weights(test: Dataset) -> np.ndarray:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from ensemble_lab.evaluation.declaration import Declaration
 from ensemble_lab.runs import Result, Score
 from ensemble_lab.studies.base import Cell, Part
 from ensemble_lab.studies.folds import FittedFold, FoldStudy
@@ -10,6 +11,8 @@ from ensemble_lab.studies.scoring import scores
 
 
 class ScoreStudy(FoldStudy):
+    declaration = Declaration(deciding=["auc", "r2"], shown=["auc", "r2"], users_metrics_lead=True)
+
     def compute(self, cells: Sequence[Cell], part: Part, threads: int) -> Iterator[Result]:
         fitted = FittedFold(cells, part, threads)
         # All of these first, so that training and test forecasts are never held together.

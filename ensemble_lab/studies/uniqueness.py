@@ -7,6 +7,8 @@ from typing import cast
 import numpy as np
 
 from ensemble_lab.errors import InputError
+from ensemble_lab.evaluation.declaration import Declaration
+from ensemble_lab.evaluation.metrics import Metric
 from ensemble_lab.evaluation.splits import spans_of
 from ensemble_lab.models.bagged import CommitteeFit
 from ensemble_lab.runs import Result, Score
@@ -16,6 +18,18 @@ from ensemble_lab.studies.scoring import scores
 
 
 class Uniqueness(FoldStudy):
+    declaration = Declaration(
+        metrics=[
+            Metric("label_uniqueness"),
+            Metric("bag_uniqueness", names_partition=False),
+            Metric("bag_size", unit="count", names_partition=False),
+            Metric("correlation", unit="score"),
+        ],
+        deciding=["auc", "r2"],
+        shown=["bag_uniqueness", "correlation", "auc", "r2"],
+        presenter="uniqueness",
+    )
+
     def check(self, cell: Cell) -> None:
         if not cell.model.has_members:
             raise InputError(

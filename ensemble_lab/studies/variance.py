@@ -13,6 +13,7 @@ import numpy as np
 
 from ensemble_lab.data.dataset import Dataset
 from ensemble_lab.errors import require_number
+from ensemble_lab.evaluation.declaration import Declaration
 from ensemble_lab.models.bagged import VotedModel
 from ensemble_lab.models.model import Model
 from ensemble_lab.studies.base import Cell, Part
@@ -22,12 +23,24 @@ from ensemble_lab.studies.replicates import (
     jackknife_error,
     mean_over,
     row_weights,
+    simulated,
     variance_over,
 )
 
 
 @dataclass(frozen=True)
 class VarianceStudy(ReplicatedStudy):
+    declaration = Declaration(
+        metrics=[
+            simulated("variance_formula", label="formula's variance", unit="variance"),
+            simulated("variance_measured", label="measured variance", unit="variance"),
+            simulated("member_variance", unit="variance"),
+            simulated("correlation", unit="score"),
+        ],
+        shown=["variance_formula", "variance_measured", "correlation"],
+        presenter="variance",
+    )
+
     pilot_members: int
 
     def __post_init__(self) -> None:

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from ensemble_lab.errors import InputError, require_number
+from ensemble_lab.evaluation.declaration import Declaration
+from ensemble_lab.evaluation.metrics import Metric
 from ensemble_lab.runs import Result, Score
 from ensemble_lab.seeds import stream
 from ensemble_lab.studies.base import Cell, Study
@@ -22,6 +24,20 @@ class VoteStudy(Study):
     Correlated voters follow Pólya's urn: each vote makes the same vote likelier. The number of
     right votes is then beta-binomial, with `correlation` between any two voters being right.
     """
+
+    declaration = Declaration(
+        metrics=[
+            Metric("threshold_probability", label="P(X>N/k)", unit="probability"),
+            Metric("vote_accuracy", unit="probability"),
+            Metric(
+                "simulated_accuracy",
+                unit="probability",
+                scale="proportion",
+                error="simulated_accuracy_se",
+            ),
+        ],
+        presenter="vote",
+    )
 
     n_estimators: int
     p: float

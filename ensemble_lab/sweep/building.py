@@ -51,7 +51,9 @@ class Builder:
         model: Any = None
         if "estimator" in used:
             model = self._model(used["estimator"], used.get("weighting"), used.get("sampler"))
-        metrics = {
+        declared = study.declaration.metrics if study.declaration else ()
+        metrics = {metric.name: metric for metric in declared if metric.formula}
+        metrics |= {
             part.name: self._built(part)
             for slot, part in used.items()
             if slot.startswith("metric.") and "metric" not in unused
@@ -100,7 +102,8 @@ class Builder:
             higher_is_better = component.options.get("higher_is_better")
             if not isinstance(higher_is_better, bool):
                 raise InputError(f"{component} needs higher_is_better: true or false in its YAML.")
-            return Metric(_bound(component, _PASSED[group], ["higher_is_better"]), higher_is_better)
+            function = _bound(component, _PASSED[group], ["higher_is_better"])
+            return Metric.from_function(component.name, function, higher_is_better)
         if group in _PASSED:
             return _bound(component, _PASSED[group])
         built = _bound(component)()

@@ -51,7 +51,13 @@ def make_plan(
     places = {cell.id: place for place, cell in enumerate(cells)}
     fits = [fit._replace(cells=[places[id_] for id_ in ids]) for fit, ids in planner.fits.values()]
     metrics = [component for component in code if component.slot.startswith("metric.")]
+    studies = {config.components["study"].name: builder.study(config) for config in configs}
     manifest = {
+        "studies": {
+            name: study.declaration.as_data()
+            for name, study in studies.items()
+            if study.declaration
+        },
         "versions": library_versions() | user_code.versions,
         "code": {"ensemble_lab": own_code()} | {str(part): code[part] for part in code},
         "data": planner.data,

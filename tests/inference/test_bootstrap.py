@@ -74,3 +74,11 @@ def test_resamples_of_one_class_are_left_out():
 def test_bad_input_is_refused_with_its_cause(options, message):
     with pytest.raises(InputError, match=message):
         bootstrap_score(MODEL, X, **{"y": Y, **options})
+
+
+def test_whole_entities_are_resampled():
+    entity = np.arange(1000) // 50
+    y = (entity % 2).astype(float)
+    model = DummyRegressor(strategy="constant", constant=0).fit(y[:, None], y)
+    found = bootstrap_score(model, y[:, None], y, "mae", entity=entity)
+    assert found.std == pytest.approx(0.5 / np.sqrt(19), rel=0.1)

@@ -5,8 +5,7 @@ import pytest
 from sklearn import metrics as reference
 
 from ensemble_lab import InputError
-from ensemble_lab.evaluation.metrics import Metric, higher_is_better, score
-from ensemble_lab.inference import influence
+from ensemble_lab.evaluation.metrics import STANDARD, Metric, score
 
 
 def problem(n_classes, weighted, rows=300, votes=10**6):
@@ -64,7 +63,11 @@ def test_undefined_scores_are_missing():
 
 
 def test_metrics_that_only_describe_have_no_direction():
-    assert [higher_is_better(name) for name in ("auc", "rmse", "leaves")] == [True, False, None]
+    assert [STANDARD[name].higher_is_better for name in ("auc", "rmse", "leaves")] == [
+        True,
+        False,
+        None,
+    ]
 
 
 @pytest.mark.parametrize("weighted", [False, True])
@@ -75,26 +78,28 @@ def test_influence_is_the_scores_derivative_in_a_rows_log_weight(n_classes, weig
     nudged = [score(y, forecast, weight * (1 + 1e-7 * step)) for step in np.eye(40)]
     for name, value in score(y, forecast, weight).items():
         slopes = [(each[name] - value) / 1e-7 for each in nudged]
-        assert influence.of_rows(name, y, forecast, given) == pytest.approx(slopes, abs=1e-6)
+        assert STANDARD[name].exact_influence(y, forecast, given) == pytest.approx(slopes, abs=1e-6)
 
 
 def test_the_jackknife_of_a_mean_finds_each_dates_exact_influence():
     y, forecast, weight = problem(0, weighted=True)
     date = np.arange(300) // 10
-    found = Metric(reference.mean_absolute_error).influence(y, forecast, weight, date, date)
-    exact = influence.of_rows("mae", y, forecast, weight)
+    found = Metric.from_function("own", reference.mean_absolute_error).influence(
+        y, forecast, weight, date, date
+    )
+    exact = STANDARD["mae"].exact_influence(y, forecast, weight)
     assert np.bincount(date, found) == pytest.approx(np.bincount(date, exact))
 
 
 def test_a_metric_that_needs_every_row_has_no_influence_and_does_not_fail():
-    precision = Metric(lambda y, forecast: 1 / int(y.sum()))
+    precision = Metric.from_function("own", lambda y, forecast: 1 / int(y.sum()))
     y = np.eye(20)[0]
     assert np.isnan(precision.influence(y, y, None, None, np.arange(20))).all()
 
 
 def test_a_users_metric_that_cannot_take_weights_is_refused():
     with pytest.raises(InputError, match="sample_weight"):
-        Metric(lambda y, forecast: 0.0)(np.ones(2), np.ones(2), np.ones(2))
+        Metric.from_function("own", lambda y, forecast: 0.0)(np.ones(2), np.ones(2), np.ones(2))
 
 
 def test_scikit_learns_metrics_get_the_forecast_that_they_expect():
@@ -102,5 +107,7 @@ def test_scikit_learns_metrics_get_the_forecast_that_they_expect():
 
     y, p = np.array([0, 1, 1, 0]), np.array([0.1, 0.9, 0.4, 0.6])
     forecast = np.column_stack([1 - p, p])
-    assert Metric(f1_score)(y, forecast) == 0.5
-    assert Metric(average_precision_score)(y, forecast) == pytest.approx((1 + 2 / 3) / 2)
+    assert Metric.from_function("own", f1_score)(y, forecast) == 0.5
+    assert Metric.from_function("own", average_precision_score)(y, forecast) == pytest.approx(
+        (1 + 2 / 3) / 2
+    )

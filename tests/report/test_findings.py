@@ -87,5 +87,5 @@ def test_a_long_short_portfolio_is_tested_against_zero(make_run):
 def test_a_model_without_skill_is_called_so(make_run):
     result = scores(r2=-0.2, r2_se=0.05)
     assert "worse than the test rows' own mean" in finding(
-        make_run({"seed": [0]}, result=lambda _: result)
+        make_run({"seed": [0], "study": ["own"]}, result=lambda _: result)
     )

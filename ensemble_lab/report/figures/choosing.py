@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import count
 
-from ensemble_lab.evaluation.metrics import higher_is_better
+from ensemble_lab.inference.declarations import declaration_of
 from ensemble_lab.report import words
 from ensemble_lab.report.figures import plots, ranks, style
 from ensemble_lab.report.figures.arrangement import Arrangement, plan
@@ -69,8 +69,8 @@ def _usual(section: Section, options: ReportOptions, spec: FigureSpec) -> list[M
     if comparison.study == "backtest":
         return comparison.usual()[: 1 if comparison.keys else 2]
     if comparison.study == "score" and not comparison.keys:
-        own = comparison.run.manifest["metrics"]
-        return [m for m in comparison.shown if own.get(m[0], higher_is_better(m[0])) is not None]
+        declared = declaration_of(comparison.run)
+        return [m for m in comparison.shown if declared.metric(m[0]).higher_is_better is not None]
     return comparison.usual()
 
 

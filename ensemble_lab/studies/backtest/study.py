@@ -11,6 +11,7 @@ from ensemble_lab.evaluation import performance
 from ensemble_lab.evaluation.cross_section import DateRanks
 from ensemble_lab.evaluation.splits import Fold, spans_of
 from ensemble_lab.runs import Result, Score
+from ensemble_lab.studies.backtest.metrics import DECLARATION
 from ensemble_lab.studies.backtest.portfolios import Rule
 from ensemble_lab.studies.backtest.refits import Refit, forecasts
 from ensemble_lab.studies.backtest.schedule import Schedule, market_of, shown
@@ -34,6 +35,8 @@ _AFTER_THE_FIT = (
 
 class Backtest(StudyInParts):
     """A walk-forward backtest. `conf/study/backtest.yaml` explains the options."""
+
+    declaration = DECLARATION
 
     def __init__(
         self,

@@ -6,7 +6,7 @@ from scipy.special import stdtrit
 
 from ensemble_lab.data.dataset import Dataset
 from ensemble_lab.evaluation.blocks import mean_error
-from ensemble_lab.evaluation.metrics import brier_losses
+from ensemble_lab.evaluation.formulas import brier_losses
 from ensemble_lab.evaluation.splits import independent_blocks
 from ensemble_lab.inference.intervals import ALPHA
 from ensemble_lab.models.model import Fit

@@ -9,6 +9,7 @@ import pandas as pd
 
 from ensemble_lab.data.dataset import Dataset
 from ensemble_lab.errors import InputError, require_choice, require_number, suggest
+from ensemble_lab.evaluation.declaration import Declaration
 from ensemble_lab.evaluation.splits import independent_blocks
 from ensemble_lab.models.forest import ForestFit, SingleTree, TreeFit
 from ensemble_lab.models.model import Fit, fit_together
@@ -34,6 +35,10 @@ class ExplainStudy(FoldStudy):
 
     Test scores and permutation importance always come from fits on the split's training rows.
     """
+
+    declaration = Declaration(
+        deciding=["auc", "r2"], shown=["auc", "r2", "leaves"], presenter="explain"
+    )
 
     fit_on: str
     row: int | Mapping[str, object]

@@ -1,0 +1,101 @@
+"""Group a run's cells into settings and problems, and pair settings where cells are missing."""
+
+from collections import defaultdict
+
+import numpy as np
+import pandas as pd
+
+from ensemble_lab.evaluation.declaration import Declaration
+from ensemble_lab.inference.means import Mean, difference
+from ensemble_lab.inference.scores import Scores
+
+
+class Settings:
+    """One setting for each distinct value of `keys`, numbered in first-seen order.
+
+    Attributes
+    ----------
+    table
+        For each setting: its keys, its `problem`, its first finished `cell`, the `status` of its
+        first unfinished one, and the numbers of fold values `counted` and `expected`.
+    listed
+        Whether each has the metric, or might have had it if a cell of it had finished.
+    folds, means
+        The fold values that each is the mean of, and that mean.
+    """
+
+    def __init__(self, scores: Scores, declaration: Declaration, keys: list[str]) -> None:
+        self.scores, cells = scores, scores.run.cells
+        names, done = cells["cell"].tolist(), cells["status"] == "done"
+        setting = number_distinct(cells[keys])
+        problem = number_distinct(cells[[key for key in keys if declaration.is_problem(key)]])
+        firsts = np.unique(setting, return_index=True)[1]
+
+        self.folds: list[dict[str, list[int]]] = [{} for _ in firsts]
+        for name, number in zip(names, setting, strict=True):
+            if counted := scores.counted(name):
+                self.folds[number][name] = counted
+        self._problems = problem[firsts].tolist()
+        self.means = [scores.mean(*pair) for pair in zip(self.folds, self._problems, strict=True)]
+        self.table = cells[keys].take(firsts).reset_index(drop=True)
+        self.table = self.table.assign(
+            problem=self._problems,
+            cell=cells["cell"].where(done).groupby(setting).first(),
+            status=cells["status"].mask(done).groupby(setting).first().fillna(""),
+            counted=[sum(map(len, folds.values())) for folds in self.folds],
+            expected=np.bincount(setting, self._expected(cells, problem)).astype(np.int64),
+        )
+        scored = np.bincount(setting, [name in scores.values for name in names]) > 0
+        self.listed = scored | self.table["cell"].isna().to_numpy()
+
+        averaged = [pd.factorize(cells[k])[0].tolist() for k in scores.run.keys if k not in keys]
+        self._repeats = {name: codes for name, *codes in zip(names, *averaged, strict=True)}
+        self._subsets: dict[tuple, Mean] = {}
+
+    def difference(self, first: int, second: int) -> Mean:
+        """The first minus the second, on the seeds and folds that both have, if there are any."""
+        if first == second:
+            return Mean(0.0)
+        if self._problems[first] != self._problems[second]:
+            return difference(self.means[first], self.means[second], paired=False)
+        # A key that is blank for one side, such as a single tree's weighting, pairs with anything.
+        codes = [self._repeats[cell] for cell in (*self.folds[first], *self.folds[second])]
+        given = np.flatnonzero((np.array(codes) >= 0).all(axis=0))
+        ours, theirs = self._units(first, given), self._units(second, given)
+        shared = ours.keys() & theirs.keys()
+        if not shared:
+            return difference(self.means[first], self.means[second])
+        return difference(self._mean_on(first, ours, shared), self._mean_on(second, theirs, shared))
+
+    def _units(self, setting: int, given: np.ndarray) -> dict[tuple, list[str]]:
+        """The setting's cells, by fold and by their values of the `given` averaged keys."""
+        units = defaultdict(list)
+        for cell, folds in self.folds[setting].items():
+            repeat = [self._repeats[cell][position] for position in given]
+            for fold in folds:
+                units[fold, *repeat].append(cell)
+        return units
+
+    def _mean_on(self, setting: int, units: dict[tuple, list[str]], shared: set) -> Mean:
+        if len(shared) == len(units):
+            return self.means[setting]
+        kept = tuple((cell, unit[0]) for unit in units if unit in shared for cell in units[unit])
+        if kept not in self._subsets:
+            folds = defaultdict(list)
+            for cell, fold in kept:
+                folds[cell].append(fold)
+            self._subsets[kept] = self.scores.mean(folds, self._problems[setting])
+        return self._subsets[kept]
+
+    def _expected(self, cells: pd.DataFrame, problem: np.ndarray) -> np.ndarray:
+        """Each cell's number of folds. One that failed would have had as many as its rivals."""
+        folds = pd.Series([len(self.scores.values.get(name, ())) for name in cells["cell"]])
+        folds = folds.where(cells["status"].to_numpy() == "done")
+        return folds.fillna(folds.groupby(problem).transform("max")).fillna(1).to_numpy()
+
+
+def number_distinct(frame: pd.DataFrame) -> np.ndarray:
+    """Number the distinct rows of `frame` in first-seen order."""
+    if frame.columns.empty:
+        return np.zeros(len(frame), dtype=np.int64)
+    return pd.factorize(frame.groupby(list(frame), dropna=False).ngroup())[0]

@@ -1,0 +1,98 @@
+"""The metrics of `study=backtest`, and its declaration."""
+
+from dataclasses import replace
+
+from ensemble_lab.evaluation.declaration import Declaration
+from ensemble_lab.evaluation.metrics import Metric, Periods
+
+
+def _per_period_and_year(metric: Metric, yearly: str, label: str, margin: float) -> list[Metric]:
+    """A figure per period, and the same per year with its own `margin`."""
+    return [
+        replace(metric, period="period", yearly=yearly),
+        replace(metric, name=yearly, label=label, period="year", margin=margin),
+    ]
+
+
+def _of_benchmark(metric: Metric) -> Metric:
+    """The same figure for the benchmark, which only describes."""
+    return replace(
+        metric,
+        name=metric.benchmark or "",
+        higher_is_better=None,
+        label=f"equal-weight {metric.label}",
+        scale="linear",
+        periods=metric.periods and metric.periods._replace(column="benchmark"),
+        benchmark=None,
+        yearly=metric.yearly and f"benchmark_{metric.yearly}",
+    )
+
+
+_MEAN = Metric(
+    "mean_return", True, unit="return", margin=0.0005, periods=Periods("returns", "return")
+)
+_VOLATILITY = Metric(
+    "volatility",
+    unit="return",
+    scale="log",
+    margin=0.01,
+    periods=Periods("returns", "return", "volatility"),
+)
+_SHARPE = Metric(
+    "sharpe",
+    True,
+    label="Sharpe ratio",
+    margin=0.01,
+    periods=Periods("returns", "return", "sharpe"),
+)
+_PORTFOLIO = [
+    replace(metric, benchmark=f"benchmark_{metric.name}")
+    for metric in (
+        *_per_period_and_year(_MEAN, "annual_return", "annual return", 0.005),
+        *_per_period_and_year(_VOLATILITY, "annual_volatility", "annual volatility", 0.01),
+        *_per_period_and_year(_SHARPE, "annual_sharpe", "annual Sharpe ratio", 0.05),
+        Metric("max_drawdown", False, unit="return"),
+        Metric("turnover", unit="share", period="period"),
+        Metric("assumed_returns"),
+    )
+]
+
+DECLARATION = Declaration(
+    metrics=[
+        *_PORTFOLIO,
+        *map(_of_benchmark, _PORTFOLIO),
+        Metric(
+            "excess_return",
+            True,
+            unit="return",
+            period="period",
+            margin=0.0005,
+            periods=Periods("returns", "excess"),
+        ),
+        Metric("t_stat", True, label="t-statistic"),
+        Metric("p_value", label="p-value"),
+        Metric("t_stat_newey_west", True, label="Newey-West t"),
+        Metric("p_value_newey_west", label="Newey-West p-value"),
+        Metric(
+            "rank_ic", True, label="rank IC", margin=0.005, periods=Periods("returns", "rank_ic")
+        ),
+        Metric("assets_held"),
+        Metric("periods"),
+    ],
+    deciding=["sharpe"],
+    shown=["sharpe", "benchmark_sharpe", "mean_return", "volatility", "t_stat_newey_west"],
+    # A backtest's period and costs are its circumstances, not ways of doing better.
+    problem_keys=[
+        "study.start",
+        "study.warmup",
+        "study.end",
+        "study.cost",
+        "study.missing_return",
+        "study.periods_per_year",
+    ],
+    deflated={
+        "deflated_sharpe": Periods("returns", "return"),
+        "deflated_excess_sharpe": Periods("returns", "excess"),
+    },
+    presenter="backtest",
+)
