@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import numba
+import numpy as np
 from numba.core import event
 
 _numba: Any = numba  # Its type stubs list neither the cache setting nor all of njit's options.
@@ -63,6 +64,13 @@ def kernel(*, allocates: bool = False, inner: bool = False, inline: bool = False
             _numba.config.CACHE_DIR = users_folder
 
     return decorate
+
+
+def read_only(array: np.ndarray) -> np.ndarray:
+    """A read-only view. numba would compile a kernel again for each mix of writable arguments."""
+    view = array.view()
+    view.flags.writeable = False
+    return view
 
 
 class _Announcer(event.Listener):

@@ -13,8 +13,9 @@ from ensemble_lab.models.bags import Bags
 from ensemble_lab.models.committee import Committee, View
 from ensemble_lab.models.model import Fit, Model
 from ensemble_lab.models.samplers import bootstrap
+from ensemble_lab.models.voting import Member
 from ensemble_lab.models.weights import uniform
-from ensemble_lab.trees.nodes import NO_LIMIT
+from ensemble_lab.threads import map_threads
 
 
 @dataclass
@@ -22,32 +23,23 @@ class CommitteeFit(Fit):
     """A committee, and how to turn a dataset's features into what its members read."""
 
     committee: Committee
-    matrix: Callable[[pd.DataFrame], np.ndarray]
+    matrix: Callable[[pd.DataFrame], Any]
 
     def predict(self, X: pd.DataFrame) -> Iterator[np.ndarray]:
         return self.committee.predict(self.matrix(X))
 
     def in_sample(self, data: Dataset) -> Iterator[dict[str, np.ndarray]]:
-        return ({"train": train, "oob": oob} for train, oob in self.committee.in_sample())
+        forecasts = zip(self.committee.in_sample(), self.out_of_bag(), strict=True)
+        return ({"train": train, "oob": oob} for train, oob in forecasts)
 
     def out_of_bag(self) -> Iterator[np.ndarray]:
-        """The ``oob`` forecasts alone."""
-        return (oob for _, oob in self.committee.in_sample())
-
-    def bags(self) -> Iterator[np.ndarray]:
-        """The rows of each member of the largest model."""
-        return map(self.committee.bags.draw, range(len(self.committee.members)))
+        """The ``oob`` forecasts alone, at a fraction of the cost of `in_sample`."""
+        return self.committee.out_of_bag()
 
     def members(self, X: pd.DataFrame) -> Iterator[np.ndarray]:
         """Per model, (members, rows): each member's forecast, or its vote for the last class."""
         matrix = self.matrix(X)
-        return (self.committee.votes(view, matrix)[:, -1] for view in self.committee.views)
-
-    def tables(self) -> list[dict[str, pd.DataFrame]]:
-        return [
-            {"members": pd.DataFrame({"member": np.arange(len(c)), "skill": c, "weight": share})}
-            for c, share in self.weights()
-        ]
+        return (self.committee.member_votes(view, matrix)[:, -1] for view in self.committee.views)
 
     def brief_tables(self) -> list[dict[str, pd.DataFrame]]:
         # Scoring each member takes about as long as growing a shallow one.
@@ -55,8 +47,25 @@ class CommitteeFit(Fit):
 
     def weights(self) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """Per model, its members' c and their shares of the vote."""
-        for view, ballot in zip(self.committee.views, self.committee.ballots, strict=True):
-            yield self.committee.skill(view), ballot.weights / ballot.weights.sum()
+        for view, rule in zip(self.committee.views, self.committee.rules, strict=True):
+            yield self.committee.skill(view), rule.weights / rule.weights.sum()
+
+    def tables(self) -> list[dict[str, pd.DataFrame]]:
+        return [
+            {"members": pd.DataFrame({"member": np.arange(len(c)), "skill": c, "weight": weight})}
+            for c, weight in self.weights()
+        ]
+
+
+@dataclass
+class BaggedFit(CommitteeFit):
+    """A committee whose members were fitted on bags."""
+
+    sampling: Bags
+
+    def bags(self) -> Iterator[np.ndarray]:
+        """The rows of each member of the largest model."""
+        return map(self.sampling.draw, range(len(self.committee.members)))
 
 
 @dataclass(kw_only=True, eq=False)
@@ -67,7 +76,7 @@ class VotedModel(Model):
     max_samples: float | None = None
     voting: str = "soft"
     skill_on: str = "train"
-    class_weight: str | None = None
+    class_weight: Any = None
 
     has_members = True
 
@@ -78,29 +87,49 @@ class VotedModel(Model):
         return {"estimator.n_estimators", "estimator.voting", "estimator.skill_on", "weighting"}
 
     def check(self, data: Dataset) -> None:
-        self.view()
+        self.view(data)
         if self.class_weight is not None:
             require_choice("class_weight", self.class_weight, ["balanced"])
         bags = Bags(np.ones(len(data)), None, self.sampler or bootstrap, self.max_samples, 0)
         if data.time is None:  # Finds a sampler that needs time, or more rows than there are.
             bags.draw(0)
 
-    def view(self, depth: int = NO_LIMIT) -> View:
-        """This model's place within a shared committee."""
-        return View(self.n_estimators, self.weighting or uniform, self.voting, self.skill_on, depth)
+    def view(self, data: Dataset) -> View:
+        """This model's place within a committee fitted on `data`."""
+        return View(self.n_estimators, self.weighting or uniform, self.voting, self.skill_on)
 
-    def convene(
-        self,
-        models: Sequence["VotedModel"],
-        train: Callable,
-        X: Any,
-        data: Dataset,
-        seed: int,
-        threads: int,
-    ) -> Committee:
-        """Fit the members with `train`; `X` is how they address the training rows."""
+    def bags(self, data: Dataset, seed: int) -> Bags:
+        """The members' bags of these training rows."""
         weight = np.ones(len(data)) if data.weight is None else data.weight
         sampler = self.sampler or bootstrap
-        bags = Bags(weight, data.spans, sampler, self.max_samples, seed, data.group)
-        views = [model.view() for model in models]
-        return Committee(views, train, bags, X, data.y, data.weight, data.n_classes, threads)
+        return Bags(weight, data.spans, sampler, self.max_samples, seed, data.group)
+
+
+def fit_committee(
+    views: Sequence[View],
+    train: Callable[[int, np.ndarray], Member],
+    bags: Bags,
+    X: Any,
+    data: Dataset,
+    threads: int,
+) -> Committee:
+    """Fit as many members as the largest view needs.
+
+    `train` takes a seed and the positions of a bag's rows. `X` is the training set's features as
+    the members read them.
+    """
+
+    def fit(index: int) -> tuple[Member, np.ndarray]:
+        drawn = bags.draw(index)
+        return train(bags.member_seed(index), drawn), bags.packed(drawn)
+
+    fitted = map_threads(fit, range(max(view.size for view in views)), threads)
+    members, drawn = [member for member, _ in fitted], [bits for _, bits in fitted]
+    return Committee(
+        members,
+        views,
+        data,
+        outcomes=lambda index, rows: members[index].apply(X[rows]),
+        left_out=lambda index: bags.left_out(drawn[index]),
+        threads=threads,
+    )

@@ -18,8 +18,8 @@ from ensemble_lab.models.design import Design
 from ensemble_lab.models.members import Fitted
 from ensemble_lab.models.model import Fit, Model
 from ensemble_lab.trees.features import Features
-from ensemble_lab.trees.nodes import NO_LIMIT
 from ensemble_lab.trees.settings import Settings
+from ensemble_lab.trees.views import NO_LIMIT
 
 _SET_BY_US = {"random_state", "enable_categorical", "feature_types", "missing"}
 # XGBoost's own parameters that its scikit-learn interface passes on without listing them.

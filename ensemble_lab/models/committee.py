@@ -1,35 +1,35 @@
-"""Fitted members beside their training set: every depth, size and weighting is read off it."""
+"""Fitted members beside their training rows. Every size and weighting is read off them."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from ensemble_lab.data.dataset import Dataset
 from ensemble_lab.errors import InputError, require_choice, require_number
-from ensemble_lab.models.bags import Bags
-from ensemble_lab.models.skill import measure_skill
-from ensemble_lab.models.voting import Ballot, Member, cast_votes, tally
-from ensemble_lab.models.weights import Members, weigh
+from ensemble_lab.models.skill import accuracy, correlation
+from ensemble_lab.models.voting import Member, Outcomes, VotingRule, WeightedVote
+from ensemble_lab.models.weights import Evidence, Members, weigh
 from ensemble_lab.threads import map_threads
-from ensemble_lab.trees.encoding import read_only
-from ensemble_lab.trees.nodes import NO_LIMIT, expand, value_width
+from ensemble_lab.trees.nodes import narrow, value_width
 
 MAX_MEMBERS = 100_000
-_ERROR_ROWS = 50_000
-_VALUES_AT_ONCE = 2**24
+_EVIDENCE_VALUES = 50_000  # Of each member, for a scheme that reads the forecasts themselves.
+_FORECASTS_AT_ONCE = 2**24
+_OUTCOMES_KEPT = 2**25
 
 
 @dataclass(frozen=True)
 class View:
-    """One ensemble within a committee: its first `size` members, cut at `depth`."""
+    """One ensemble within a committee: its first `size` members, each seen as `member_view`."""
 
     size: int
     weighting: Callable
     voting: str = "soft"
     skill_on: str = "train"
-    depth: int = NO_LIMIT
+    member_view: Hashable = None
 
     def __post_init__(self) -> None:
         require_number("n_estimators", self.size, 1, MAX_MEMBERS, whole=True)
@@ -38,127 +38,159 @@ class View:
 
 
 class Committee:
-    """Members fitted once for all `views`.
+    """Members fitted once for all `views`. Answers come in the views' order.
 
     Parameters
     ----------
-    train
-        Takes a seed and the positions of a bag's rows, and returns a fitted member.
-    X, y, weight
-        The training set, with `X` as the members read it, and its sample weights.
+    data
+        The training set, of which only the targets and weights are kept.
+    outcomes
+        Takes a member's position and a slice of the training rows, and applies it to them.
+    left_out
+        Takes a member's position, and says in packed bits which rows it learned nothing from.
     """
 
     def __init__(
         self,
+        members: Sequence[Any],
         views: Sequence[View],
-        train: Callable[[int, np.ndarray], Member],
-        bags: Bags,
-        X: Any,
-        y: np.ndarray,
-        weight: np.ndarray | None,
-        n_classes: int,
+        data: Dataset,
+        outcomes: Outcomes,
+        left_out: Callable[[int], np.ndarray],
         threads: int,
     ) -> None:
-        self.views, self.bags, self.n_classes, self.threads = views, bags, n_classes, threads
-        self.X, self.y = X, y.astype(np.float64)
-        self.weight = np.ones(len(y)) if weight is None else weight / weight.max()
-        self.depths = np.unique([view.depth for view in views])
+        self.members, self.views, self.threads = members, views, threads
+        self.y, self.n_classes = data.y.astype(np.float64), data.n_classes
+        self.weight = np.ones(len(data)) if data.weight is None else data.weight / data.weight.max()
+        self.member_views = tuple(dict.fromkeys(view.member_view for view in views))
+        self._apply, self._left_out_by = outcomes, left_out
         self._skills: dict[str, np.ndarray] = {}
 
-        def fit(index: int) -> tuple[Any, np.ndarray]:
-            drawn = bags.draw(index)
-            return train(bags.member_seed(index), drawn), bags.packed(drawn)
+    @classmethod
+    def of_held_out(
+        cls,
+        members: Sequence[Member],
+        forecasts: Sequence[np.ndarray],
+        views: Sequence[View],
+        data: Dataset,
+        threads: int,
+    ) -> "Committee":
+        """`Forecaster`s, judged by their held-out `forecasts` of `data`; NaN where there is none.
 
-        fitted = map_threads(fit, range(max(view.size for view in views)), threads)
-        self.members = [member for member, _ in fitted]
-        self._drawn = [bits for _, bits in fitted]
+        The views must have ``skill_on="oob"``.
+        """
+
+        def outcomes(index: int, rows: slice) -> np.ndarray:
+            return np.nan_to_num(narrow(forecasts[index][rows]))
+
+        def left_out(index: int) -> np.ndarray:
+            return np.packbits(~np.isnan(forecasts[index].reshape(len(data), -1)[:, 0]))
+
+        return cls(members, views, data, outcomes, left_out, threads)
 
     @cached_property
     def left_out(self) -> np.ndarray:
         """Packed bits, members × rows: who may vote on which training row out of bag."""
-        return np.array([self.bags.left_out(bits) for bits in self._drawn])
+        return np.array([self._left_out_by(index) for index in range(len(self.members))])
 
     @cached_property
-    def ballots(self) -> list[Ballot]:
+    def rules(self) -> list[VotingRule]:
         """How each view counts the votes."""
-        return [
-            Ballot(view.depth, self._is_hard(view), weigh(view.weighting, self._members_of(view)))
-            for view in self.views
-        ]
+        return [self._rule(view, weigh(view.weighting, self._as_seen(view))) for view in self.views]
 
     def predict(self, X: Any) -> Iterator[np.ndarray]:
-        """Each view's forecasts."""
-        return (forecast for (forecast,) in self._forecasts(X, None))
+        """Forecasts for new rows."""
+        for vote in self._votes_in_turn(X.shape[0]):
+            yield from vote.predict(X, self.threads)
 
-    def in_sample(self) -> Iterator[list[np.ndarray]]:
-        """Each view's forecasts for the training rows: by all members, and out of bag."""
-        return self._forecasts(self.X, self.left_out)
+    def in_sample(self) -> Iterator[np.ndarray]:
+        """Forecasts for the training rows, by all members."""
+        for vote in self._votes_in_turn(len(self.y)):
+            yield from vote.mean(self._outcomes, len(self.y), self.threads)
+
+    def out_of_bag(self) -> Iterator[np.ndarray]:
+        """Forecasts for the training rows by the members that left them out; NaN if none did."""
+        for vote in self._votes_in_turn(len(self.y)):
+            yield from vote.out_of_bag(self._outcomes, self.left_out, len(self.y), self.threads)
+
+    def member_votes(self, view: View, X: Any) -> np.ndarray:
+        """Each member's own vote: (members, width, rows)."""
+        return self._member_votes(view, lambda index: self.members[index].apply(X))
 
     def skill(self, view: View) -> np.ndarray:
         """The c of each of the view's members; NaN for one that has no out-of-bag row."""
         if view.skill_on not in self._skills:
+            measure, outcomes = accuracy if self.n_classes else correlation, self._outcomes
 
-            def measure(index: int) -> np.ndarray:
-                table, entries = self.members[index].consult(self.X, self.depths)
-                weight, out = self._weight_for(index, view.skill_on), np.empty(len(self.depths))
-                measure_skill(read_only(table), entries, self.y, weight, self.n_classes > 0, out)
-                return out
+            def skills(index: int) -> np.ndarray:
+                read, weight = self.members[index].reader(self.member_views), self.weight
+                if view.skill_on == "oob":
+                    weight = weight * np.unpackbits(left_out[index], count=len(weight))
+                return measure(read, outcomes(index, slice(None)), self.y, weight)
 
-            measured = map_threads(measure, range(len(self.members)), self.threads)
+            left_out = self.left_out if view.skill_on == "oob" else np.empty(0)
+            measured = map_threads(skills, range(len(self.members)), self.threads)
             self._skills[view.skill_on] = np.array(measured)
-        return self._skills[view.skill_on][: view.size, self.depths.searchsorted(view.depth)].copy()
+        column = self.member_views.index(view.member_view)
+        return self._skills[view.skill_on][: view.size, column].copy()
 
     def has_measured(self, view: View) -> bool:
         """Whether `skill` is already known for this view."""
         return view.skill_on in self._skills
 
-    def votes(self, view: View, X: Any) -> np.ndarray:
-        """Each member's own vote: (members, width, rows)."""
-        votes = np.empty((view.size, value_width(self.n_classes), X.shape[0]))
-        for member, out in zip(self.members, votes, strict=False):
-            table, entries = member.consult(X, np.array([view.depth]))
-            cast_votes(read_only(table), entries[0], self._is_hard(view), out)
-        return votes
+    @cached_property
+    def _outcomes(self) -> Outcomes:
+        """Skill and the votes in and out of bag all need these, so we keep as many as is cheap."""
+        apply, count = self._apply, min(len(self.members), _OUTCOMES_KEPT // self._n_values)
+        kept = map_threads(lambda index: apply(index, slice(None)), range(count), self.threads)
+        return lambda index, rows: kept[index][rows] if index < count else apply(index, rows)
 
-    def _is_hard(self, view: View) -> bool:
-        return view.voting == "hard" and self.n_classes > 0
+    @property
+    def _n_values(self) -> int:
+        return len(self.y) * value_width(self.n_classes)
 
-    def _weight_for(self, member: int, skill_on: str) -> np.ndarray:
-        if skill_on == "train":
-            return self.weight
-        return self.weight * np.unpackbits(self.left_out[member], count=len(self.y))
+    def _rule(self, view: View, weights: np.ndarray) -> VotingRule:
+        return VotingRule(view.member_view, view.voting == "hard" and self.n_classes > 0, weights)
 
-    def _members_of(self, view: View) -> Members:
+    def _votes_in_turn(self, n_rows: int) -> Iterator[WeightedVote]:
+        """The views' votes, in groups whose forecasts fit in memory together."""
+        step = max(1, _FORECASTS_AT_ONCE // (max(1, n_rows) * value_width(self.n_classes)))
+        for start in range(0, len(self.views), step):
+            yield WeightedVote(self.members, self.rules[start : start + step], self.n_classes)
+
+    def _member_votes(self, view: View, outcomes: Callable[[int], np.ndarray]) -> np.ndarray:
+        vote = WeightedVote(self.members, [self._rule(view, np.ones(view.size))], self.n_classes)
+        return np.concatenate([vote.reader(index)(outcomes(index)) for index in range(view.size)])
+
+    def _as_seen(self, view: View) -> Members:
+        """The view's members as its weighting scheme sees them."""
+
         def skill() -> np.ndarray:
             skill = self.skill(view)
-            self._require_evidence(not np.isnan(skill).all())
+            _require_rows(not np.isnan(skill).all())
             return np.where(np.isnan(skill), np.nanmean(skill), skill)
 
-        return Members(view.size, skill, lambda: self._errors(view))
+        return Members(view.size, skill, lambda: self._evidence(view))
 
-    def _errors(self, view: View) -> np.ndarray:
-        """Errors on evenly spaced rows, scaled by the root of their weight; 0 within the bag."""
-        width = value_width(self.n_classes)
-        rows = slice(None, None, -(-len(self.y) * width // _ERROR_ROWS))
-        X = self.X[rows]
-        errors = self.votes(view, np.ascontiguousarray(X) if isinstance(X, np.ndarray) else X)
-        errors -= self.y[rows] if width == 1 else self.y[rows] == np.arange(width)[:, None]
-        for member, error in enumerate(errors):
-            error *= np.sqrt(self._weight_for(member, view.skill_on)[rows])
-        self._require_evidence(view.skill_on == "train" or self.left_out[: view.size].any())
-        return errors.reshape(view.size, -1).T
+    def _evidence(self, view: View) -> Evidence:
+        rows = slice(None, None, -(-self._n_values // _EVIDENCE_VALUES))
+        votes = self._member_votes(view, lambda index: self._outcomes(index, rows))
+        left_out = self.left_out[: view.size]
+        _require_rows(view.skill_on == "train" or left_out.any())
+        held_out = np.array([np.unpackbits(bits, count=len(self.y))[rows] for bits in left_out])
+        judged = held_out if view.skill_on == "oob" else np.ones_like(held_out)
+        return Evidence(
+            forecasts=votes.transpose(2, 0, 1),
+            y=self.y[rows],
+            weight=self.weight[rows],
+            held_out=held_out.view(bool).T,
+            judged=judged.view(bool).T,
+        )
 
-    @staticmethod
-    def _require_evidence(found: Any) -> None:
-        if not found:
-            raise InputError(
-                "skill_on=oob found no out-of-bag row: every label overlaps every bag. "
-                "Use sampler=blocks, a smaller max_samples, or skill_on=train."
-            )
 
-    def _forecasts(self, X: Any, left_out: np.ndarray | None) -> Iterator[list[np.ndarray]]:
-        step = max(1, _VALUES_AT_ONCE // (X.shape[0] * max(1, self.n_classes - 1)))
-        for start in range(0, len(self.views), step):
-            ballots = self.ballots[start : start + step]
-            for counts in tally(self.members, X, ballots, self.n_classes, self.threads, left_out):
-                yield [expand(values, self.n_classes) for values in counts]
+def _require_rows(found: Any) -> None:
+    if not found:
+        raise InputError(
+            "skill_on=oob found no out-of-bag row: every label overlaps every bag. "
+            "Use sampler=blocks, a smaller max_samples, or skill_on=train."
+        )

@@ -2,63 +2,60 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
 from ensemble_lab.data.dataset import Dataset
-from ensemble_lab.models.bagged import CommitteeFit, VotedModel
+from ensemble_lab.models.bagged import BaggedFit, VotedModel, fit_committee
 from ensemble_lab.models.committee import View
 from ensemble_lab.models.model import Fit, Model
 from ensemble_lab.models.samplers import everything
 from ensemble_lab.trees.features import Features
 from ensemble_lab.trees.grower import Grower, fitting_weight
-from ensemble_lab.trees.nodes import NO_LIMIT
-from ensemble_lab.trees.settings import Settings
+from ensemble_lab.trees.settings import OPTIONS, Settings, view_of
+from ensemble_lab.trees.views import WHOLE, TreeView, count_leaves, loosest
 
 
 @dataclass
-class ForestFit(CommitteeFit):
+class ForestFit(BaggedFit):
     grower: Grower
 
     def sizes(self) -> list[dict[str, float]]:
-        depths = self.committee.depths
-        leaves = np.cumsum([tree.n_leaves(depths) for tree in self.committee.members], axis=0)
+        tree_views: Any = self.committee.member_views
+        counts = [count_leaves(tree, tree_views) for tree in self.committee.members]
+        leaves = dict(zip(tree_views, np.cumsum(counts, axis=0).T, strict=True))
         return [
-            {"leaves": leaves[view.size - 1, depths.searchsorted(view.depth)] / view.size}
+            {"leaves": leaves[view.member_view][view.size - 1] / view.size}
             for view in self.committee.views
         ]
 
     def gains(self) -> list[np.ndarray]:
-        trees, n_features = self.committee.members, self.committee.X.shape[1]
+        trees, n_features = self.committee.members, len(self.grower.data.unordered)
         return [
             np.average(
-                [tree.gains(n_features, ballot.depth) for tree in trees[: len(ballot.weights)]],
+                [tree.cut(view).gains(n_features) for tree in trees[: len(weights)]],
                 axis=0,
-                weights=ballot.weights,
+                weights=weights,
             )
-            for ballot in self.committee.ballots
+            for view, _, weights in self.committee.rules
         ]
 
 
 class TreeFit(ForestFit):
-    def in_sample(self, data: Dataset) -> Iterator[dict[str, np.ndarray]]:
-        return Fit.in_sample(self, data)  # Nothing is out of its bag.
+    """A single tree has no votes to weigh, and no row is out of its bag."""
 
-    def tables(self) -> list:
-        return Fit.tables(self)  # Nor has it members to list.
+    def in_sample(self, data: Dataset) -> Iterator[dict[str, np.ndarray]]:
+        return ({"train": forecast} for forecast in self.committee.in_sample())
+
+    tables = Fit.tables
 
 
 @dataclass(kw_only=True, eq=False)
-class Forest(VotedModel):
+class Forest(VotedModel, Settings):
     """Our own trees on bags. Depth is read off one fit too, unless `cp` prunes them."""
 
-    criterion: str = "gini"
-    max_depth: int | None = None
     max_features: float | str | None = "sqrt"
-    min_samples_split: float = 2
-    min_samples_leaf: float = 1
-    min_weight_fraction_leaf: float = 0.0
-    cp: float = 0.0
 
     def unused(self, data: Dataset) -> set[str]:
         return super().unused(data) | (set() if data.classes else {"estimator.criterion"})
@@ -67,60 +64,60 @@ class Forest(VotedModel):
         # Whether a branch earns its cp depends on how deep it may grow.
         return super().nested() | (set() if self.cp else {"estimator.max_depth"})
 
-    def check(self, data: Dataset) -> None:
-        self._settings(data).rules(len(data), data.X.shape[1], data.n_classes)
-        super().check(data)
+    def view(self, data: Dataset) -> View:
+        n_rows = len(data) if data.weight is None else int(np.count_nonzero(data.weight))
+        rules = self.rules(n_rows, data.X.shape[1], data.n_classes)
+        return replace(super().view(data), member_view=view_of(rules))
 
-    def view(self, depth: int = NO_LIMIT) -> View:
-        return super().view(Settings.of(self).depth)
+    def grower(self, data: Dataset, threads: int = 1) -> tuple[Grower, Features]:
+        """The training set, ready for this forest's trees, and how its columns were read."""
+        features = Features.of(data.X)
+        X = features.matrix(data.X)
+        weight = fitting_weight(data.y, data.weight, self.class_weight if data.classes else None)
+        unordered = features.unordered(X.shape[1])
+        return Grower(X, data.y, weight, data.n_classes, unordered, self, threads), features
 
     def fit_together(
         self, models: Sequence["Forest"], data: Dataset, seed: int, threads: int
     ) -> ForestFit:
-        features = Features.of(data.X)
-        X = features.matrix(data.X)
-        class_weight = self.class_weight if data.classes else None
-        weight = fitting_weight(data.y, data.classes, data.weight, class_weight)
-        settings = replace(self._settings(data), max_depth=max(m.view().depth for m in models))
-        unordered = features.unordered(X.shape[1])
-        grower = Grower(X, data.y, weight, data.n_classes, unordered, settings, threads)
-        committee = self.convene(models, grower.grow, X, data, seed, threads)
-        return ForestFit(committee, features.matrix, grower)
-
-    def _settings(self, data: Dataset) -> Settings:
-        settings = Settings.of(self)
-        return settings if data.classes else replace(settings, criterion="squared_error")
+        views = [model.view(data) for model in models]
+        tree_views: set[Any] = {view.member_view for view in views}
+        if len(tree_views) == 1:  # The trees are then kept as that view sees them.
+            grower, features = self.grower(data, threads)
+            grow, views = grower.grow, [replace(view, member_view=WHOLE) for view in views]
+        else:
+            grower, features = replace(self, **loosest(tree_views)._asdict()).grower(data, threads)
+            grow = grower.grow_unpruned
+        # A class of weight 0 is never drawn, like a row of weight 0.
+        bags = self.bags(replace(data, weight=grower.weight), seed)
+        committee = fit_committee(views, grow, bags, grower.data.values, data, threads)
+        return ForestFit(committee, features.matrix, bags, grower)
 
 
 @dataclass(kw_only=True, eq=False)
-class SingleTree(Model):
+class SingleTree(Model, Settings):
     """One tree on all the rows: a forest of one, without a sampler."""
 
-    criterion: str = "gini"
-    max_depth: int | None = None
-    max_features: float | str | None = None
-    min_samples_split: float = 2
-    min_samples_leaf: float = 1
-    min_weight_fraction_leaf: float = 0.0
-    cp: float = 0.0
-    class_weight: str | None = None
+    class_weight: Any = None
 
     def unused(self, data: Dataset) -> set[str]:
-        return super().unused(data) | self._forest().unused(data)
+        return super().unused(data) | self.as_forest().unused(data)
 
     def nested(self) -> set[str]:
-        return self._forest().nested() & {"estimator.max_depth"}
+        return self.as_forest().nested() & {f"estimator.{name}" for name in TreeView._fields}
 
     def check(self, data: Dataset) -> None:
-        self._forest().check(data)
+        self.as_forest().check(data)
 
     def fit_together(
         self, models: Sequence["SingleTree"], data: Dataset, seed: int, threads: int
     ) -> TreeFit:
-        forests = [model._forest() for model in models]
+        forests = [model.as_forest() for model in models]
         return TreeFit(**vars(forests[0].fit_together(forests, data, seed, threads)))
 
-    def _forest(self) -> Forest:
-        forest = Forest(n_estimators=1, class_weight=self.class_weight, **vars(Settings.of(self)))
+    def as_forest(self) -> Forest:
+        """The forest whose only tree this is."""
+        options = {name: getattr(self, name) for name in OPTIONS}
+        forest = Forest(n_estimators=1, class_weight=self.class_weight, **options)
         forest.sampler = everything
         return forest

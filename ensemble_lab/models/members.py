@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from ensemble_lab.errors import InputError
+from ensemble_lab.models.voting import Forecaster
 
 
 def seeded_copy(estimator: Any, seed: int, *, keep_given: bool = False) -> Any:
@@ -42,7 +43,7 @@ def weight_arguments(estimator: Any, weight: np.ndarray | None) -> dict[str, np.
 
 
 @dataclass(frozen=True)
-class Fitted:
+class Fitted(Forecaster):
     """A scikit-learn estimator fitted on class positions, of which it saw only `seen`.
 
     One that saw a single class has no `estimator`, and votes for that class. One without
@@ -86,12 +87,6 @@ class Fitted:
         else:
             shares[np.arange(len(shares)), self.seen[self.estimator.predict(X, **options)]] = 1
         return shares
-
-    def consult(self, X: Any, depths: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """As `Tree.consult`, with an entry for each row."""
-        forecast = self.forecast(X).reshape(X.shape[0], -1)
-        table = forecast[:, 1:] if self.n_classes == 2 else forecast * (self.n_classes != 1)
-        return np.ascontiguousarray(table), np.arange(len(table), dtype=np.uint32)[None]
 
 
 def trainer(

@@ -10,7 +10,7 @@ import numpy as np
 from ensemble_lab.data.dataset import Dataset
 from ensemble_lab.errors import require_number
 from ensemble_lab.models.adapter import PlainFit, check_parameters, fit_on
-from ensemble_lab.models.bagged import CommitteeFit, VotedModel
+from ensemble_lab.models.bagged import BaggedFit, VotedModel, fit_committee
 from ensemble_lab.models.design import Design
 from ensemble_lab.models.members import Fitted, trainer
 from ensemble_lab.models.model import Fit, Model
@@ -49,27 +49,9 @@ class SVM(Model):
         return PlainFit(fit_on(self.machine(data), design(data.X), data, seed), design)
 
 
-class _Remembering:
-    """A member that predicts the training rows once, since that costs far more than its fit.
-
-    Training rows are addressed by their positions; other rows come as a matrix.
-    """
-
-    def __init__(self, fitted: Fitted, training: np.ndarray) -> None:
-        self.fitted, self.training = fitted, training
-        self.table: np.ndarray | None = None
-
-    def consult(self, X: np.ndarray, depths: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        if X.ndim == 2:
-            return self.fitted.consult(X, depths)
-        if self.table is None:
-            self.table = self.fitted.consult(self.training, depths)[0]
-        return self.table, X[None].astype(np.uint32)
-
-
-class _BaggedFit(CommitteeFit):
+class _BaggedFit(BaggedFit):
     def sizes(self) -> list[dict[str, float]]:
-        machines = [member.fitted.estimator for member in self.committee.members]
+        machines = [member.estimator for member in self.committee.members]
         counts = np.cumsum([len(getattr(machine, "support_", ())) for machine in machines])
         return [{"support_vectors": counts[view.size - 1]} for view in self.committee.views]
 
@@ -88,9 +70,8 @@ class BaggedSVM(VotedModel, SVM):
         X = design(data.X)
         fit = trainer(self.machine(data), X, data.y, data.weight, data.n_classes)
 
-        def train(seed: int, rows: np.ndarray) -> _Remembering:
-            return _Remembering(replace(fit(seed, rows), use_margins=True), X)
+        def train(seed: int, rows: np.ndarray) -> Fitted:
+            return replace(fit(seed, rows), use_margins=True)
 
-        return _BaggedFit(
-            self.convene(models, train, np.arange(len(X)), data, seed, threads), design
-        )
+        views, bags = [model.view(data) for model in models], self.bags(data, seed)
+        return _BaggedFit(fit_committee(views, train, bags, X, data, threads), design, bags)

@@ -1,141 +1,204 @@
-"""Add up members' votes for many views of one ensemble, consulting each member once per row."""
+"""The weighted vote of fitted members, for many ensembles of the same members at once."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Hashable, Sequence
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
 from ensemble_lab.compiled import kernel
 from ensemble_lab.threads import map_threads
-from ensemble_lab.trees.encoding import read_only
-from ensemble_lab.trees.nodes import value_width
+from ensemble_lab.trees.nodes import expand, narrow, value_width
 
-# Shares of the vote this close are a tie that rounding has broken.
-_TIE = 1e-12
+_TIE = 1e-12  # Shares of the vote this close are a tie that rounding has broken.
+_MEMBERS_AT_ONCE = 16  # They vote on a slab of rows while it is in the processor's cache.
+_EVERY_ROW = np.empty(0, dtype=np.int64)
+
+Reader = Callable[[np.ndarray], np.ndarray]
+Outcomes = Callable[[int, slice], np.ndarray]  # What `Member.apply` gives for a member and rows.
 
 
 class Member(Protocol):
-    def consult(self, X: Any, depths: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """A table of values (entries, width), and each row's entry per depth (depths, rows)."""
+    """A member forecasts in two steps, so that the costly one serves all its views."""
+
+    def apply(self, X: Any) -> np.ndarray:
+        """The outcome of each row, such as its leaf in a tree."""
+
+    def reader(self, views: tuple) -> Reader:
+        """A function from outcomes to a new array of forecasts: (views, width, rows)."""
 
 
-class Ballot(NamedTuple):
-    """One way to count the votes: the members cut at `depth`, of which the first few vote."""
+class Forecaster:
+    """A member with a single view, whose outcomes are its forecasts."""
 
-    depth: int
+    def forecast(self, X: Any) -> np.ndarray:
+        """(rows,), or (rows, classes)."""
+        raise NotImplementedError
+
+    def apply(self, X: Any) -> np.ndarray:
+        return narrow(self.forecast(X))
+
+    def reader(self, views: tuple) -> Reader:
+        return lambda outcomes: np.stack([outcomes.T] * len(views)).copy(order="C")
+
+
+class VotingRule(NamedTuple):
+    """One ensemble: the view of each member that votes, and the weights of the first members."""
+
+    member_view: Hashable
     hard: bool
     weights: np.ndarray
 
 
-def tally(
-    members: Sequence[Member],
-    X: Any,
-    ballots: Sequence[Ballot],
-    n_classes: int,
-    threads: int = 1,
-    left_out: np.ndarray | None = None,
-) -> np.ndarray:
-    """The weighted mean vote under each ballot: (ballots, counts, rows, width).
+class WeightedVote:
+    """Members and the rules by which they vote. It holds no training data.
 
-    Votes are added in the members' order, so the bits don't depend on `threads` or on the other
-    ballots. With `left_out` (packed bits, members × rows) there is a second count, in which a
-    member votes only on its own out-of-bag rows, and a row without a vote is NaN.
+    Votes are added in the members' order, so a forecast's bits depend neither on the number of
+    threads nor on the other rules.
     """
-    n_rows, width = X.shape[0], value_width(n_classes)
-    depths, level = np.unique([ballot.depth for ballot in ballots], return_inverse=True)
-    hard = np.array([ballot.hard for ballot in ballots])
-    order = np.lexsort([hard, level])
-    weights = np.zeros((max(len(ballot.weights) for ballot in ballots), len(ballots)))
-    for column, ballot in enumerate(ballots):
-        weights[: len(ballot.weights), column] = ballot.weights
-    means = np.empty((len(ballots), 1 + (left_out is not None), width, n_rows))
-    # Out of bag there is a second set of lines, and a last one for the weight that voted.
-    lines = width if left_out is None else 2 * width + 1
-    # The slab depends on the rows alone: another library's member may round by its batch size.
-    slabs = max(1, min(2 * round(n_rows / 8192), 8), n_rows // 32768)
-    slab = 8 * -(-n_rows // (8 * slabs))
 
-    def count(start: int) -> None:
-        rows, out = X[start : start + slab], means[..., start : start + slab]
-        size = rows.shape[0]
-        totals, votes = np.zeros((len(ballots), lines, size)), np.empty((lines, size))
-        for index in np.flatnonzero(weights.any(axis=1)).tolist():
-            if left_out is not None:
-                votes[-1] = np.unpackbits(left_out[index, start // 8 :], count=size)
-            table, entries = members[index].consult(rows, depths)
-            _add(read_only(table), entries, order, level, hard, weights[index], votes, totals)
-        np.divide(totals[:, :width], weights.cumsum(axis=0)[-1, :, None, None], out=out[:, 0])
-        if left_out is not None:
-            with np.errstate(invalid="ignore"):
-                np.divide(totals[:, width:-1], totals[:, -1:], out=out[:, 1])
-        if n_classes:
-            _restore_ties(out)
+    def __init__(
+        self, members: Sequence[Member], rules: Sequence[VotingRule], n_classes: int
+    ) -> None:
+        self.members, self.n_classes, self.width = members, n_classes, value_width(n_classes)
+        # Rules that differ only in their weights add up the same votes.
+        kinds: dict[tuple[Hashable, bool], int] = {}
+        self._kind = np.array([kinds.setdefault(rule[:2], len(kinds)) for rule in rules])
+        self._views = tuple(view for view, _ in kinds)
+        self._hard = [number for (_, hard), number in kinds.items() if hard]
+        self._weights = np.zeros((max(len(rule.weights) for rule in rules), len(rules)))
+        for column, rule in enumerate(rules):
+            self._weights[: len(rule.weights), column] = rule.weights
 
-    map_threads(count, range(0, n_rows, slab), threads)
-    return means.swapaxes(2, 3)
+    def predict(self, X: Any, threads: int = 1) -> list[np.ndarray]:
+        """Each rule's forecasts."""
+        return self.mean(
+            lambda index, rows: self.members[index].apply(X[rows]), X.shape[0], threads
+        )
+
+    def mean(self, outcomes: Outcomes, n_rows: int, threads: int) -> list[np.ndarray]:
+        """Each rule's forecasts for rows whose outcomes are given."""
+        totals = np.zeros((len(self._kind), self.width, n_rows))
+
+        def add(index: int, read: Reader, slab: slice) -> None:
+            votes = read(outcomes(index, slab))
+            _add(votes, self._kind, self._weights[index], slab.start, _EVERY_ROW, totals)
+
+        self._poll(add, n_rows, threads)
+        return self._forecasts(totals, self._weights.cumsum(axis=0)[-1, :, None, None])
+
+    def out_of_bag(
+        self, outcomes: Outcomes, left_out: np.ndarray, n_rows: int, threads: int
+    ) -> list[np.ndarray]:
+        """The same, where members vote only on the rows that they left out; NaN without a vote.
+
+        `left_out` holds packed bits, members × rows.
+        """
+        totals = np.zeros((len(self._kind), self.width, n_rows))
+        weights, column = np.unique(self._weights, axis=1, return_inverse=True)
+        weights, first = np.ascontiguousarray(weights), np.zeros(weights.shape[1], dtype=np.int64)
+        turnout = np.zeros((weights.shape[1], 1, n_rows))
+
+        def add(index: int, read: Reader, slab: slice) -> None:
+            bits = np.unpackbits(left_out[index, slab.start // 8 :], count=slab.stop - slab.start)
+            rows = np.flatnonzero(bits.view(bool))
+            votes = read(outcomes(index, slab).take(rows, axis=0))
+            _add(votes, self._kind, self._weights[index], slab.start, rows, totals)
+            _add(np.ones((1, 1, len(rows))), first, weights[index], slab.start, rows, turnout)
+
+        self._poll(add, n_rows, threads)
+        with np.errstate(invalid="ignore"):
+            return self._forecasts(totals, turnout[column.ravel()])
+
+    def reader(self, index: int) -> Reader:
+        """A function from a member's outcomes to its distinct votes: (kinds, width, rows)."""
+        forecasts = self.members[index].reader(self._views)
+
+        def votes(outcomes: np.ndarray) -> np.ndarray:
+            values = forecasts(outcomes)
+            for kind in self._hard:
+                _harden(values[kind])
+            return values
+
+        return votes
+
+    def _poll(self, add: Callable[[int, Reader, slice], None], n_rows: int, threads: int) -> None:
+        """Call `add` for each member with a say, in order, on each slab of rows."""
+        voters = np.flatnonzero(self._weights.any(axis=1)).tolist()
+        readers: dict[int, Reader] = {}
+
+        def add_batch(slab: slice) -> None:
+            for index, read in readers.items():
+                add(index, read, slab)
+
+        for first in range(0, len(voters), _MEMBERS_AT_ONCE):
+            readers = {i: self.reader(i) for i in voters[first : first + _MEMBERS_AT_ONCE]}
+            map_threads(add_batch, slabs(n_rows), threads)
+
+    def _forecasts(self, totals: np.ndarray, weight: np.ndarray) -> list[np.ndarray]:
+        totals /= weight
+        if self.n_classes:
+            _restore_ties(totals)
+        return [expand(means.T, self.n_classes) for means in totals]
 
 
-def _restore_ties(shares: np.ndarray) -> None:
-    if shares.shape[2] == 1:
-        shares[np.abs(shares - 0.5) < _TIE] = 0.5
-    else:
-        most = shares.max(axis=2, keepdims=True)
-        np.copyto(shares, most, where=most - shares < _TIE)
+def slabs(n_rows: int) -> list[slice]:
+    """Runs of rows that start at multiples of 8, as packed bits do.
+
+    They depend on the rows alone, since another library's member may round by its batch size.
+    """
+    count = max(1, min(2 * round(n_rows / 8192), 8), n_rows // 32768)
+    size = 8 * max(1, -(-n_rows // (8 * count)))
+    return [slice(start, min(start + size, n_rows)) for start in range(0, n_rows, size)]
 
 
 @kernel(inline=True)
-def likeliest(table: np.ndarray, entry: int) -> int:
-    """The class with the largest share; the first wins a tie."""
-    if table.shape[1] == 1:
-        return int(table[entry, 0] > 0.5)
+def likeliest(shares: np.ndarray, row: int) -> int:
+    """The class with the largest share in a column of (width, rows). The first wins a tie."""
+    if len(shares) == 1:
+        return int(shares[0, row] > 0.5)
     best = 0
-    for label in range(1, table.shape[1]):
-        best = label if table[entry, label] > table[entry, best] else best
+    for label in range(1, len(shares)):
+        best = label if shares[label, row] > shares[best, row] else best
     return best
 
 
 @kernel()
-def cast_votes(table: np.ndarray, entries: np.ndarray, hard: bool, votes: np.ndarray) -> None:
-    """Write one member's votes into the first lines of `votes`, (width, rows)."""
-    width = table.shape[1]
-    if width == 1:
-        for row in range(len(entries)):
-            value = table[entries[row], 0]
-            votes[0, row] = 1.0 * (value > 0.5) if hard else value
-        return
-    for row in range(len(entries)):
-        entry = entries[row]
-        choice = likeliest(table, entry) if hard else 0
+def _harden(shares: np.ndarray) -> None:
+    """Give the whole of each row's vote to its likeliest class."""
+    width, n_rows = shares.shape
+    for row in range(n_rows):
+        choice = likeliest(shares, row)
         for label in range(width):
-            votes[label, row] = 1.0 * (label == choice) if hard else table[entry, label]
+            shares[label, row] = choice if width == 1 else label == choice
+
+
+@kernel()
+def _restore_ties(means: np.ndarray) -> None:
+    for shares in means:
+        for row in range(shares.shape[1]):
+            most = 0.5 if len(shares) == 1 else shares[likeliest(shares, row), row]
+            for label in range(len(shares)):
+                if abs(most - shares[label, row]) < _TIE:
+                    shares[label, row] = most
 
 
 @kernel()
 def _add(
-    table: np.ndarray,
-    entries: np.ndarray,
-    order: np.ndarray,
-    level: np.ndarray,
-    hard: np.ndarray,
-    weights: np.ndarray,
     votes: np.ndarray,
+    kind: np.ndarray,
+    weights: np.ndarray,
+    start: int,
+    rows: np.ndarray,
     totals: np.ndarray,
 ) -> None:
-    """Add one member's votes to each ballot's totals. `order` groups ballots with equal votes."""
-    width, cast = table.shape[1], -1
-    for ballot in order:
-        weight = weights[ballot]
-        if weight == 0:
-            continue
-        if cast != 2 * level[ballot] + hard[ballot]:
-            cast = 2 * level[ballot] + hard[ballot]
-            cast_votes(table, entries[level[ballot]], hard[ballot], votes)
-            if len(votes) > width:
-                for line in range(width):
-                    vote, allowed, masked = votes[line], votes[2 * width], votes[width + line]
-                    for row in range(len(vote)):
-                        masked[row] = vote[row] * allowed[row]
-        for line in range(len(votes)):
-            total, vote = totals[ballot, line], votes[line]
-            for row in range(len(vote)):
-                total[row] += weight * vote[row]
+    """Add a member's votes to each rule's totals, for `rows` (or all) counted from `start`."""
+    for rule in range(len(kind)):
+        weight = weights[rule]
+        for line in range(votes.shape[1] if weight else 0):
+            total, vote = totals[rule, line, start:], votes[kind[rule], line]
+            if len(rows):
+                for i in range(len(vote)):
+                    total[np.uintp(rows[i])] += weight * vote[i]
+            else:
+                for i in range(len(vote)):
+                    total[i] += weight * vote[i]

@@ -9,7 +9,7 @@ import pandas as pd
 from ensemble_lab import spans
 from ensemble_lab.compiled import cache_folder
 from ensemble_lab.data.dataset import Dataset
-from ensemble_lab.models.forest import Forest, ForestFit
+from ensemble_lab.models.forest import Forest
 from ensemble_lab.models.model import fit_together
 
 
@@ -19,11 +19,12 @@ def compile_kernels() -> None:
     marks = [cache_folder(package / name) / "complete" for name in ("trees", "models", "spans")]
     if all(mark.exists() for mark in marks):
         return
-    data = Dataset(pd.DataFrame({"x": np.arange(4.0)}), np.arange(4.0))
-    fit = fit_together([Forest(n_estimators=1, cp=0.01)], data, seed=0)
-    assert isinstance(fit, ForestFit)
-    for answers in (fit.predict(data.X), fit.members(data.X), fit.weights()):
-        next(answers)
+    X = pd.DataFrame({"x": np.arange(4.0)})
+    models = [Forest(n_estimators=1, cp=cp, voting="hard") for cp in (0.01, 0.1)]
+    for data in (Dataset(X, np.arange(4.0)), Dataset(X, np.arange(4) // 2, classes=("0", "1"))):
+        fit = fit_together(models, data, seed=0)
+        for answers in (fit.in_sample(data), fit.tables(), fit.sizes()):
+            list(answers)
     spans.compile_kernels()
     for mark in marks:
         with suppress(OSError):  # numba then keeps its cache elsewhere.

@@ -5,20 +5,43 @@ ratios matter, and if all are 0 the weights are equal.
 """
 
 from collections.abc import Callable
-from functools import cached_property
+from functools import cache, cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from ensemble_lab.errors import InputError
 
 
+class Evidence(NamedTuple):
+    """The members' forecasts of evenly spaced training rows.
+
+    Attributes
+    ----------
+    forecasts
+        (rows, members, width): the value, the second of two classes' share, or each class's share.
+    y, weight
+        (rows,): the targets, as positions among the classes, and the sample weights.
+    held_out
+        (rows, members): whether the member learned nothing from the row.
+    judged
+        (rows, members): whether the row counts for the member, as `skill_on` says.
+    """
+
+    forecasts: np.ndarray
+    y: np.ndarray
+    weight: np.ndarray
+    held_out: np.ndarray
+    judged: np.ndarray
+
+
 class Members:
     """What a scheme may know of the members. Nothing is worked out until a scheme asks."""
 
     def __init__(
-        self, count: int, skill: Callable[[], np.ndarray], errors: Callable[[], np.ndarray]
+        self, count: int, skill: Callable[[], np.ndarray], evidence: Callable[[], Evidence]
     ) -> None:
-        self._count, self._skill, self._errors = count, skill, errors
+        self._count, self._skill, self._evidence = count, skill, cache(evidence)
 
     def __len__(self) -> int:
         return self._count
@@ -30,8 +53,17 @@ class Members:
 
     @cached_property
     def errors(self) -> np.ndarray:
-        """(rows, members): forecast less target. With three or more classes, a row per class."""
-        return self._errors()
+        """(rows, members): forecast less target. With three or more classes, a row per class.
+
+        Errors are scaled by the root of the row's weight, and are 0 where the row is not judged.
+        """
+        forecasts, y, weight, _, judged = self._evidence()
+        width = forecasts.shape[2]
+        errors = forecasts.transpose(1, 2, 0) - (
+            y if width == 1 else y == np.arange(width)[:, None]
+        )
+        errors *= np.sqrt(weight * judged.T)[:, None]
+        return errors.reshape(len(self), -1).T
 
 
 def uniform(members: Members) -> np.ndarray:

@@ -10,7 +10,7 @@ from ensemble_lab.errors import InputError
 from ensemble_lab.evaluation.declaration import Declaration
 from ensemble_lab.evaluation.metrics import Metric
 from ensemble_lab.evaluation.splits import spans_of
-from ensemble_lab.models.bagged import CommitteeFit
+from ensemble_lab.models.bagged import BaggedFit
 from ensemble_lab.runs import Result, Score
 from ensemble_lab.studies.base import Cell, Part
 from ensemble_lab.studies.folds import FittedFold, FoldStudy
@@ -41,7 +41,7 @@ class Uniqueness(FoldStudy):
 
     def compute(self, cells: Sequence[Cell], part: Part, threads: int) -> Iterator[Result]:
         fitted = FittedFold(cells, part, threads)
-        fit, number = cast(CommitteeFit, fitted.fit), fitted.number
+        fit, number = cast(BaggedFit, fitted.fit), fitted.number
         spans = spans_of(fitted.train)
         bags = np.array([(spans.uniqueness(bag).mean(), len(bag)) for bag in fit.bags()])
         answers = zip(fit.members(fitted.test.X), fitted.results(), fit.out_of_bag(), strict=True)

@@ -68,7 +68,7 @@ class VarianceStudy(ReplicatedStudy):
             return [each.reshape(len(test), -1)[:, -1].copy() for each in fit.predict(test.X)]
 
         # Size and weighting do not change what a member is, so such models share a pilot.
-        kinds = [(model.view().depth, model.voting) for model in models]
+        kinds = [(model.view(cells[0].data).member_view, model.voting) for model in models]
         pilots = {kind: self._pilot(model) for kind, model in zip(kinds, models, strict=True)}
         fit = replicates.fit(number, list(pilots.values()), threads)
         moments = {

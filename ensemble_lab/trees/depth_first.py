@@ -11,8 +11,9 @@ from ensemble_lab.trees.nodes import Tree
 from ensemble_lab.trees.ordering import Scratch
 from ensemble_lab.trees.routing import MISSING_LEFT, SUBSET
 from ensemble_lab.trees.scanning import SQUARED_ERROR, Node, class_impurity, purity_term
+from ensemble_lab.trees.settings import Rules
 from ensemble_lab.trees.sorting import sort_keys
-from ensemble_lab.trees.splitting import Rules, Split, best_split, mix
+from ensemble_lab.trees.splitting import BestCut, best_split, mix
 
 
 @kernel(inline=True)
@@ -62,7 +63,7 @@ def _describe(
 
 @kernel(inline=True)
 def _partition(
-    data: Encoding, rows: np.ndarray, split: Split, scratch: Scratch
+    data: Encoding, rows: np.ndarray, split: BestCut, scratch: Scratch
 ) -> tuple[np.int64, float]:
     """Move the rows that go left to the front, in order. Returns their count and the threshold."""
     ranks, spare = data.ranks[split.feature], scratch.keys

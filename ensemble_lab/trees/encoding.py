@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ensemble_lab.compiled import read_only
 from ensemble_lab.threads import map_threads
 
 
@@ -27,13 +28,6 @@ class Encoding(NamedTuple):
     ranks: np.ndarray
     missing: np.ndarray
     unordered: np.ndarray
-
-
-def read_only(array: np.ndarray) -> np.ndarray:
-    """A read-only view. numba would compile a kernel again for each mix of writable arguments."""
-    view = array.view()
-    view.flags.writeable = False
-    return view
 
 
 def encode(X: np.ndarray, unordered: np.ndarray, threads: int = 1) -> Encoding:

@@ -9,24 +9,23 @@ from ensemble_lab.trees.depth_first import grow_nodes
 from ensemble_lab.trees.encoding import encode
 from ensemble_lab.trees.nodes import Tree, value_width
 from ensemble_lab.trees.ordering import make_scratch
-from ensemble_lab.trees.pruning import prune
-from ensemble_lab.trees.settings import Settings
+from ensemble_lab.trees.settings import Settings, view_of
 
 
 def fitting_weight(
-    y: np.ndarray, classes: Any, sample_weight: np.ndarray | None, class_weight: Any
+    y: np.ndarray, sample_weight: np.ndarray | None, class_weight: Any
 ) -> np.ndarray:
-    """Each row's sample weight times its class's weight; `y` holds positions in `classes`."""
+    """Each row's sample weight times its class's. `y` holds positions among the classes.
+
+    `class_weight` is None, "balanced", or an array with a weight for each class.
+    """
     weight = np.ones(len(y)) if sample_weight is None else sample_weight
     if class_weight is None:
         return weight
-    if class_weight == "balanced":
+    if isinstance(class_weight, str):
         totals = np.bincount(y, weight)
-        return weight * np.divide(totals.max(), totals, where=totals > 0, out=totals)[y]
-    from sklearn.utils.class_weight import compute_class_weight
-
-    classes = np.asarray(classes)
-    return weight * compute_class_weight(class_weight, classes=classes, y=classes)[y]
+        class_weight = np.divide(totals.max(), totals, where=totals > 0, out=totals)
+    return weight * class_weight[y]
 
 
 class Grower:
@@ -57,6 +56,7 @@ class Grower:
         self.rows = np.flatnonzero(weight > 0)
         if len(self.rows) == 0:
             raise ValueError("Every row has a weight of zero; at least one must be positive.")
+        self.weight = weight
         self.rules = settings.rules(len(self.rows), X.shape[1], n_classes)
         self.data = encode(X, unordered, threads)
         # Equal weights become exactly 1, so that rescaling them changes no bit.
@@ -67,6 +67,11 @@ class Grower:
 
     def grow(self, seed: int, draws: np.ndarray | None = None) -> Tree:
         """A tree on these rows, which may repeat, or on all of them."""
+        tree = self.grow_unpruned(seed, draws)
+        return tree.cut(view_of(self.rules)) if self.rules.cp else tree
+
+    def grow_unpruned(self, seed: int, draws: np.ndarray | None = None) -> Tree:
+        """The tree off which the views of these or stricter settings can be read."""
         bag = self.rows << 32 | 1 if draws is None else self._bag(draws)
         rules, own = self.rules, self._per_thread
         if getattr(own, "n_rows", 0) < len(bag):
@@ -81,7 +86,7 @@ class Grower:
         if self.unit != 1:
             tree.weight[:] *= self.unit
             tree.impurity[:] *= self.unit
-        return prune(tree, rules.cp, rules.n_classes) if rules.cp else tree
+        return tree
 
     def _bag(self, draws: np.ndarray) -> np.ndarray:
         if 8 * len(draws) < len(self.targets):  # A small bag must not cost a pass over all rows.
@@ -108,4 +113,5 @@ class Grower:
             n_rows=np.empty(size, np.int32),
             depth=np.empty(size, np.int32),
             subsets=np.empty(n_codes, np.int32),
+            n_classes=rules.n_classes,
         )

@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ensemble_lab.trees.encoding import read_only
+from ensemble_lab.compiled import read_only
 from ensemble_lab.trees.routing import route
+from ensemble_lab.trees.views import WHOLE, TreeView, ViewReader, node_maps
 
-NO_LIMIT = 2**31 - 1
 _BLOCK = 512
 
 
@@ -27,6 +27,8 @@ class Tree(NamedTuple):
         (nodes, width): the mean, the second of two classes' share, or every class's share.
     impurity
         Squared error, Gini index or entropy (in bits), times `weight`.
+    n_classes
+        0 for regression.
     """
 
     left: np.ndarray
@@ -39,20 +41,31 @@ class Tree(NamedTuple):
     n_rows: np.ndarray
     depth: np.ndarray
     subsets: np.ndarray
+    n_classes: int
 
     def select(self, nodes: slice | np.ndarray, subsets: np.ndarray) -> "Tree":
         """A copy that holds only these nodes."""
-        return Tree._make([*(array[nodes].copy() for array in self[:-1]), subsets])
+        return Tree._make([*(array[nodes].copy() for array in self[:-2]), subsets, self.n_classes])
+
+    def cut(self, view: TreeView) -> "Tree":
+        """The view as a tree of its own."""
+        if view == WHOLE:
+            return self
+        kept = node_maps(self, (view,))[:, 0] == np.arange(len(self.left))
+        tree = self.select(kept, self.subsets)
+        tree.left[:] = (np.cumsum(kept) - 1)[tree.left] * kept[tree.left]
+        return tree
 
     def subset(self, node: int) -> np.ndarray:
         """The category codes that a `SUBSET` split sends left."""
         start = int(self.threshold[node]) + 1
         return self.subsets[start : start + self.subsets[start - 1]]
 
-    def n_leaves(self, depths: np.ndarray) -> np.ndarray:
-        """The number of leaves when the tree is cut at each of `depths`."""
-        splits = np.cumsum(np.bincount(self.depth[self.left > 0], minlength=1))
-        return 1 + splits[np.minimum(depths, len(splits)) - 1]
+    def risk(self) -> np.ndarray:
+        """What pruning counts in each node: squared error, or the weight of misclassified rows."""
+        if not self.n_classes:
+            return self.impurity
+        return self.weight * (1 - expand(self.value, self.n_classes).max(axis=1))
 
     def drops(self) -> np.ndarray:
         """The impurity that each node's split removes; 0 at a leaf."""
@@ -60,20 +73,25 @@ class Tree(NamedTuple):
         after = self.impurity[self.left] + self.impurity[self.left + is_inner]
         return np.maximum(self.impurity - after, 0) * is_inner
 
-    def gains(self, n_features: int, depth: int = NO_LIMIT) -> np.ndarray:
-        """The impurity that each feature's splits remove, down to `depth`."""
-        return np.bincount(self.feature, self.drops() * (self.depth < depth), n_features)
-
-    def consult(self, X: np.ndarray, depths: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """`value`, and the node of each row at each of the ascending `depths`: (depths, rows)."""
-        nodes = np.empty((len(depths), len(X)), dtype=np.uint32)
-        splits = self.left, self.feature, self.threshold, self.flags, self.subsets
-        route(splits, read_only(X.ravel()), depths, nodes, np.empty((3, _BLOCK), dtype=np.uint32))
-        return self.value, nodes
+    def gains(self, n_features: int) -> np.ndarray:
+        """The impurity that each feature's splits remove."""
+        return np.bincount(self.feature, self.drops(), n_features)
 
     def apply(self, X: np.ndarray) -> np.ndarray:
-        """The leaf of each row of a C-ordered float64 matrix."""
-        return self.consult(X, np.array([NO_LIMIT]))[1][0]
+        """The leaf of each row of a float64 matrix."""
+        leaves = np.empty(len(X), dtype=np.uint32)
+        splits = self.left, self.feature, self.threshold, self.flags, self.subsets
+        route(splits, read_only(X.ravel()), leaves, np.empty((3, _BLOCK), dtype=np.uint32))
+        return leaves
+
+    def reader(self, views: tuple[TreeView, ...]) -> ViewReader:
+        """A function from the leaves that `apply` gives to the forecasts of these views."""
+        return ViewReader(self, views)
+
+    def paths(self, X: np.ndarray) -> np.ndarray:
+        """The node of each row at each depth from 0, or its leaf beyond that: (depths, rows)."""
+        views = tuple(TreeView(max_depth=depth) for depth in range(self.depth.max() + 1))
+        return node_maps(self, views)[self.apply(X)].T
 
 
 def value_width(n_classes: int) -> int:
@@ -88,6 +106,15 @@ def expand(values: np.ndarray, n_classes: int) -> np.ndarray:
     if n_classes == 1:
         return np.ones_like(values)
     return np.column_stack([1 - values[:, 0], values[:, 0]]) if n_classes == 2 else values
+
+
+def narrow(forecast: np.ndarray) -> np.ndarray:
+    """The inverse of `expand`."""
+    if forecast.ndim == 1:
+        return forecast[:, None]
+    if forecast.shape[1] == 1:
+        return np.zeros_like(forecast)
+    return forecast[:, 1:] if forecast.shape[1] == 2 else forecast
 
 
 def shares(amounts: np.ndarray) -> np.ndarray:

@@ -40,32 +40,22 @@ def _step(splits: tuple, values: np.ndarray, offset: np.ndarray, at: np.ndarray)
 
 
 @kernel()
-def route(
-    splits: tuple, values: np.ndarray, depths: np.ndarray, nodes: np.ndarray, work: np.ndarray
-) -> None:
-    """Fill `nodes` (depths, rows) for a flattened matrix; `work` has 3 lines as long as a block."""
-    left, n_rows = splits[0], nodes.shape[1]
+def route(splits: tuple, values: np.ndarray, leaves: np.ndarray, work: np.ndarray) -> None:
+    """Fill `leaves` for the rows of a flattened matrix. `work` has 3 lines as long as a block."""
+    left, n_rows = splits[0], len(leaves)
     row, offset, at = work[0], work[1], work[2]
-    n_features = len(values) // n_rows
     for start in range(0, n_rows, len(at)):
-        n = size = min(len(at), n_rows - start)
-        block, reached = values[start * n_features :], nodes[-1, start : start + size]
-        for i in range(size):
+        n, n_features = min(len(at), n_rows - start), len(values) // n_rows
+        block, reached = values[start * n_features :], leaves[start:]
+        for i in range(n):
             row[i], offset[i], at[i] = i, i * n_features, 0
-        depth = 0
-        for level in range(len(depths)):
-            while n and depth < depths[level]:
-                moved = _step(splits, block, offset, at[:n])
-                depth += 1
-                # Dropping the rows that have arrived costs a step, so wait until they are many.
-                if 4 * moved < 3 * n or depth == depths[level]:
-                    kept = np.uintp(0)
-                    for i in range(n):
-                        node = reached[row[i]] = at[i]
-                        row[kept], offset[kept], at[kept] = row[i], offset[i], node
-                        kept += np.uintp(left[node] > 0)
-                    n = np.int64(kept)
-            if level < len(depths) - 1:
-                copy = nodes[level, start : start + size]
-                for i in range(size):
-                    copy[i] = reached[i]
+        while n:
+            moved = _step(splits, block, offset, at[:n])
+            # Dropping the rows that have arrived costs a step, so wait until they are many.
+            if 4 * moved < 3 * n:
+                kept = np.uintp(0)
+                for i in range(n):
+                    node = reached[row[i]] = at[i]
+                    row[kept], offset[kept], at[kept] = row[i], offset[i], node
+                    kept += np.uintp(left[node] > 0)
+                n = np.int64(kept)  # type: ignore[assignment]

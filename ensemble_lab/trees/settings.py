@@ -1,30 +1,26 @@
-"""A tree's options as users give them, checked and resolved to counts."""
+"""A tree's options. A new one is declared here, and reaches every model and the kernels."""
 
 import math
+from collections import namedtuple
 from dataclasses import dataclass, fields
+from typing import Any, cast
 
 from ensemble_lab.errors import count_of, require_choice, require_number
-from ensemble_lab.trees.nodes import NO_LIMIT
 from ensemble_lab.trees.scanning import ENTROPY, GINI, SQUARED_ERROR
-from ensemble_lab.trees.splitting import Rules
+from ensemble_lab.trees.views import NO_LIMIT, TreeView
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False)
 class Settings:
-    """The options of `TreeClassifier`, which documents them."""
+    """The options as users give them. `TreeClassifier` documents them."""
 
     criterion: str = "gini"
     max_depth: int | None = None
-    max_features: int | float | str | None = None
-    min_samples_split: int | float = 2
-    min_samples_leaf: int | float = 1
+    max_features: float | str | None = None
+    min_samples_split: float = 2
+    min_samples_leaf: float = 1
     min_weight_fraction_leaf: float = 0.0
     cp: float = 0.0
-
-    @classmethod
-    def of(cls, owner: object) -> "Settings":
-        """The settings among an estimator's attributes."""
-        return cls(**{field.name: getattr(owner, field.name) for field in fields(cls)})
 
     @property
     def depth(self) -> int:
@@ -34,22 +30,29 @@ class Settings:
         require_number("max_depth", self.max_depth, 1, whole=True)
         return min(int(self.max_depth), NO_LIMIT)
 
-    def rules(self, n_rows: int, n_features: int, n_classes: int) -> Rules:
-        """Resolve the options for a training set, or raise `InputError`."""
-        valid = ["gini", "entropy", "log_loss"] if n_classes else ["squared_error"]
-        require_choice("criterion", self.criterion, valid)
+    def rules(self, n_rows: int, n_features: int, n_classes: int) -> "Rules":
+        """Check the options, and resolve them for a training set."""
         require_number("min_weight_fraction_leaf", self.min_weight_fraction_leaf, 0, 0.5)
         require_number("cp", self.cp, 0, 1)
-        criterion = GINI if n_classes > 2 else SQUARED_ERROR
-        if n_classes > 1 and self.criterion != "gini":
-            criterion = ENTROPY
         leaf = count_of("min_samples_leaf", self.min_samples_leaf, n_rows)
         split = count_of("min_samples_split", self.min_samples_split, n_rows, least=2)
-        features = self._feature_count(n_features)
-        shares = float(self.min_weight_fraction_leaf), float(self.cp)
         return Rules(
-            criterion, n_classes, self.depth, features, max(split, 2 * leaf), leaf, *shares
+            n_classes=n_classes,
+            criterion=self._criterion(n_classes),
+            max_depth=self.depth,
+            max_features=self._feature_count(n_features),
+            min_samples_split=min(max(split, 2 * leaf), NO_LIMIT),
+            min_samples_leaf=leaf,
+            min_weight_fraction_leaf=float(self.min_weight_fraction_leaf),
+            cp=float(self.cp),
         )
+
+    def _criterion(self, n_classes: int) -> int:
+        if n_classes:
+            require_choice("criterion", self.criterion, ["gini", "entropy", "log_loss"])
+        if n_classes > 1 and self.criterion != "gini":
+            return ENTROPY
+        return GINI if n_classes > 2 else SQUARED_ERROR
 
     def _feature_count(self, n_features: int) -> int:
         if self.max_features is None:
@@ -58,3 +61,14 @@ class Settings:
             require_choice("max_features", self.max_features, ["sqrt", "log2"])
             return max(1, int(getattr(math, self.max_features)(n_features)))
         return min(n_features, count_of("max_features", self.max_features, n_features, 1, int))
+
+
+OPTIONS = tuple(field.name for field in fields(Settings))
+
+# The same options as a kernel reads them: numbers only, with every share resolved to a count.
+Rules: Any = cast(Any, namedtuple)("Rules", ["n_classes", *OPTIONS])
+
+
+def view_of(rules: Rules) -> TreeView:
+    """Those of the rules that can be applied to a grown tree."""
+    return TreeView._make(getattr(rules, name) for name in TreeView._fields)

@@ -20,22 +20,10 @@ from ensemble_lab.trees.scanning import (
     scan_classes,
     scan_numbers,
 )
+from ensemble_lab.trees.settings import Rules
 
 
-class Rules(NamedTuple):
-    """How to grow a tree, with every share resolved to a count. Regression has 0 classes."""
-
-    criterion: int
-    n_classes: int
-    max_depth: int
-    max_features: int
-    min_samples_split: int
-    min_samples_leaf: int
-    min_weight_fraction_leaf: float
-    cp: float
-
-
-class Split(NamedTuple):
+class BestCut(NamedTuple):
     """A cut between the ranks `below` and `above`; for categories, see `Scratch.goes_left`.
 
     `feature` is -1 where no cut is allowed.
@@ -66,7 +54,7 @@ def best_split(
     rules: Rules,
     min_weight: float,
     scratch: Scratch,
-) -> Split:
+) -> BestCut:
     """Try features in the random order that `key` gives; of equal gains, the first found wins.
 
     As in scikit-learn, a feature that is constant in the node counts towards `max_features`, but
@@ -74,7 +62,7 @@ def best_split(
     """
     features, n_features = scratch.features, len(scratch.features)
     n_labels = 1 if rules.criterion == SQUARED_ERROR else rules.n_classes
-    best, to_beat = Split(-1, 0, 0, False, False), -1.0
+    best, to_beat = BestCut(-1, 0, 0, False, False), -1.0
     tried, varied = 0, False
     while tried < n_features and (tried < rules.max_features or not varied):
         pick = tried + (((mix(key, tried + 3) >> 31) * (n_features - tried)) >> 32)
@@ -117,7 +105,7 @@ def best_split(
                 )
             if cut < 0:
                 continue
-            best = Split(feature, keys[cut] >> 32, keys[cut + 1] >> 32, has_missing, order > 0)
+            best = BestCut(feature, keys[cut] >> 32, keys[cut + 1] >> 32, has_missing, order > 0)
             if unordered:
                 for i in range(n_items):
                     category = ordered[i] >> 32

@@ -56,7 +56,7 @@ def test_every_split_of_a_full_tree_is_the_best(criterion, n_classes, missing, w
     X, y, weight = problem(7, n_classes, 150, missing)
     weight = weight if weighted else np.ones(len(y))
     tree = pair(criterion, random_state=0)[0].fit(X, y, weight).tree_
-    visited = np.vstack([np.zeros(len(X)), tree.consult(X, np.arange(1, 60))[1]])
+    visited = tree.paths(X)
     for node in np.flatnonzero(tree.left):
         rows = visited[tree.depth[node]] == node
         stump = pair(criterion, max_depth=1)[1].fit(X[rows], y[rows], weight[rows]).tree_

@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ensemble_lab import InputError, TreeClassifier, TreeRegressor
+from ensemble_lab.trees.views import TreeView, count_leaves
 
 
 @given(st.integers(0, 10**6), st.integers(1, 6), st.sampled_from([1, 2, None]))
@@ -15,9 +16,9 @@ def test_truncated_tree_matches_direct_fit(seed, depth, max_features):
     X, y = rng.integers(6, size=(200, 4)).astype(float), rng.integers(3, size=200)
     full = TreeClassifier(max_features=max_features, random_state=seed).fit(X, y).tree_
     short = TreeClassifier(max_depth=depth, max_features=max_features, random_state=seed).fit(X, y)
-    values, nodes = full.consult(X, np.array([depth]))
-    np.testing.assert_array_equal(values[nodes[0]], short.predict_proba(X))
-    assert full.n_leaves(np.array([depth]))[0] == short.get_n_leaves()
+    view = TreeView(max_depth=depth)
+    np.testing.assert_array_equal(full.reader((view,))(full.apply(X))[0].T, short.predict_proba(X))
+    assert count_leaves(full, (view,))[0] == short.get_n_leaves()
 
 
 @pytest.mark.parametrize("n_rows", [5, 13, 100, 700, 5000, 70_000])

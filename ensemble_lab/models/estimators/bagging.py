@@ -1,17 +1,43 @@
 """Bag any scikit-learn estimator, with the forest's samplers and voting."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from sklearn.utils import Tags, get_tags
-from sklearn.utils.validation import check_consistent_length, validate_data
+from sklearn.utils.validation import check_consistent_length, check_is_fitted, validate_data
 
+from ensemble_lab.data.dataset import Dataset
+from ensemble_lab.models.bagged import BaggedFit, VotedModel, fit_committee
 from ensemble_lab.models.estimators.base import Classifier, Regressor
-from ensemble_lab.models.estimators.ensemble import Ensemble, groups_for, spans_for
+from ensemble_lab.models.estimators.ensemble import Ensemble, with_dependence
 from ensemble_lab.models.estimators.tree import TreeClassifier, TreeRegressor
 from ensemble_lab.models.members import trainer
+
+
+@dataclass(kw_only=True, eq=False)
+class _Bagging(VotedModel):
+    """Copies of a scikit-learn estimator, which get the features as they are."""
+
+    estimator: Any
+
+    def fit_together(
+        self, models: Sequence[VotedModel], data: Dataset, seed: int, threads: int
+    ) -> BaggedFit:
+        member = _or_tree(self.estimator, regression=not data.classes)
+        train = trainer(member, data.X, data.y, data.weight, data.n_classes)
+        views, bags = [model.view(data) for model in models], self.bags(data, seed)
+        return BaggedFit(
+            fit_committee(views, train, bags, data.X, data, threads), lambda X: X, bags
+        )
+
+
+def _or_tree(estimator: Any, regression: bool) -> Any:
+    if estimator is not None:
+        return estimator
+    return TreeRegressor() if regression else TreeClassifier()
 
 
 class _Bagged(Ensemble):
@@ -31,22 +57,14 @@ class _Bagged(Ensemble):
         y = validate_data(self, y=y, y_numeric=isinstance(self, Regressor))
         X = self._checked(X, reset=True)
         check_consistent_length(X, y)
-        y, weight = self._targets(y, sample_weight)
-        spans, group = spans_for(len(y), start, end, entity), groups_for(len(y), start, entity)
-        train = trainer(self._member(), X, y, weight, self._n_classes)
-        drawable = np.ones(len(y)) if weight is None else weight
-        committee = self._convene(train, X, y, weight, drawable, spans, group)
+        data = self._dataset(X, y, sample_weight)
+        committee = self._fit_model(_Bagging, with_dependence(data, start, end, entity))
         self.estimators_ = [member.estimator for member in self.members_]
         (view,) = committee.views
         # Judging every member on every row can cost more than the fit, so only a scheme asks.
         measured = committee.has_measured(view)
         self.member_skill_ = committee.skill(view) if measured else np.full(view.size, np.nan)
         return self
-
-    def _member(self) -> Any:
-        if self.estimator is not None:
-            return self.estimator
-        return TreeRegressor() if isinstance(self, Regressor) else TreeClassifier()
 
     def _checked(self, X: Any, reset: bool) -> Any:
         """A DataFrame reaches the members whole, since a pipeline may select columns by name."""
@@ -60,11 +78,13 @@ class _Bagged(Ensemble):
             ensure_all_finite=False,
         )
 
-    def _values(self, X: Any) -> np.ndarray:
+    def _forecast(self, X: Any) -> np.ndarray:
+        check_is_fitted(self)
         return self._vote(self._checked(X, reset=False))
 
     def __sklearn_tags__(self) -> Tags:
-        tags, member = super().__sklearn_tags__(), get_tags(self._member()).input_tags
+        tags = super().__sklearn_tags__()
+        member = get_tags(_or_tree(self.estimator, isinstance(self, Regressor))).input_tags
         tags.input_tags.allow_nan, tags.input_tags.sparse = member.allow_nan, member.sparse
         return tags
 

@@ -4,15 +4,15 @@ from collections.abc import Callable
 from typing import Any, Self
 
 import numpy as np
-from joblib import effective_n_jobs
+from sklearn.base import is_classifier
 from sklearn.utils.validation import check_is_fitted
 
 from ensemble_lab.models.estimators.base import Classifier, MatrixEstimator, Regressor
-from ensemble_lab.models.estimators.ensemble import Ensemble, groups_for, spans_for
+from ensemble_lab.models.estimators.ensemble import Ensemble, with_dependence
 from ensemble_lab.models.estimators.tree import TreeClassifier, TreeRegressor
-from ensemble_lab.trees.grower import Grower, fitting_weight
+from ensemble_lab.models.forest import Forest
 from ensemble_lab.trees.nodes import shares
-from ensemble_lab.trees.settings import Settings
+from ensemble_lab.trees.settings import OPTIONS
 
 
 class _Forest(MatrixEstimator, Ensemble):
@@ -32,18 +32,12 @@ class _Forest(MatrixEstimator, Ensemble):
         `entity`. A row is then out of bag only if its label overlaps nothing in the bag.
         With `entity` alone, its rows are a group: they are drawn, and left out, together.
         """
-        X, y = self._training_matrix(X, y)
-        y, sample_weight = self._targets(y, sample_weight)
-        spans, group = spans_for(len(y), start, end, entity), groups_for(len(y), start, entity)
-        class_weight = getattr(self, "class_weight", None)
-        weight = fitting_weight(y, getattr(self, "classes_", ()), sample_weight, class_weight)
-        unordered, threads = self.features_.unordered(X.shape[1]), effective_n_jobs(self.n_jobs)
-        grower = Grower(X, y, weight, self._n_classes, unordered, Settings.of(self), threads)
-        committee = self._convene(grower.grow, X, y, sample_weight, weight, spans, group)
+        data = self._training_set(X, y, sample_weight)
+        committee = self._fit_model(Forest, with_dependence(data, start, end, entity))
         self.member_skill_ = committee.skill(committee.views[0])
         return self
 
-    def _values(self, X: Any) -> np.ndarray:
+    def _forecast(self, X: Any) -> np.ndarray:
         return self._vote(self._matrix(X))
 
     def apply(self, X: Any) -> np.ndarray:
@@ -55,10 +49,11 @@ class _Forest(MatrixEstimator, Ensemble):
     def estimators_(self) -> list[Any]:
         """The members as fitted single trees."""
         check_is_fitted(self)
-        kind = TreeClassifier if self._n_classes else TreeRegressor
+        kind = TreeClassifier if is_classifier(self) else TreeRegressor
         learned = ("classes_", "features_", "n_features_in_", "feature_names_in_")
         state = {name: value for name, value in vars(self).items() if name in learned}
-        trees = [kind(**vars(Settings.of(self))) for _ in self.members_]
+        options = {name: getattr(self, name) for name in OPTIONS}
+        trees = [kind(**options) for _ in self.members_]
         for tree, nodes in zip(trees, self.members_, strict=True):
             tree._keep(state | {"tree_": nodes})
         return trees

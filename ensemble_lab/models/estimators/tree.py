@@ -6,25 +6,21 @@ import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
 from ensemble_lab.models.estimators.base import Classifier, MatrixEstimator, Regressor
-from ensemble_lab.trees.grower import Grower, fitting_weight
-from ensemble_lab.trees.nodes import shares
-from ensemble_lab.trees.settings import Settings
+from ensemble_lab.models.forest import SingleTree
+from ensemble_lab.trees.nodes import expand, shares
 
 
 class _Tree(MatrixEstimator):
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Grow the tree. A DataFrame may hold categories, ordered or not; NaN is missing."""
-        X, y = self._training_matrix(X, y)
-        y, weight = self._targets(y, sample_weight)
-        class_weight = getattr(self, "class_weight", None)
-        weight = fitting_weight(y, getattr(self, "classes_", ()), weight, class_weight)
-        unordered = self.features_.unordered(X.shape[1])
-        grower = Grower(X, y, weight, self._n_classes, unordered, Settings.of(self))
+        data = self._training_set(X, y, sample_weight)
+        grower, _ = self._model(SingleTree).as_forest().grower(data)
         self.tree_ = grower.grow(self._seed())
         return self
 
-    def _values(self, X: Any) -> np.ndarray:
-        return self.tree_.value[self.apply(X)]
+    def _forecast(self, X: Any) -> np.ndarray:
+        leaves = self.apply(X)
+        return expand(self.tree_.value[leaves], self.tree_.n_classes)
 
     def apply(self, X: Any) -> np.ndarray:
         """The node of `tree_` in which each row ends."""

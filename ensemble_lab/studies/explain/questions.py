@@ -97,8 +97,7 @@ def node_table(tree: Tree, data: Dataset, questions: Questions) -> pd.DataFrame:
 
 def path_table(tree: Tree, nodes: pd.DataFrame, row: pd.DataFrame, X: np.ndarray) -> pd.DataFrame:
     """The nodes that one row passes, with its value and its answer at each; `X` is its matrix."""
-    below = tree.consult(X, np.arange(1, tree.depth.max() + 2))[1][:, 0]
-    passed = nodes.loc[np.unique(np.append(0, below))]
+    passed = nodes.loc[np.unique(tree.paths(X))]
     values = [row[name].iloc[0] if name else "" for name in passed["feature"]]
     return pd.DataFrame(
         {

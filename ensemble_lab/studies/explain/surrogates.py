@@ -1,5 +1,7 @@
 """rpart's importance: a split's gain also goes to the features that could stand in for it."""
 
+from itertools import pairwise
+
 import numpy as np
 
 from ensemble_lab.trees.grower import Grower
@@ -17,11 +19,9 @@ def surrogate_gains(tree: Tree, grower: Grower) -> np.ndarray:
     """
     X, n_features = grower.data.values, grower.data.values.shape[1]
     gains, drops = tree.gains(n_features), tree.drops()
-    rows, nodes = grower.rows, np.zeros(len(grower.rows), dtype=np.int64)
-    for depth in range(1, tree.depth.max() + 1):
-        inner = tree.left[nodes] > 0
-        rows, parents = rows[inner], nodes[inner]
-        nodes = tree.consult(X[rows], np.array([depth]))[1][0].astype(np.int64)
+    for above, below in pairwise(tree.paths(X)[:, grower.rows].astype(np.int64)):
+        inner = tree.left[above] > 0
+        rows, parents, nodes = grower.rows[inner], above[inner], below[inner]
         known = ~np.isnan(X[rows, tree.feature[parents]])
         splits, split = np.unique(parents[known], return_inverse=True)
         judged, goes_left = rows[known], (nodes == tree.left[parents])[known]
