@@ -57,7 +57,8 @@ def arrange(
     assets = f" and {table[options.entity].nunique():,} entities" if options.entity else ""
     notes.append(f"{len(panel.dates):,} dates from {show(time[0])} to {show(time[-1])}{assets}.")
 
-    untradable = None if options.forward else _check_timing(table, panel, options, caveats)
+    horizon, untradable = _check_timing(table, panel, options, notes, caveats)
+    options = replace(options, horizon=horizon)
     if options.price:
         check_price(table, panel, options, notes)
     X = _features(table, features, panel, options, notes)
@@ -153,16 +154,18 @@ def likely_entity(table: pd.DataFrame, time: str, options: Options) -> str | Non
 
 
 def _check_timing(
-    table: pd.DataFrame, panel: Panel, options: Options, caveats: list[str]
-) -> str | None:
+    table: pd.DataFrame, panel: Panel, options: Options, notes: list[str], caveats: list[str]
+) -> returns.Timing:
+    if options.forward:
+        return returns.Timing(options.horizon)
     if not panel.has_one_row_each:  # Labels overlap whether or not the assets were declared.
         entity = likely_entity(table, str(options.time), options)
         if entity is None:
-            return None
+            return returns.Timing(options.horizon)
         asset = pd.factorize(table[entity], sort=True)[0]
         order = np.lexsort((asset, panel.date))
         table, panel = table.iloc[order], Panel(panel.time[order], asset[order])
-    return returns.check_timing(table, panel, options, caveats)
+    return returns.check_timing(table, panel, options, notes, caveats)
 
 
 def _features(

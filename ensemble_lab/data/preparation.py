@@ -7,8 +7,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ensemble_lab.data.checks import safety
+from ensemble_lab.data.checks import safety, timing
+from ensemble_lab.data.checks.leaks import check_leaks
 from ensemble_lab.data.dataset import Dataset
+from ensemble_lab.data.groups import find_groups
 from ensemble_lab.data.history import Rows, arrange
 from ensemble_lab.data.io.columns import type_columns, type_unused
 from ensemble_lab.data.io.dates import holds_dates
@@ -17,6 +19,7 @@ from ensemble_lab.data.options import Options
 from ensemble_lab.data.problems import listed, quoted, settle
 from ensemble_lab.data.target import encode
 from ensemble_lab.errors import InputError, counted
+from ensemble_lab.spans import Spans
 
 
 def prepare(frame: pd.DataFrame, target: str | None = None, **options: Any) -> Dataset:
@@ -63,15 +66,16 @@ def build(frame: pd.DataFrame, options: Options, usual_decimal: str | None = "po
     caveats: list[str] = []
     features = _features(frame, options)
     table = type_columns(frame, features, options, usual_decimal, notes)
-    safety.check_time(table, features, options)
+    timing.check_time(table, features, options)
     # A column that is left out still shows that the rows have dates, or what the target is.
     table = pd.concat([table, type_unused(frame.drop(columns=table.columns), options)], axis=1)
     features = safety.informative(table, features, options, notes)
     if options.time:
         rows = arrange(table, features, options, notes, caveats)
     else:
-        caveats += safety.ignored_dates(frame, table, features, options)
-        rows = Rows(table[features], table[options.target])
+        caveats += timing.ignored_dates(frame, table, features, options)
+        entity = table[options.entity].to_numpy(object) if options.entity else None
+        rows = Rows(table[features], table[options.target], entity=entity)
 
     labelled = np.flatnonzero(rows.target.notna())
     if len(labelled) < 2:
@@ -84,8 +88,12 @@ def build(frame: pd.DataFrame, options: Options, usual_decimal: str | None = "po
         notes.append(f"Dropped {lacking} for lack of a target.")
     X, target = rows.X.iloc[labelled], rows.target.iloc[labelled]
     y, classes = encode(target, options)
+    group = None if options.time else find_groups(X, target, y, table, options, notes)
     safety.check_features(X, target, y if classes else None, table, options, notes)
-    timing = {name: getattr(rows, name) for name in ("time", "label_end", "entity")}
+    if rows.time is not None and rows.label_end is not None:
+        spans = Spans(rows.time[labelled], rows.label_end[labelled])
+        caveats += check_leaks(X, target, classes, spans, table, options)
+    per_row = {name: getattr(rows, name) for name in ("time", "label_end", "entity")}
     data = Dataset(
         X,
         y,
@@ -97,7 +105,8 @@ def build(frame: pd.DataFrame, options: Options, usual_decimal: str | None = "po
         source_row=labels[frame.index.get_indexer(X.index)],
         notes=(*_summary(X, y, str(target.name), classes), *notes, *caveats),
         caveats=tuple(caveats),
-        **{name: values[labelled] for name, values in timing.items() if values is not None},
+        group=group,
+        **{name: values[labelled] for name, values in per_row.items() if values is not None},
     )
     if options.time and not options.entity:
         data = data.take(_order_within_dates(data))

@@ -62,9 +62,9 @@ def test_remedies_name_neither_the_target_nor_a_built_column(walks, pasted):
 
 def test_tomorrows_price_is_dropped_rather_than_taken_for_todays(walks, pasted):
     walks["tomorrow"] = later(walks, 1)
-    with pytest.raises(InputError, match="later price") as error:
+    with pytest.raises(InputError, match="beyond belief") as error:
         prepare(walks.assign(y=walks.tomorrow > walks.close), "y", **PANEL)
-    assert pasted(error.value) == {"drop": ["tomorrow"]}
+    assert pasted(error.value) == {"drop": ["close", "tomorrow"]}
 
 
 @pytest.mark.parametrize("span", [2, 20])
@@ -75,7 +75,9 @@ def test_overlapping_returns_stop_until_their_horizon_is_given(walks, pasted, sp
         with pytest.raises(InputError, match="labels overlap") as error:
             prepare(frame, "y", **options)
         assert pasted(error.value) == {"horizon": span}
-    assert prepare(frame, "y", horizon=1, **PANEL).market is not None
+    # Only the prices can prove a horizon of 1 wrong.
+    spans = prepare(frame, "y", horizon=1, **PANEL).spans
+    assert spans.date_end[0] == (1 if hidden else span)
 
 
 def test_the_next_return_is_traded_and_a_persistent_ratio_is_not(walks):

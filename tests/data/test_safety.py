@@ -149,7 +149,7 @@ def test_one_message_settles_every_problem(loans, pasted):
     [
         ({"features": ["income", "default"]}, "'default' is dataset.target"),
         ({"drop": ["income", "amount", "rate", "region"]}, "No feature is left"),
-        ({"entity": "region"}, "needs dataset.time"),
+        ({"horizon": 2}, "needs dataset.time"),
         ({"time": "default"}, "two roles"),
         ({"weight": "region"}, "'region' must hold numbers"),
     ],

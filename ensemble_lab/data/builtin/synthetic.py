@@ -137,6 +137,8 @@ def _prepared(
             raise InputError(f"dataset.{key} is not an option here. {suggest(key, _OPTIONS)}")
     if options.get("features") is None:
         options = {**options, "features": features}
+    if "time" in fixed:  # However strong a planted signal is, it is no leak.
+        fixed["keep"] = features
     return prepare(frame, **fixed, **options)
 
 

@@ -6,10 +6,14 @@ import pandas as pd
 _SAMPLE = 2_000
 _MOST_COLUMNS = 200
 _ROUNDING = 0.01  # What may be left of the target, as a share of its spread.
+_OF_CHANGES = 0.1
 
 
-def summands(X: pd.DataFrame, target: pd.Series) -> list[str]:
+def summands(X: pd.DataFrame, target: pd.Series, previous: pd.Series | None = None) -> list[str]:
     """The columns of which the target is a linear combination, up to rounding; often none.
+
+    A slow series is nearly a sum of its own lags. So given its `previous` values, what is left
+    must also be far smaller than its changes.
 
     Examples
     --------
@@ -26,7 +30,9 @@ def summands(X: pd.DataFrame, target: pd.Series) -> list[str]:
         return []
     x = (x - x.mean(axis=0)) / np.where(np.ptp(x, axis=0) > 0, x.std(axis=0), 1)
     weights = np.linalg.lstsq(x, y)[0]
-    if not _is_rounding(y - x @ weights, y):
+    residual = y - x @ weights
+    changes = np.inf if previous is None else (target - previous).std()
+    if not _is_rounding(residual, y) or residual.std() > _OF_CHANGES * changes:
         return []
     order = np.argsort(-np.abs(weights))
     for count in range(1, len(order) + 1):

@@ -1,56 +1,77 @@
 """What a ready-made target is: a past return, one that overlaps its neighbours, or one to trade."""
 
-import re
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from ensemble_lab.data.checks.adjusted import is_adjusted
+from ensemble_lab.data.checks.belief import PERSISTENT, is_named_return
+from ensemble_lab.data.checks.windows import Window, matching_windows
 from ensemble_lab.data.io.names import words
 from ensemble_lab.data.options import Options
 from ensemble_lab.data.panel import Panel
 from ensemble_lab.data.problems import Problem, Unsettled, quoted
 
-_SPANS = (*range(1, 31), 36, 40, 42, 48, 50, 52, 60, 63, 90, 100, 120, 126, 180, 200, 250, 252)
-_STEPS = np.array([sign * span for span in _SPANS for sign in (-1, 1)])
 _LONGEST = 756  # Three years of trading days.
 _SAMPLE = 1_000
-_FEWEST_ROWS = 30
-_PERSISTENT = 0.35  # Returns over two dates, the least that overlap, have 0.5.
-_NAMED_RETURN = re.compile(r"\b(ret|returns?|fwd|forward|logret)\b(?! on\b)")
+
+
+class Timing(NamedTuple):
+    """How many dates a label spans, and any reason why the target is no return to trade."""
+
+    horizon: int | None
+    untradable: str | None = None
 
 
 def check_timing(
-    table: pd.DataFrame, panel: Panel, options: Options, caveats: list[str]
-) -> str | None:
-    """Refuse a target that looks back, or looks further ahead than was declared.
+    table: pd.DataFrame, panel: Panel, options: Options, notes: list[str], caveats: list[str]
+) -> Timing:
+    """Refuse a target that looks back, or that overlaps its neighbours with no horizon declared.
 
-    `table` has one row per date and asset, in the order of `panel`. Returns the reason why the
-    target is no return to trade, if its timing gives one.
+    `table` has one row per date and asset, in the order of `panel`.
     """
     target, name = table[options.target], quoted(options.target)
-    steps = _matching_steps(table, panel, target)
-    past = {column: step for column, step in steps.items() if step < 0}
-    ahead = {column: step for column, step in steps.items() if step > 0}
-    if past and not ahead:
-        return _refuse_past(past, target, options, caveats)
-    # The target looks ahead, so a column whose past return it is holds a later price.
-    later = [column for column in past if column not in (*options.drop, *options.keep)]
-    if later and options.features is None:
-        cause = (
-            f"{quoted(later[0])} is a later price, from which the target {name} follows. Leave it "
-            "out, or confirm it with dataset.keep."
-        )
-        raise Unsettled(Problem(cause, {"drop": later}))
-    if options.horizon or options.label_end or 1 in ahead.values():
-        return None
-    for column, step in ahead.items():
-        evidence = f"follows the return of {quoted(column)} over the next {step} dates"
-        raise _overlap(name, evidence, step)
+    windows = matching_windows(table, panel, target)
+    if not windows:
+        is_declared = options.horizon or options.label_end
+        return Timing(options.horizon, None if is_declared else _why_level(target, panel))
+    column = min(windows, key=lambda column: _doubt(column, windows[column], options))
+    start, end = windows[column]
+    if end <= 0:
+        past = {column: window.start for column, window in windows.items() if window.end <= 0}
+        return Timing(options.horizon, _refuse_past(past, target, options, caveats))
+    if options.label_end:
+        return Timing(None)
+    if end - start > 1 and not options.horizon:
+        evidence = f"follows the return of {quoted(column)} over {end - start} dates"
+        raise _overlap(name, evidence, end)
+    if end <= (options.horizon or 1):
+        return Timing(options.horizon)
+    notes.append(
+        f"{name} follows the return of {quoted(column)} up to {end} dates ahead, so that is how "
+        "far its labels are purged."
+    )
+    return Timing(end)
+
+
+def _doubt(column: str, window: Window, options: Options) -> tuple:
+    """Lowest for the column most likely to hold the price on its row's own date.
+
+    A column that leads or lags the price shows the same return in another window.
+    """
+    is_plain = is_adjusted(column) or set(words(column)) <= {"close", "price", "prc", "px", "last"}
+    is_plain = is_plain and not any(character.isdigit() for character in column)
+    return column != options.price, not is_plain, window.end <= 0, window.end
+
+
+def _why_level(target: pd.Series, panel: Panel) -> str | None:
+    """Why a persistent target is no return, if so. Refuses one that is a sum of several."""
+    name = quoted(target.name)
     if not _is_two_sided(target):
         return None
     persistence = _serial(target.to_numpy(), panel, np.array([1]))[0]
-    if persistence < _PERSISTENT:
+    if persistence < PERSISTENT:
         return None
     evidence = f"has a correlation of {persistence:.2f} with its value on the next date"
     if span := _span(target, panel):
@@ -114,40 +135,6 @@ def _overlap(name: str, evidence: str, span: int) -> Unsettled:
     return Unsettled(Problem(cause, {"horizon": span}))
 
 
-def _matching_steps(table: pd.DataFrame, panel: Panel, target: pd.Series) -> dict[str, int]:
-    """The columns whose return the target follows, each with its span: negative for the past."""
-    rows = _sample(target.notna().to_numpy())
-    is_sign = target.nunique() <= 3
-    if len(rows) < _FEWEST_ROWS or not (is_sign or target.dtype.kind == "f"):
-        return {}
-    y = target.iloc[rows].to_numpy()
-    if is_sign:
-        code = np.unique(y, return_inverse=True)[1]
-        y = code - code.max() / 2
-    others, found = panel.rows_after(rows, _STEPS), {}
-    for name, column in table.select_dtypes(float).items():
-        price = column.to_numpy()
-        if name == target.name or (price <= 0).any() or len(np.unique(price[rows])) < 20:
-            continue
-        other = np.where(others < 0, np.nan, price[others])
-        change = np.log(other / price[rows]) * np.sign(_STEPS)[:, None]
-        agreement = np.nan_to_num(np.sign(change) * np.sign(y))
-        compared = np.count_nonzero(agreement, axis=1)
-        share = np.abs(agreement.sum(axis=1)) / np.maximum(compared, 1) * (compared >= _FEWEST_ROWS)
-        best = share.argmax()
-        known = agreement[best] != 0
-        if share[best] > 0.8 and _follows(y[known], change[best, known], is_sign):
-            found[str(name)] = int(_STEPS[best])
-    return found
-
-
-def _follows(y: np.ndarray, change: np.ndarray, is_sign: bool) -> bool:
-    if not is_sign:  # Ranks treat simple, log and percent returns alike, and forgive a split.
-        return np.ptp(y) > 0 and pd.Series(y).rank().corr(pd.Series(change).rank()) > 0.97
-    rises = [change[side] > 0 for side in (y < 0, y > 0)]
-    return bool(min(map(len, rises)) >= 10 and abs(rises[0].mean() - rises[1].mean()) > 0.95)
-
-
 def _is_two_sided(target: pd.Series) -> bool:
     return target.dtype.kind == "f" and target.min() < 0 < target.max() and target.nunique() > 10
 
@@ -162,7 +149,7 @@ def _span(target: pd.Series, panel: Panel) -> int | None:
     at = echo.argmin()
     if at and echo[at] < -0.3 and echo[at - 1] > echo[at] / 2:
         return int(lags[at])
-    if not _NAMED_RETURN.search(" ".join(words(str(target.name)))):
+    if not is_named_return(target.name):
         return None
     # Labels of varying length leave no such mark, but their correlation ends with the overlap.
     faded = np.append(_serial(y, panel, lags) < 0.1, True)
