@@ -1,27 +1,31 @@
-"""Any scikit-learn-compatible estimator as a model, and `estimator=linear`."""
+"""Any scikit-learn-compatible estimator as a model."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
-from operator import methodcaller
+from numbers import Integral
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from ensemble_lab.data.dataset import Dataset
-from ensemble_lab.errors import InputError, require_choice, require_number
+from ensemble_lab.errors import InputError
+from ensemble_lab.evaluation.splits import KFold
+from ensemble_lab.models.calibration import Calibration
 from ensemble_lab.models.design import Design
-from ensemble_lab.models.members import Fitted, seeded_copy, weight_arguments
-from ensemble_lab.models.model import Fit, Model
-
-_READS_CATEGORIES = (
-    "lightgbm",
-    "catboost",
-    "ensemble_lab",
-    "sklearn.compose._column_transformer",
-    "sklearn.preprocessing._encoders",
-    "sklearn.preprocessing._target_encoder",
+from ensemble_lab.models.inspection import (
+    check_parameters,
+    design_for,
+    ignores_target_units,
+    parts,
+    seeded_copy,
 )
+from ensemble_lab.models.members import Fitted, rows_of, trainer, weight_arguments
+from ensemble_lab.models.model import Fit, Model
+from ensemble_lab.models.units import Units
+
+_CALIBRATION_ROWS = 1500
 
 
 @dataclass
@@ -29,10 +33,10 @@ class PlainFit(Fit):
     """One fitted estimator that shares nothing."""
 
     fitted: Fitted
-    matrix: Callable[[pd.DataFrame], Any]
+    design: Design
 
     def predict(self, X: pd.DataFrame) -> Iterator[np.ndarray]:
-        yield self.fitted.forecast(self.matrix(X))
+        yield self.fitted.forecast(self.design(X))
 
     def sizes(self) -> list[dict[str, float]]:
         support = getattr(self.fitted.estimator, "support_", None)
@@ -42,31 +46,53 @@ class PlainFit(Fit):
 def fit_on(estimator: Any, X: Any, data: Dataset, seed: int) -> Fitted:
     """A seeded copy of `estimator`, fitted on `X` with the dataset's targets and weights."""
     estimator = seeded_copy(estimator, seed, keep_given=True)
-    fitted = Fitted.train(estimator, X, data.y, data.weight, data.n_classes)
-    return replace(fitted, use_margins=True)
+    for part in parts(estimator):
+        if type(part).__module__.startswith("catboost"):
+            _prepare_catboost(part, X)
+    if data.classes:
+        fitted = Fitted.train(estimator, X, data.y, data.weight, data.n_classes)
+        return calibrated(fitted, X, data, np.arange(len(data)), seed)
+    units = Units.of(data.y) if ignores_target_units(estimator) else Units()
+    return replace(Fitted.train(estimator, X, units.standard(data.y), data.weight, 0), units=units)
 
 
-def check_parameters(estimator: Any) -> None:
-    """Raise scikit-learn's complaint about a parameter now, not in the middle of a sweep."""
-    for part in _parts(estimator):
-        if hasattr(part, "_parameter_constraints"):
-            try:
-                part._validate_params()
-            except ValueError as error:
-                raise InputError(str(error)) from None
+def _prepare_catboost(estimator: Any, X: Any) -> None:
+    """CatBoost must be told its categories, and not to print, write files or take every core."""
+    defaults: dict[str, Any] = {"allow_writing_files": False, "thread_count": 1}
+    given = estimator.get_params()
+    if not given.keys() & {"verbose", "silent", "logging_level", "verbose_eval"}:
+        defaults["verbose"] = False
+    if isinstance(X, pd.DataFrame):
+        defaults["cat_features"] = tuple(X.select_dtypes(int).columns)
+    estimator.set_params(**{name: value for name, value in defaults.items() if name not in given})
 
 
-def _parts(estimator: Any) -> list[Any]:
-    inner = [part for part in estimator.get_params().values() if hasattr(part, "get_params")]
-    return [estimator, *(part for part in inner if not isinstance(part, type))]
+def calibrated(fitted: Fitted, X: Any, data: Dataset, rows: np.ndarray, seed: int) -> Fitted:
+    """`fitted` with probabilities, where it has only margins; `rows` are those that it trained on.
 
-
-class Foreign(Model):
-    """A user's estimator or pipeline.
-
-    It gets the features as a DataFrame if it can read them. Otherwise categories become
-    indicators, and missing numbers the training mean.
+    The margins of training rows are too good, so three folds of a sample supply held-out ones.
     """
+    estimator = fitted.estimator
+    if hasattr(estimator, "predict_proba") or not hasattr(estimator, "decision_function"):
+        return fitted
+    rows = np.unique(rows)
+    if len(rows) > _CALIBRATION_ROWS:
+        rows = np.sort(np.random.default_rng(seed).choice(rows, _CALIBRATION_ROWS, replace=False))
+    sample, X = data.take(rows), rows_of(X, rows)
+    train = trainer(estimator, X, sample.y, sample.weight, data.n_classes)
+    margins = np.full((len(rows), len(fitted.seen)), np.nan)
+    with suppress(InputError):  # There are too few rows for folds.
+        for fold in KFold(3).folds(sample, seed):
+            if np.array_equal(np.unique(sample.y[fold.train]), fitted.seen):
+                margins[fold.test] = train(seed, fold.train).margins(rows_of(X, fold.test))
+    if len(rest := np.flatnonzero(np.isnan(margins[:, 0]))):
+        margins[rest] = fitted.margins(rows_of(X, rest))
+    positions = fitted.seen.searchsorted(sample.y)
+    return replace(fitted, calibration=Calibration.of(margins, positions, sample.weight))
+
+
+class Adapter(Model):
+    """A user's estimator or pipeline. It gets the features in the richest form that it can read."""
 
     def __init__(self, estimator: Any) -> None:
         self.estimator = estimator
@@ -82,55 +108,33 @@ class Foreign(Model):
             )
         check_parameters(self.estimator)
         weight_arguments(self.estimator, data.weight)
+        self._with_inner_folds(data, seed=0)
 
     def fit_together(self, models: Sequence[Model], data: Dataset, seed: int, threads: int) -> Fit:
-        from sklearn.utils import get_tags
-
-        parts = _parts(self.estimator)
-        modules = [type(part).__module__ for part in parts]
-        reads_missing = get_tags(parts[-1]).input_tags.allow_nan or any(
-            module.startswith("sklearn.impute") for module in modules
-        )
-        reads_categories = any(module.startswith(_READS_CATEGORIES) for module in modules) or any(
-            getattr(part, "categorical_features", None) == "from_dtype"
-            or getattr(part, "enable_categorical", False)
-            for part in parts
-        )
-        matrix: Callable = pd.DataFrame
-        if not reads_categories:
-            matrix = Design(data.X, fill=not reads_missing)
-        elif modules[0].startswith("lightgbm"):  # It refuses names with punctuation.
-            matrix = methodcaller("set_axis", [f"x{j}" for j in range(data.X.shape[1])], axis=1)
-        return PlainFit(fit_on(self.estimator, matrix(data.X), data, seed), matrix)
-
-
-@dataclass(kw_only=True, eq=False)
-class Linear(Model):
-    """Logistic or ridge regression on standardised features, with an L2 penalty of `alpha`."""
-
-    alpha: float = 1.0
-    class_weight: str | None = None
-
-    def unused(self, data: Dataset) -> set[str]:
-        return super().unused(data) | (set() if data.classes else {"estimator.class_weight"})
-
-    def check(self, data: Dataset) -> None:
-        require_number("alpha", self.alpha, 0)
-        if self.class_weight is not None:
-            require_choice("class_weight", self.class_weight, ["balanced"])
-
-    def fit_together(self, models: Sequence[Model], data: Dataset, seed: int, threads: int) -> Fit:
-        from sklearn.linear_model import LogisticRegression, Ridge
-
-        estimator = Ridge(self.alpha)
-        if data.classes:
-            estimator = LogisticRegression(class_weight=self.class_weight, max_iter=1000)
-            if hasattr(estimator, "alpha"):  # scikit-learn 1.10 renamed and inverted C.
-                estimator.alpha = self.alpha
-            else:
-                estimator.C = 1 / self.alpha if self.alpha else np.inf
-        design = Design(data.X, scale=True)
+        design = design_for(self.estimator, data.X)
+        estimator = self._with_inner_folds(data, seed)
         return PlainFit(fit_on(estimator, design(data.X), data, seed), design)
+
+    def _with_inner_folds(self, data: Dataset, seed: int) -> Any:
+        """The estimator, with any folds of its own purged or grouped as the data needs."""
+        from sklearn.base import clone
+
+        if data.time is None and data.group is None:
+            return self.estimator
+        estimator = clone(self.estimator)
+        validating = [part for part in parts(estimator) if "cv" in part.get_params(deep=False)]
+        # An encoder's folds only keep a row's own label from its code.
+        validating = [part for part in validating if hasattr(part, "predict")]
+        if len(validating) == 1 and isinstance(count := validating[0].cv or 5, Integral):
+            folds = KFold(int(count)).folds(data, seed)
+            validating[0].set_params(cv=[(fold.train, fold.test) for fold in folds])
+        elif validating and (data.time is not None or data.entity is not None):
+            raise InputError(
+                f"The inner folds of {type(validating[0]).__name__} would put related rows on "
+                "both sides. Give it cv as a count, which gets purged or grouped folds, or choose "
+                "settings with tune=grid."
+            )
+        return estimator
 
 
 def as_model(built: Any) -> Model:
@@ -142,4 +146,4 @@ def as_model(built: Any) -> Model:
             f"The estimator's _target_ built a {type(built).__name__}; it must build a "
             "scikit-learn-compatible estimator, with fit, predict and get_params."
         )
-    return Foreign(built)
+    return Adapter(built)

@@ -1,26 +1,18 @@
 """Fit another library's estimator, alone or as a member, on our list of classes."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
 from ensemble_lab.errors import InputError
+from ensemble_lab.models.calibration import Calibration
+from ensemble_lab.models.inspection import seeded_copy
+from ensemble_lab.models.units import Units
 from ensemble_lab.models.voting import Forecaster
 
-
-def seeded_copy(estimator: Any, seed: int, *, keep_given: bool = False) -> Any:
-    """An unfitted copy in which every `random_state`, or every one left at None, is `seed`."""
-    from sklearn.base import clone
-
-    estimator = clone(estimator)
-    seeds = {
-        name: seed
-        for name, given in estimator.get_params().items()
-        if name.split("__")[-1] == "random_state" and (given is None or not keep_given)
-    }
-    return estimator.set_params(**seeds)
+_ROUNDING = 1e-4  # Of probabilities in single precision, summed over many classes.
 
 
 def weight_arguments(estimator: Any, weight: np.ndarray | None) -> dict[str, np.ndarray]:
@@ -39,6 +31,7 @@ def weight_arguments(estimator: Any, weight: np.ndarray | None) -> dict[str, np.
             f"{type(estimator).__name__} cannot take sample weights; "
             "choose another estimator or leave the weights out."
         )
+    weight = weight / weight.max()  # Or their sum might overflow.
     return {f"{prefix}sample_weight": weight / weight.mean()}
 
 
@@ -47,14 +40,15 @@ class Fitted(Forecaster):
     """A scikit-learn estimator fitted on class positions, of which it saw only `seen`.
 
     One that saw a single class has no `estimator`, and votes for that class. One without
-    probabilities gives its predicted class 1, or with `use_margins` the softmax of its margins,
-    which ranks rows properly but is not calibrated.
+    probabilities gives its predicted class 1, unless it has a `calibration` for its margins.
+    `units` are those in which a regressor was given the target.
     """
 
     estimator: Any
     seen: np.ndarray
     n_classes: int
-    use_margins: bool = False
+    units: Units = field(default_factory=Units)
+    calibration: Calibration | None = None
 
     @classmethod
     def train(
@@ -72,21 +66,40 @@ class Fitted(Forecaster):
     def forecast(self, X: Any, **options: Any) -> np.ndarray:
         """(rows,), or (rows, all classes)."""
         if not self.n_classes:
-            return np.asarray(self.estimator.predict(X, **options), dtype=np.float64).ravel()
-        shares = np.zeros((X.shape[0], self.n_classes))
+            return self.completed(self.estimator.predict(X, **options))
         if self.estimator is None:
-            shares[:, self.seen] = 1
-        elif hasattr(self.estimator, "predict_proba"):
-            shares[:, self.seen] = self.estimator.predict_proba(X, **options)
-        elif self.use_margins and hasattr(self.estimator, "decision_function"):
-            from scipy.special import softmax
+            return self.completed(np.ones((X.shape[0], 1)))
+        if self.calibration is not None:
+            return self.completed(self.calibration.probabilities(self.margins(X)))
+        if hasattr(self.estimator, "predict_proba"):
+            return self.completed(self.estimator.predict_proba(X, **options))
+        return self.completed(np.eye(len(self.seen))[self.estimator.predict(X, **options)])
 
-            margin = self.estimator.decision_function(X)
-            margin = np.column_stack([-margin, margin]) if margin.ndim == 1 else margin
-            shares[:, self.seen] = softmax(margin, axis=1)
-        else:
-            shares[np.arange(len(shares)), self.seen[self.estimator.predict(X, **options)]] = 1
+    def completed(self, output: np.ndarray) -> np.ndarray:
+        """The estimator's values in the target's units, or its probabilities among all classes."""
+        output = np.asarray(output, dtype=np.float64)
+        if not self.n_classes:
+            return self.units.original(output.ravel())
+        sums = output.reshape(len(output), -1).sum(axis=1)
+        valid = output.shape[1:] == self.seen.shape and (output >= -_ROUNDING).all()
+        if not (valid and (np.abs(sums - 1) <= _ROUNDING).all()):
+            raise InputError(
+                f"{type(self.estimator).__name__} forecast {output[0].round(3).tolist()} and the "
+                "like, which are not the classes' probabilities; choose a loss that gives them."
+            )
+        shares = np.zeros((len(output), self.n_classes))
+        shares[:, self.seen] = output.clip(0, 1)
         return shares
+
+    def margins(self, X: Any) -> np.ndarray:
+        """A classifier's margin for each class that it saw: (rows, seen)."""
+        margin = self.estimator.decision_function(X)
+        return np.column_stack([-margin, margin]) if margin.ndim == 1 else margin
+
+
+def rows_of(X: Any, rows: np.ndarray) -> Any:
+    """The rows at these positions of a matrix or a frame."""
+    return X.iloc[rows] if hasattr(X, "iloc") else X[rows]
 
 
 def trainer(
@@ -95,8 +108,7 @@ def trainer(
     """A function that fits a fresh copy of `estimator` on a bag of these rows."""
 
     def train(seed: int, rows: np.ndarray) -> Fitted:
-        bag = X.iloc[rows] if hasattr(X, "iloc") else X[rows]
         own = None if weight is None else weight[rows]
-        return Fitted.train(seeded_copy(estimator, seed), bag, y[rows], own, n_classes)
+        return Fitted.train(seeded_copy(estimator, seed), rows_of(X, rows), y[rows], own, n_classes)
 
     return train

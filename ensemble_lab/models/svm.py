@@ -2,16 +2,17 @@
 
 import warnings
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from ensemble_lab.data.dataset import Dataset
 from ensemble_lab.errors import require_number
-from ensemble_lab.models.adapter import PlainFit, check_parameters, fit_on
+from ensemble_lab.models.adapter import PlainFit, calibrated, fit_on
 from ensemble_lab.models.bagged import BaggedFit, VotedModel, fit_committee
 from ensemble_lab.models.design import Design
+from ensemble_lab.models.inspection import check_parameters
 from ensemble_lab.models.members import Fitted, trainer
 from ensemble_lab.models.model import Fit, Model
 
@@ -45,7 +46,7 @@ class SVM(Model):
         return SVR(C=self.C * unit, epsilon=0.1 * unit, tol=1e-3 * unit, **shared)
 
     def fit_together(self, models: Sequence[Any], data: Dataset, seed: int, threads: int) -> Fit:
-        design = Design(data.X, scale=True)
+        design = Design(data.X, standardise=True)
         return PlainFit(fit_on(self.machine(data), design(data.X), data, seed), design)
 
 
@@ -58,7 +59,7 @@ class _BaggedFit(BaggedFit):
 
 @dataclass(kw_only=True, eq=False)
 class BaggedSVM(VotedModel, SVM):
-    """Soft votes average the members' squashed margins; hard votes count their classes."""
+    """Soft votes average the members' calibrated probabilities; hard votes count their classes."""
 
     def check(self, data: Dataset) -> None:
         VotedModel.check(self, data)
@@ -66,12 +67,12 @@ class BaggedSVM(VotedModel, SVM):
 
     def fit_together(self, models: Sequence[Any], data: Dataset, seed: int, threads: int) -> Fit:
         warnings.filterwarnings("ignore", "Solver terminated early")  # That is the recipe.
-        design = Design(data.X, scale=True)
+        design = Design(data.X, standardise=True)
         X = design(data.X)
         fit = trainer(self.machine(data), X, data.y, data.weight, data.n_classes)
 
         def train(seed: int, rows: np.ndarray) -> Fitted:
-            return replace(fit(seed, rows), use_margins=True)
+            return calibrated(fit(seed, rows), X, data, rows, seed)
 
         views, bags = [model.view(data) for model in models], self.bags(data, seed)
         return _BaggedFit(fit_committee(views, train, bags, X, data, threads), design, bags)

@@ -9,6 +9,7 @@ from functools import cache, cached_property
 from typing import NamedTuple
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from ensemble_lab.errors import InputError
 
@@ -96,11 +97,12 @@ def min_variance(members: Members) -> np.ndarray:
         return uniform(members)
     errors = errors / np.abs(errors).max()
     mean = errors.mean(axis=0)
-    moments = ledoit_wolf(errors)[0] + np.outer(mean, mean)
-    moments += 1e-10 * moments.diagonal().max() * np.eye(len(members))  # Members may be identical.
-    # Minimising w'Qw with Σw = 1 is, up to scale, minimising ½w'Qw − Σw: a least-squares problem.
-    root = np.linalg.cholesky(moments)
-    return nnls(root.T, solve_triangular(root, uniform(members), lower=True))[0]
+    with threadpool_limits(1):  # The order of BLAS's sums depends on its threads.
+        moments = ledoit_wolf(errors)[0] + np.outer(mean, mean)
+        moments += 1e-10 * moments.diagonal().max() * np.eye(len(members))  # Members may be equal.
+        # Minimising w'Qw with Σw = 1 is, up to scale, minimising ½w'Qw − Σw: least squares.
+        root = np.linalg.cholesky(moments)
+        return nnls(root.T, solve_triangular(root, uniform(members), lower=True))[0]
 
 
 SCHEMES: dict[str, Callable] = {

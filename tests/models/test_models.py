@@ -16,9 +16,10 @@ from ensemble_lab.data.builtin.public import credit
 from ensemble_lab.data.builtin.synthetic import friedman, settlement
 from ensemble_lab.models import samplers as sampling
 from ensemble_lab.models import weights as weighting
-from ensemble_lab.models.adapter import Linear, as_model
+from ensemble_lab.models.adapter import as_model
 from ensemble_lab.models.boosting import AdaBoost, XGBoost
 from ensemble_lab.models.forest import Forest, SingleTree
+from ensemble_lab.models.linear import Linear
 from ensemble_lab.models.model import fit_together
 from ensemble_lab.models.svm import SVM, BaggedSVM
 

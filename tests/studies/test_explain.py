@@ -9,9 +9,9 @@ import pytest
 from ensemble_lab import Dataset, InputError
 from ensemble_lab.data.builtin.public import coqueret, credit, diamonds
 from ensemble_lab.data.builtin.synthetic import friedman
-from ensemble_lab.models.adapter import Linear
 from ensemble_lab.models.boosting import AdaBoost, XGBoost
 from ensemble_lab.models.forest import Forest, SingleTree
+from ensemble_lab.models.linear import Linear
 from ensemble_lab.studies.explain import ExplainStudy
 
 STUDY = ExplainStudy("all", row=0, permutations=0)

@@ -1,0 +1,6 @@
+"""Boosting by other libraries. A sweep over rounds reads them all off the longest fit."""
+
+from ensemble_lab.models.boosting.adaboost import AdaBoost
+from ensemble_lab.models.boosting.xgboost import XGBoost
+
+__all__ = ["AdaBoost", "XGBoost"]
