@@ -1,4 +1,4 @@
-# Your own table: CSV or other delimited text, Excel, Parquet, .RData or .rds
+# Your own table: CSV or other delimited text, Excel, Parquet, R, Stata, SAS, ARFF, or a zip of one
 _target_: ensemble_lab.data.io.files.load
 path: null
 target: null  # the column to predict; leave it out to predict the forward return of price
@@ -19,18 +19,22 @@ time: null
 entity: null
 label_end: null  # a column of the dates on which labels are known
 price: null
+returns: null  # a column of each row's return since the previous date; serves instead of price
+percent: null  # true if those returns are in percent
+wide: false  # every column but the time holds one asset's prices
+jumps: null  # moves that look like splits or wrong prices: null stops; keep, or drop
 horizon: null  # how many dates a label spans; null is 1
 lags: null  # trailing returns of price to add, such as [1,5,20]
 period: null  # day, week, month, quarter or year: move each date to its period's end
 normalize: false  # rank features within each date
 
-missing: []  # further marks for a missing value
+missing: []  # further marks for a missing value; COLUMN:mark applies to one column
 decimal: null  # point or comma
 dayfirst: null  # true reads 01/02/2020 as 1 February
 date_format: null  # a strptime pattern
 columns: null  # the names, for a file without a header
 table: null  # which of several tables, from 1, or all
-sheet: null  # which sheet of a workbook, or data frame of an .RData file
+sheet: null  # which sheet of a workbook, data frame of an .RData file, or file of a zip
 pad_rows: false  # read the cells that a short row lacks at its end as missing
 delimiter: null
 encoding: null

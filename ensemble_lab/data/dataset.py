@@ -1,7 +1,7 @@
 """The one shape that every dataset has by the time a study sees it."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from hashlib import blake2b
 
@@ -30,6 +30,12 @@ class Market:
         The date of that next price; where there is none, the row's own date.
     caveats
         What was assumed about the returns, in sentences that a backtest's report must show.
+    columns
+        Every column of the source as it was read, whether or not it is a feature.
+    label_end
+        The source's column of label ends, with its gaps; None where there is no such column.
+    horizon
+        How many dates a label spans where there is no `label_end`.
     """
 
     X: pd.DataFrame
@@ -38,6 +44,9 @@ class Market:
     next_return: np.ndarray
     next_time: np.ndarray
     caveats: tuple[str, ...] = ()
+    columns: pd.DataFrame = field(default_factory=pd.DataFrame)
+    label_end: np.ndarray | None = None
+    horizon: int = 1
 
 
 @dataclass(frozen=True, eq=False)
@@ -125,12 +134,15 @@ class Dataset:
         if self.source_row is not None:
             digest.update(self.source_row.dtype.str.encode())
             digest.update(pd.util.hash_array(self.source_row).tobytes())
+        if self.market is not None:  # A backtest can name any column, as its weights or sides.
+            digest.update(_hash(self.market.horizon, [self.market.columns]).encode())
         return digest.hexdigest()
 
     @cached_property
     def content(self) -> str:
         """A hash of the observations, whatever file or generator they came from."""
-        market = vars(self.market).values() if self.market else ()
+        traded = ("X", "time", "entity", "next_return", "next_time", "caveats")
+        market = [getattr(self.market, name) for name in traded] if self.market else ()
         return _hash((self.labels, self.target, self.noise), [self.X, *market])
 
     @cached_property

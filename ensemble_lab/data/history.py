@@ -1,31 +1,25 @@
 """A table with time, turned into ordered, labelled rows without a look at the future."""
 
-import re
 from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
+from ensemble_lab.data import features
 from ensemble_lab.data.checks import returns
-from ensemble_lab.data.checks.adjusted import check_price
+from ensemble_lab.data.checks.prices import checked_returns
 from ensemble_lab.data.dataset import Dataset, Market
-from ensemble_lab.data.io.names import name_key
 from ensemble_lab.data.options import PERIODS, Options
 from ensemble_lab.data.panel import Panel
 from ensemble_lab.data.problems import Problem, Unsettled, listed, quoted
+from ensemble_lab.data.returns import Returns
 from ensemble_lab.errors import InputError, counted
 
-_QUOTES = re.compile(
-    r"(adj(usted|\.)? ?|px )?(open|high|low|close|last|bid|ask|mid|vwap|settle|price|adjusted)"
-    r"( price)?"
-)
-_BESIDE_QUOTES = ("volume", "vol.", "dividends", "stock splits", "capital gains")
-_FIRST_DATES = 10
 _SHORTEST = {"year": 300, "quarter": 80, "month": 25, "week": 6, "day": 0.9}  # In days.
 
 
 @dataclass(frozen=True)
-class Rows:
+class Observations:
     """Every usable row, labelled or not. The index holds the rows' numbers in the source."""
 
     X: pd.DataFrame
@@ -38,43 +32,44 @@ class Rows:
 
 
 def arrange(
-    table: pd.DataFrame, features: list[str], options: Options, notes: list[str], caveats: list[str]
-) -> Rows:
+    table: pd.DataFrame, columns: list[str], options: Options, notes: list[str], caveats: list[str]
+) -> Observations:
     """Sort a typed table by time and entity, and build its labels, features and market."""
-    table = _usable(table, options, notes)
-    table = table.sort_values([name for name in (options.time, options.entity) if name])
-    _check_pairs(table, options)
-    time = table[options.time].to_numpy()
-    if time[0] == time[-1]:
+    table, panel = in_order(table, options, notes)
+    time = panel.time
+    if len(panel.dates) == 1:
         raise InputError(
             f"Every row has the same {quoted(options.time)}, so nothing can be split by date. "
             "Leave dataset.time out, and put the column in dataset.drop."
         )
     entity = table[options.entity].to_numpy(object) if options.entity else None
-    asset = table[options.entity].cat.codes.to_numpy() if options.entity else np.zeros(len(time))
-    panel = Panel(time, asset)
-    _check_alignment(table, panel, options)
     assets = f" and {table[options.entity].nunique():,} entities" if options.entity else ""
     notes.append(f"{len(panel.dates):,} dates from {show(time[0])} to {show(time[-1])}{assets}.")
 
     horizon, untradable = _check_timing(table, panel, options, notes, caveats)
     options = replace(options, horizon=horizon)
-    if options.price:
-        check_price(table, panel, options, notes)
-    X = _features(table, features, panel, options, notes)
-    if options.forward:
-        target = _forward_return(table, panel, options, notes)
+    past = checked_returns(table, panel, options, notes, caveats) if options.traded else None
+    columns, lags = features.choose(table, columns, panel, options, notes)
+    X = features.derive(table[columns], panel, past, lags, options.normalize)
+    if lags:
+        built = listed(list(X)[len(columns) :])
+        notes.append(f"Built {built} from past prices (see dataset.lags).")
+    if options.normalize:
+        notes.append("Numeric features are ranked within each date.")
+    if past and options.forward:
+        target = _forward_return(table, past, options, notes)
         label_end = panel.return_end(options.horizon or 1)
     else:
         target, label_end = table[options.target], _label_end(table, panel, options, notes)
 
-    rows = Rows(X, target, time, label_end, entity)
+    rows = Observations(X, target, time, label_end, entity)
     names = (
-        np.full(len(time), options.price or options.target, object) if entity is None else entity
+        np.full(len(time), options.traded or options.target, object) if entity is None else entity
     )
-    if options.price:
-        next_return = panel.next_return(table[options.price].to_numpy())
-        return replace(rows, market=panel.market(X, names, next_return))
+    if past:
+        return replace(
+            rows, market=_with_source(panel.market(X, names, past.to_next_row), table, options)
+        )
     if reason := returns.why_untradable(target, label_end, panel) or untradable:
         return replace(rows, no_market=reason)
     assumption = (
@@ -82,7 +77,26 @@ def arrange(
         "next. If it is an earlier or a longer return, the backtest is wrong; use dataset.price."
     )
     notes.append(assumption)
-    return replace(rows, market=panel.market_of_target(X, names, target.to_numpy(), assumption))
+    market = panel.market_of_target(X, names, target.to_numpy(), assumption)
+    return replace(rows, market=_with_source(market, table, options))
+
+
+def in_order(table: pd.DataFrame, options: Options, notes: list[str]) -> tuple[pd.DataFrame, Panel]:
+    """The rows that have a time, an entity and a price, sorted by time and entity."""
+    table = _usable(table, options, notes)
+    table = table.sort_values([name for name in (options.time, options.entity) if name])
+    _check_pairs(table, options)
+    time = table[options.time].to_numpy()
+    asset = table[options.entity].cat.codes.to_numpy() if options.entity else np.zeros(len(time))
+    panel = Panel(time, asset)
+    _check_alignment(table, panel, options)
+    return table, panel
+
+
+def _with_source(market: Market, table: pd.DataFrame, options: Options) -> Market:
+    ends = table[options.label_end].to_numpy() if options.label_end else None
+    columns = table.reset_index(drop=True)
+    return replace(market, columns=columns, label_end=ends, horizon=options.horizon or 1)
 
 
 def show(time: np.generic) -> str:
@@ -91,7 +105,8 @@ def show(time: np.generic) -> str:
 
 
 def _usable(table: pd.DataFrame, options: Options, notes: list[str]) -> pd.DataFrame:
-    for role in ("time", "entity", "price"):
+    # A row without a price is absent, unless its return is given.
+    for role in ("time", "entity") if options.returns else ("time", "entity", "price"):
         name = getattr(options, role)
         if name and (absent := table[name].isna()).any():
             if absent.all():
@@ -101,12 +116,6 @@ def _usable(table: pd.DataFrame, options: Options, notes: list[str]) -> pd.DataF
                 f"{absent.idxmax()})."
             )
             table = table[~absent]
-    if options.price and (wrong := table[options.price] <= 0).any():
-        raise InputError(
-            f"The price {quoted(options.price)} is {table[options.price][wrong].iloc[0]:g} in row "
-            f"{wrong.idxmax()}, and returns need prices above 0. Correct or empty the cell; if "
-            "the column is a return already, make it dataset.target."
-        )
     time = table[options.time]
     if time.dtype.kind != "M":
         if options.period:
@@ -119,7 +128,7 @@ def _usable(table: pd.DataFrame, options: Options, notes: list[str]) -> pd.DataF
 
 
 def _check_pairs(table: pd.DataFrame, options: Options) -> None:
-    if not (options.entity or options.price):
+    if not (options.entity or options.traded):
         return  # Loans and trades may share a date.
     keys = table[[name for name in (options.time, options.entity) if name]]
     repeated = keys.duplicated().to_numpy()
@@ -168,64 +177,24 @@ def _check_timing(
     return returns.check_timing(table, panel, options, notes, caveats)
 
 
-def _features(
-    table: pd.DataFrame, features: list[str], panel: Panel, options: Options, notes: list[str]
-) -> pd.DataFrame:
-    X = table[features]
-    if options.price:
-        lags = options.lags
-        if options.features is None:
-            levels = [name for name in features if _restates_price(table, name, panel, options)]
-            X = X.drop(columns=levels)
-            if left_out := [name for name in (options.price, *levels) if name not in X]:
-                notes.append(
-                    f"Left out {listed(left_out)}: a price level tells the model the date, not "
-                    "the return (dataset.keep brings a column back)."
-                )
-            if lags is None and all(name_key(name) in _BESIDE_QUOTES for name in X):
-                slow = panel.dates.dtype.kind == "M" and not panel.is_daily
-                lags = (1, 3, 12) if slow else (1, 5, 20)
-        if lags:
-            lagged = panel.lagged(table[options.price].to_numpy(), lags)
-            lagged = {f"{name}_" if name in X else name: values for name, values in lagged.items()}
-            X = X.assign(**lagged)
-            notes.append(f"Built {listed(list(lagged))} from past prices (see dataset.lags).")
-    if options.normalize:
-        if len(panel.dates) == len(X):
-            raise InputError("dataset.normalize ranks rows within a date, but each has one row.")
-        X = panel.ranked(X)
-        notes.append("Numeric features are ranked within each date.")
-    return X
-
-
-def _restates_price(table: pd.DataFrame, name: str, panel: Panel, options: Options) -> bool:
-    if name in options.keep or table[name].dtype.kind != "f":
-        return False
-    # Judged on the first dates alone, so that later data cannot change the set of features.
-    first = slice(np.searchsorted(panel.date, _FIRST_DATES))
-    ratio = table[name].iloc[first] / table[options.price].iloc[first]
-    return bool(_QUOTES.fullmatch(name_key(name))) or (ratio - 1).abs().lt(0.1).mean() > 0.8
-
-
 def _forward_return(
-    table: pd.DataFrame, panel: Panel, options: Options, notes: list[str]
+    table: pd.DataFrame, returns: Returns, options: Options, notes: list[str]
 ) -> pd.Series:
     if options.label_end:
         raise InputError(
             "A forward return ends after dataset.horizon; leave out dataset.label_end."
         )
-    horizon, price = options.horizon or 1, table[options.price].to_numpy()
+    horizon, panel = options.horizon or 1, returns.panel
     if horizon >= len(panel.dates):
         raise InputError(f"dataset.horizon={horizon} passes the last of {len(panel.dates)} dates.")
     span = counted(horizon, "date") if horizon > 1 else "date"
-    notes.append(f"The target is the return of {quoted(options.price)} over the next {span}.")
+    notes.append(f"The target is the return of {quoted(options.traded)} over the next {span}.")
     if len(panel.lacking):
         notes.append(
             f"The calendar has {counted(len(panel.lacking), 'gap')} (first: after "
             f"{show(panel.lacking[0])}); a return that would end in one gives no label."
         )
-    values = panel.shifted(price, horizon) / price - 1
-    return pd.Series(values, table.index, name="forward_return")
+    return pd.Series(returns.forward(horizon), table.index, name="forward_return")
 
 
 def _check_alignment(table: pd.DataFrame, panel: Panel, options: Options) -> None:

@@ -6,7 +6,7 @@ from typing import Any, Self
 
 from ensemble_lab.errors import InputError, require_choice, require_number, suggest
 
-ROLES = ("target", "time", "entity", "label_end", "price", "weight")
+ROLES = ("target", "time", "entity", "label_end", "price", "returns", "weight")
 COLUMN_LISTS = ("features", "drop", "keep", "categorical")
 PERIODS = {"day": "D", "week": "W", "month": "M", "quarter": "Q", "year": "Y"}
 _LISTS = (*COLUMN_LISTS, "missing", "lags", "columns")
@@ -17,6 +17,9 @@ _CHOICES = {
     "decimal": ("point", "comma"),
     "dayfirst": (True, False),
     "normalize": (True, False),
+    "wide": (True, False),
+    "percent": (True, False),
+    "jumps": ("keep", "drop"),
     "pad_rows": (True, False),
 }
 
@@ -42,6 +45,10 @@ class Options:
     entity: str | None = None
     label_end: str | None = None
     price: str | None = None
+    returns: str | None = None
+    percent: bool | None = None
+    wide: bool | None = None
+    jumps: str | None = None
     horizon: int | None = None
     lags: tuple[int, ...] | None = None
     period: str | None = None
@@ -65,8 +72,23 @@ class Options:
 
     @property
     def forward(self) -> bool:
-        """Whether the target is the price's forward return."""
-        return self.price is not None and self.target in (None, self.price)
+        """Whether the target is the forward return of the price, or of the column of returns."""
+        return self.traded is not None and self.target in (None, self.price, self.returns)
+
+    @property
+    def traded(self) -> str | None:
+        """The column that the assets' returns come from. Ready returns go before a price."""
+        return self.returns or self.price
+
+    @property
+    def quantities(self) -> tuple[str | None, ...]:
+        """The columns whose role needs numbers."""
+        return self.price, self.returns, self.weight
+
+    @property
+    def header_name(self) -> str | None:
+        """A name that the table's header must hold."""
+        return self.target or self.traded
 
     @property
     def roles(self) -> dict[str, str]:
@@ -83,8 +105,12 @@ class Options:
             require_number("dataset.horizon", self.horizon, 1, 1_000_000, whole=True)
         for lag in self.lags or ():
             require_number("dataset.lags", lag, 1, 1_000_000, whole=True)
-        if self.lags and self.price is None:
-            raise InputError("dataset.lags are returns of a price; name it with dataset.price.")
+        if self.lags and not (self.traded or self.wide):
+            raise InputError(
+                "dataset.lags are past returns; name dataset.price or dataset.returns."
+            )
+        if self.percent and not self.returns:
+            raise InputError("dataset.percent gives the unit of dataset.returns; name that column.")
         if self.label_end is not None and self.horizon is not None:
             raise InputError("dataset.label_end and dataset.horizon both end a label; give one.")
         if self.classes is not None and self.task == "regression":

@@ -1,4 +1,4 @@
-"""Rows placed by date and asset: forward returns, label ends, lagged features and ranks."""
+"""Rows placed by date and asset: the calendar, shifts in time, and ranks within a date."""
 
 from functools import cached_property
 
@@ -30,7 +30,8 @@ class Panel:
         self.time, self.asset = time, asset.astype(np.int64)
         self.dates, self.date = np.unique(time, return_inverse=True)
         gaps = np.diff(self.dates)
-        self.step = np.sort(gaps)[(len(gaps) - 1) // 2]
+        # A single date has no step, so any will do.
+        self.step = np.sort(gaps)[(len(gaps) - 1) // 2] if len(gaps) else np.ones(1, gaps.dtype)[0]
         periods = np.maximum(np.floor(gaps / self.step + 0.5), 1).astype(np.int64)
         if self.is_daily:
             periods[gaps <= _LONGEST_CLOSURE] = 1  # Nights, weekends and holidays lack nothing.
@@ -75,14 +76,12 @@ class Panel:
         """Each asset's return to its next row; NaN after its last."""
         return np.where(self.next_row < 0, np.nan, price[self.next_row] / price - 1)
 
-    def lagged(self, price: np.ndarray, lags: tuple[int, ...]) -> dict[str, np.ndarray]:
-        """Trailing returns over each lag, and the volatility of one-period returns."""
-        features = {f"return_{lag}": price / self.shifted(price, -lag) - 1 for lag in lags}
-        window = max(*lags, 2)
-        returns = pd.Series(price / self.shifted(price, -1) - 1).groupby(self.asset)
-        volatility = returns.rolling(window, min_periods=max(window // 2, 2)).std()
-        features[f"volatility_{window}"] = volatility.droplevel(0).sort_index().to_numpy()
-        return features
+    def skips_periods(self) -> np.ndarray:
+        """Whether a row's asset is absent for a period before its next row, holidays aside."""
+        period = self._period[self.date]
+        if self.is_daily:
+            return self.time[self.next_row] - self.time > _LONGEST_CLOSURE
+        return period[self.next_row] - period > 1
 
     def ranked(self, X: pd.DataFrame) -> pd.DataFrame:
         """Numeric features as the share of that date's values at or below them (R's ecdf)."""

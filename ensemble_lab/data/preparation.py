@@ -9,12 +9,13 @@ import pandas as pd
 
 from ensemble_lab.data.checks import safety, timing
 from ensemble_lab.data.checks.leaks import check_leaks
+from ensemble_lab.data.checks.levels import refuse_levels
 from ensemble_lab.data.dataset import Dataset
 from ensemble_lab.data.groups import find_groups
-from ensemble_lab.data.history import Rows, arrange
-from ensemble_lab.data.io.columns import type_columns, type_unused
-from ensemble_lab.data.io.dates import holds_dates
-from ensemble_lab.data.io.names import name_columns, name_key, resolve
+from ensemble_lab.data.history import Observations, arrange
+from ensemble_lab.data.io.columns import scope_marks, type_columns, type_unused
+from ensemble_lab.data.io.names import resolve
+from ensemble_lab.data.io.shapes import long_table
 from ensemble_lab.data.options import Options
 from ensemble_lab.data.problems import listed, quoted, settle
 from ensemble_lab.data.target import encode
@@ -33,7 +34,8 @@ def prepare(frame: pd.DataFrame, target: str | None = None, **options: Any) -> D
         The column to predict. Leave it out to predict the forward return of `price`.
     **options
         The `dataset.*` keys of docs/data.md and docs/files.md, such as `features`, `drop`,
-        `time`, `entity`, `label_end`, `price`, `horizon`, `weight` and `classes`.
+        `time`, `entity`, `label_end`, `price`, `returns`, `wide`, `horizon`,
+        `weight` and `classes`.
 
     Raises
     ------
@@ -57,11 +59,8 @@ def build(frame: pd.DataFrame, options: Options, usual_decimal: str | None = "po
 
     `usual_decimal` decides numbers such as 1.234 where no other value does; None refuses them.
     """
-    labels = _row_labels(frame.index)
-    frame = name_columns(_with_index(frame, options))
-    options = resolve(options, frame.columns)
-    if frame.empty:
-        raise InputError("The table has a header but no rows.")
+    frame, labels, options = long_table(frame, options)
+    options = scope_marks(frame, resolve(options, frame.columns))
     notes: list[str] = []
     caveats: list[str] = []
     features = _features(frame, options)
@@ -70,12 +69,13 @@ def build(frame: pd.DataFrame, options: Options, usual_decimal: str | None = "po
     # A column that is left out still shows that the rows have dates, or what the target is.
     table = pd.concat([table, type_unused(frame.drop(columns=table.columns), options)], axis=1)
     features = safety.informative(table, features, options, notes)
+    refuse_levels(table, features, options)
     if options.time:
         rows = arrange(table, features, options, notes, caveats)
     else:
         caveats += timing.ignored_dates(frame, table, features, options)
         entity = table[options.entity].to_numpy(object) if options.entity else None
-        rows = Rows(table[features], table[options.target], entity=entity)
+        rows = Observations(table[features], table[options.target], entity=entity)
 
     labelled = np.flatnonzero(rows.target.notna())
     if len(labelled) < 2:
@@ -116,40 +116,14 @@ def build(frame: pd.DataFrame, options: Options, usual_decimal: str | None = "po
     return data
 
 
-def _row_labels(index: pd.Index) -> np.ndarray:
-    """The index, if it tells rows apart by numbers, plain dates or text; otherwise positions."""
-    if index.nlevels == 1 and index.is_unique and not index.hasnans:
-        labels = index.to_numpy()
-        if labels.dtype.kind in "iu":
-            return labels.astype(np.int64)
-        if labels.dtype.kind in "fM" or pd.api.types.infer_dtype(labels) == "string":
-            return labels
-    return np.arange(len(index))
-
-
-def _with_index(frame: pd.DataFrame, options: Options) -> pd.DataFrame:
-    """Move an index that holds dates, or has a role, among the columns."""
-    index = frame.index
-    if isinstance(index, pd.RangeIndex) and index.name is None:
-        return frame
-    levels = [
-        pd.Series(index.get_level_values(at), name=name or "")
-        for at, name in enumerate(index.names)
-        if name not in frame.columns
-    ]
-    named = {name_key(name) for name in options.roles.values()}
-    if not any(name_key(level.name) in named or holds_dates(level) for level in levels):
-        return frame
-    return pd.concat([*levels, frame.reset_index(drop=True)], axis=1)
-
-
 def _features(frame: pd.DataFrame, options: Options) -> list[str]:
     roles = {name: role for role, name in options.roles.items()}
-    if len(roles) < len(options.roles) - (options.target == options.price):
+    if len(roles) < len(options.roles) - (options.forward and options.target is not None):
         taken = ", ".join(f"dataset.{role}={name}" for role, name in options.roles.items())
         raise InputError(f"One column cannot have two roles: {taken}.")
-    # A price, an asset's name and a weight are known on the day; the other roles give away labels.
-    allowed = {name for name, role in roles.items() if role in ("price", "entity", "weight")}
+    # These are known on the day; the other roles give away labels.
+    known = ("price", "returns", "entity", "weight")
+    allowed = {name for name, role in roles.items() if role in known}
     if options.features is None:
         names = [n for n in frame.columns if n not in roles or n in allowed & set(options.keep)]
     else:

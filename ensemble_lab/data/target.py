@@ -94,12 +94,9 @@ def _refuse_stray_labels(column: pd.Series, y: np.ndarray, classes: tuple[str, .
             f"only in row {column.index[y == strays[0]][0]}. Correct it, list it in "
             "dataset.missing, or make it a class with dataset.task=classification."
         )
-        # A number in dataset.missing would be emptied in every other column too.
-        is_text = column.dtype.kind != "f"
-        remedy = (
-            {"missing": [classes[at] for at in strays]} if is_text else {"task": "classification"}
+        raise Unsettled(
+            Problem(cause, {"missing": [f"{column.name}:{classes[at]}" for at in strays]})
         )
-        raise Unsettled(Problem(cause, remedy))
 
 
 def _task(column: pd.Series, distinct: np.ndarray, options: Options) -> str:

@@ -1,6 +1,8 @@
 import csv
 import gzip
 import io
+import struct
+import zipfile
 
 import numpy as np
 import pandas as pd
@@ -114,6 +116,7 @@ def save_workbook(frame, path):
         ("a.csv.gz", lambda frame, path: path.write_bytes(gzip.compress(text(frame).encode()))),
         ("a.rds", lambda frame, path: rdata.write_rds(path, frame)),
         ("a.RData", lambda frame, path: rdata.write_rda(path, {"loans": frame, "n": 1.0})),
+        ("a.zip", lambda frame, path: frame.to_csv(path)),
         ("é [v=2], final.CSV", lambda frame, path: frame.to_csv(path)),
     ],
 )
@@ -123,6 +126,98 @@ def test_every_format_gives_the_same_dataset(loans, tmp_path, name, save):
     save(saved.astype(dict.fromkeys(saved.select_dtypes("str"), object)), tmp_path / name)
     data = load(tmp_path / name, "default", time="day")
     assert data.content == prepare(loans, "default", time="day").content
+
+
+def test_a_stata_file_keeps_its_labels_and_dates(loans, tmp_path):
+    loans = loans.rename(columns={"default": "bad"}).assign(day=pd.date_range("2020", periods=40))
+    labelled = loans.astype({"region": "category", "bad": "category"})
+    labelled.to_stata(tmp_path / "a.dta", write_index=False, version=118)
+    data = load(tmp_path / "a.dta", "bad", time="day")
+    assert data.content == prepare(loans, "bad", time="day").content
+
+
+def test_an_arff_file_is_read_with_its_names_and_missing_values(read):
+    head = "@relation r\n@attribute x numeric\n@attribute job {a,'b c'}\n@attribute y {good,bad}\n"
+    data = read(head + "@data\n1,'b c',good\n?,a,bad\n3,?,good\n", "y", "a.arff")
+    assert data.y.tolist() == [0, 1, 0] and data.X.job[0] == "b c"
+    assert data.X.isna().to_numpy().tolist() == [[False, False], [True, False], [False, True]]
+
+
+def test_a_sas_transport_file_is_read(read):
+    def record(text):
+        return text.ljust(80).encode()
+
+    def header(kind, digits="0" * 30):
+        return record(f"HEADER RECORD*******{kind:8}HEADER RECORD!!!!!!!{digits}")
+
+    stamp = "01JAN20:00:00:00"
+    system = f"9.4     Linux   {'':24}{stamp}"
+    variables = b"".join(
+        struct.pack(">hhhh8s68xl52x", kind, 0, 8, at + 1, name.ljust(8), 8 * at)
+        for at, (kind, name) in enumerate([(1, b"X"), (2, b"Y")])
+    )
+    # In IBM's floating point, 0x41 followed by a hexadecimal digit is that digit.
+    rows = b"".join(
+        bytes([0x41, 16 * x]) + bytes(6) + (b"no", b"yes")[x % 2].ljust(8) for x in range(1, 6)
+    )
+    content = b"".join(
+        [
+            header("LIBRARY"), record(f"SAS     SAS     SASLIB  {system}"), record(stamp),
+            header("MEMBER", "000000000000000001600000000140"), header("DSCRPTR"),
+            record(f"SAS     LOANS   SASDATA {system}"), record(stamp),
+            header("NAMESTR", "0000000002" + "0" * 20), variables.ljust(320), header("OBS"), rows,
+        ]
+    )  # fmt: skip
+    data = read(content, "y", "a.xpt")
+    assert (data.X.X.tolist(), data.y.tolist()) == ([1, 2, 3, 4, 5], [1, 0, 1, 0, 1])
+
+
+def test_a_zip_of_several_files_needs_a_choice(loans, tmp_path):
+    with zipfile.ZipFile(tmp_path / "a.zip", "w") as archive:
+        archive.writestr("all.csv", text(loans))
+        archive.writestr("__MACOSX/._all.csv", "x")
+        archive.writestr("old/some.parquet", loans[:30].to_parquet())
+    with pytest.raises(InputError, match=r"2 files.*dataset.sheet=all.csv"):
+        load(tmp_path / "a.zip", "default")
+    assert len(load(tmp_path / "a.zip", "default", sheet="old/some.parquet")) == 30
+
+
+def test_r_integer64_columns_are_their_integers(tmp_path):
+    from rdata.conversion import convert_python_to_r_data
+    from rdata.unparser import unparse_file
+
+    integers = np.array([637_000_000, -5, np.iinfo(np.int64).min, -3_000_000_000, -1, 2**40])
+    frame = pd.DataFrame({"n": integers.view(float), "y": [0.0, 1.0] * 3})
+    content = convert_python_to_r_data(frame)
+    column = content.object.value[0]
+    column.attributes = convert_python_to_r_data({"class": "integer64"}, file_type="rda").object
+    column.info.attributes = column.info.object = True
+    unparse_file(tmp_path / "a.rds", content)
+    values = load(tmp_path / "a.rds", "y").X.n
+    np.testing.assert_array_equal(values, [637e6, -5, np.nan, -3e9, -1, 2**40])
+
+
+@pytest.mark.parametrize(
+    ("encoding", "name", "labels"),
+    [
+        ("gbk", "收入", ["是", "否"]),
+        ("gbk", "income", ["北京", "上海"]),
+        ("shift_jis", "終値", ["はい", "いいえ"]),
+        ("shift_jis", "income", ["トヨタ", "ソニー"]),
+        ("cp1251", "доход", ["да", "нет"]),
+    ],
+)
+def test_text_in_another_code_page_is_never_garbled(loans, read, pasted, encoding, name, labels):
+    frame = pd.DataFrame({name: loans.income, "default": labels * 20})
+    with pytest.raises(InputError, match=r"dataset\.encoding") as error:
+        read(text(frame).encode(encoding))
+    data = read(text(frame).encode(encoding), **pasted(error.value))
+    assert (list(data.X), set(data.classes)) == ([name], set(labels))
+
+
+def test_western_text_needs_no_encoding(loans, read):
+    frame = loans.assign(region=["Größe", "situação", "Hyvää", "à 5 €"] * 10)
+    assert set(read(text(frame).encode("cp1252")).X.region) >= {"Größe", "Hyvää"}
 
 
 def test_several_possible_sheets_need_a_choice(loans, tmp_path):
@@ -211,14 +306,6 @@ def test_a_time_that_mixes_spellings_is_refused(read, usual, odd):
         read(content, time="t")
 
 
-def test_rows_of_names_below_the_header_are_settled_in_one_go(read, pasted):
-    rows = "".join(f"2020-01-{day:02},{100 + day % 7}.5,{day * 37 % 11}\n" for day in range(1, 29))
-    content = "Price,Close,Volume\nTicker,AAPL,AAPL\nDate,,\n" + rows
-    with pytest.raises(InputError, match="row 2 has 'AAPL'") as error:
-        read(content, None, price="Close")
-    assert len(read(content, None, price="Close", **pasted(error.value))) == 27
-
-
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [
@@ -304,7 +391,13 @@ def test_random_tables_are_read_back(
         ("french_5_factors.csv", "Mkt-RF", (714, 5), -0.39),
         ("german_panel_semicolon.csv", "fkq", (1_370, 13), None),
         ("islr_default.xlsx", "default", (10_000, 3), 0),
-        ("yahoo_dax_newest_first.csv", "Close", (2_848, 5), None),
+        ("german_credit.arff", "class", (1_000, 20), 0),
+        ("home_equity.sas7bdat", "BAD", (5_960, 12), 1),
+        ("french_3_factors.zip", "Mkt-RF", (1_129, 3), 2.96),
+        ("moutai_gbk.csv", "求和项:low", (3_867, 4), 5.484 / 5.205 - 1),
+        ("wide_prices.csv", "AAPL", (132_846, 4), 0.332589 / 0.314732 - 1),
+        ("yahoo_dax_newest_first.csv", "Close", (2_848, 4), None),
+        ("yfinance_three_headers.csv", "Close", (457, 4), None),
     ],
 )
 def test_real_files_load_within_two_commands(shared_data, pasted, name, target, shape, first):
@@ -315,4 +408,4 @@ def test_real_files_load_within_two_commands(shared_data, pasted, name, target, 
         data = load(path, **{"target": target} | pasted(error))
     assert data.X.shape == shape
     assert first is None or data.y[0] == first
-    assert (data.time is None) == name.startswith("islr")
+    assert (data.time is None) == name.startswith(("islr", "german_credit", "home"))

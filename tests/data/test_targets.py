@@ -58,7 +58,7 @@ def test_rows_without_a_target_are_dropped_and_counted():
     ("values", "options", "message"),
     [
         (["yes"] * 5, {}, "'yes' in every row: a single class"),
-        (["yes", "no"] * 10 + ["n"], {}, r"'n' only in row 20.*dataset.missing=\[n\]"),
+        (["yes", "no"] * 10 + ["n"], {}, r"'n' only in row 20.*dataset.missing=.*y:n"),
         ([1.0, None, None], {}, "too few rows"),
         ([1.0, 2.5, 3.0], {"classes": "sign"}, "leaves a class empty.*dataset.center"),
         (["a", "b", "a"], {"task": "regression"}, "needs a numeric target"),

@@ -31,7 +31,7 @@ def check_time(table: pd.DataFrame, features: list[str], options: Options) -> No
     if options.time is None and dated:
         raise Unsettled(_undeclared_time(table, dated, options))
     if options.time is None:
-        needing = ("label_end", "price", "horizon", "period", "normalize")
+        needing = ("label_end", "price", "returns", "horizon", "period", "normalize")
         for key in (key for key in needing if getattr(options, key)):
             raise Unsettled(Problem(f"dataset.{key} needs dataset.time, the column of dates."))
     # Once the split is by date, a year among the features (a vintage, say) leaks nothing.

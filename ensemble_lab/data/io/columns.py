@@ -1,12 +1,14 @@
 """Typing each column as numbers, dates or categories."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from ensemble_lab.data.io import dates
-from ensemble_lab.data.io.missing import MISSING, MISSING_NUMBER, any_case
+from ensemble_lab.data.io.missing import MISSING, MISSING_NUMBER, any_case, marks_of
 from ensemble_lab.data.io.names import tidy
 from ensemble_lab.data.io.numbers import readings
 from ensemble_lab.data.options import Options
@@ -16,6 +18,30 @@ from ensemble_lab.errors import counted
 
 LARGEST = float(np.finfo(np.float32).max)  # Trees and XGBoost compare in single precision.
 _MOST_MERGED = 100_000  # More labels than this are refused as a feature anyway.
+
+
+def scope_marks(frame: pd.DataFrame, options: Options) -> Options:
+    """Confine each word in dataset.missing to the columns of numbers or dates that hold it.
+
+    The code C in a column of returns is then missing, while the ticker C and the rating C stay.
+    A word that no such column holds is meant for the labels, and applies everywhere.
+    """
+    words = [mark for mark in options.missing if isinstance(mark, str)]
+    if not words:
+        return options
+    as_written = replace(options, missing=())
+    labels = (options.entity, *options.categorical)
+    scoped: dict[str, list] = {word: [] for word in words}
+    for name, column in frame.items():
+        if name in labels or not _is_text(column, options):
+            continue
+        text = _text(column, as_written).dropna()
+        rest = text[~text.isin(any_case(*words))]
+        if len(rest) < len(text) and len(rest) and (readings(rest) or dates.dates_in_text(rest)):
+            for word in words:
+                scoped[word] += [f"{name}:{word}"] if text.isin(any_case(word)).any() else []
+    marks = [one for mark in options.missing for one in scoped.get(str(mark)) or [mark]]
+    return replace(options, missing=tuple(marks))
 
 
 def type_columns(
@@ -69,7 +95,8 @@ def _is_text(column: pd.Series, options: Options) -> bool:
 def _text(column: pd.Series, options: Options) -> pd.Series:
     text = pc.utf8_trim_whitespace(pa.array(column.astype("str"), pa.large_string()))
     marks = [""] if column.name == options.entity else MISSING  # NA is a ticker too.
-    absent = pc.is_in(text, pa.array([*marks, *any_case(*map(label, options.missing))]))
+    own = any_case(*map(label, marks_of(column.name, options)))
+    absent = pc.is_in(text, pa.array([*marks, *own]))
     if pc.any(absent).as_py():
         text = pc.if_else(absent, None, text)
     return pd.Series(text, column.index, "str", column.name)
@@ -201,12 +228,12 @@ def _for_role(column: pd.Series, options: Options) -> pd.Series:
     name, is_dates = str(column.name), column.dtype.kind == "M"
     if column.dtype.kind == "f":
         column = _finite(column, options)
-    elif name in (options.price, options.weight) or (name == options.target and is_dates):
+    elif name in options.quantities or (name == options.target and is_dates):
         examples = listed(column.dropna().head(3).astype(str).tolist())
         raise Unsettled(Problem(f"{quoted(name)} must hold numbers for its role, not {examples}."))
     if name in (options.time, options.label_end):
         return column if is_dates else dates.numbers_as_time(column, options)
-    if name in options.categorical and name not in (options.price, options.weight):
+    if name in options.categorical and name not in options.quantities:
         return _as_categories(column)
     if is_dates and name in options.keep:
         return (column - pd.Timestamp(0)) / pd.Timedelta(days=1)
@@ -214,7 +241,7 @@ def _for_role(column: pd.Series, options: Options) -> pd.Series:
 
 
 def _finite(column: pd.Series, options: Options) -> pd.Series:
-    if marks := [mark for mark in options.missing if isinstance(mark, int | float)]:
+    if marks := [mark for mark in marks_of(column.name, options) if isinstance(mark, int | float)]:
         column = column.mask(column.isin(marks))
     wrong = np.abs(column.to_numpy()) > LARGEST
     if not wrong.any():

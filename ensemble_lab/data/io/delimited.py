@@ -3,6 +3,7 @@
 import csv
 import gzip
 import io
+import re
 from collections import Counter
 from collections.abc import Iterator
 from itertools import islice, zip_longest
@@ -18,7 +19,7 @@ from ensemble_lab.data.io.formats import check_size, reading
 from ensemble_lab.data.io.layout import HEAD_ROWS, extract, find_header, holds_target
 from ensemble_lab.data.io.names import check_width
 from ensemble_lab.data.options import FileOptions
-from ensemble_lab.data.problems import quoted
+from ensemble_lab.data.problems import Problem, Unsettled, quoted
 from ensemble_lab.errors import InputError
 
 # A comma may be a decimal mark and a space part of a name, so they lose ties.
@@ -33,6 +34,10 @@ _NAMED_DELIMITERS = {
 }
 _HEAD_CHARACTERS = 1_000_000
 _SPARE_COLUMNS = 50
+# Western words have an accent here and there. Other scripts, read as Windows-1252, have runs.
+_ACCENT = r"[^\x00-\x7f\xa0]"
+_GARBLED = re.compile(rf"{_ACCENT}{{3}}|(?<![A-Za-z]){_ACCENT}{{2}}(?![A-Za-z])|[ƒ‚ˆ˜‡]")
+_OTHER_CODE_PAGES = ["gb18030", "cp932", "cp1251"]
 
 
 def read_delimited(
@@ -65,12 +70,32 @@ def _decode(file: Path, encoding: str | None) -> str:
     match = from_bytes(
         raw, cp_isolation=encodings, threshold=1e9, preemptive_behaviour=False
     ).best()
-    if match is None or str(match).count("\0", 0, 1_000) > 20:
+    text = None if match is None else str(match)
+    garbled = match is None or (match.encoding == "cp1252" and _GARBLED.search(str(match)))
+    if garbled and encoding is None and b"\0" not in raw[:1_000]:
+        raise Unsettled(_other_code_page(file, raw))
+    if text is None or text.count("\0", 0, 1_000) > 20:
         raise InputError(
             f"{quoted(file.name)} is not text in {' or '.join(encodings)}. Set dataset.encoding, "
-            "or give it the ending of its format (.xlsx, .parquet, .rds, .RData, .gz)."
+            "or give it the ending of its format (such as .xlsx, .parquet, .dta or .zip)."
         )
-    return str(match)
+    return text
+
+
+def _other_code_page(file: Path, raw: bytearray) -> Problem:
+    """Ask for the encoding, and show the likeliest one at work so that the user can judge it."""
+    cells = re.split(rb"[,;\t\r\n]", bytes(raw[:_HEAD_CHARACTERS]))
+    sample = b" ".join(dict.fromkeys(cell for cell in cells if not cell.isascii()))
+    guess = from_bytes(sample, cp_isolation=_OTHER_CODE_PAGES, threshold=1e9).best()
+    cause = (
+        f"{quoted(file.name)} is neither UTF-8 nor Western European text. Name its code page with "
+        "dataset.encoding, such as gb18030 (GBK), cp932 (Shift-JIS), cp1251 or cp1252."
+    )
+    if guess is None or not sample:
+        return Problem(cause)
+    return Problem(
+        f"{cause} In {guess.encoding} it has {quoted(guess)}.", {"encoding": guess.encoding}
+    )
 
 
 def _rows(text: str, delimiter: str) -> Iterator[list[str]]:

@@ -20,7 +20,7 @@ _WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 
 
 def load(path: str | Path | None = None, target: str | None = None, **options: Any) -> Dataset:
-    """Read delimited text, a workbook, Parquet or R data, chosen by the file's ending.
+    """Read a file, in the format that its ending names, and prepare its table.
 
     Parameters
     ----------
@@ -35,26 +35,37 @@ def load(path: str | Path | None = None, target: str | None = None, **options: A
         raise InputError("dataset=file needs dataset.path=FILE and dataset.target=COLUMN.")
     parsed = FileOptions.parse(target=target, **options)
     file = formats.existing(path)
-    read = cache(partial(_read, file))
+    read = cache(partial(read_table, file))
 
     def attempt(options: FileOptions) -> Dataset:
         # Most remedies leave these alone, so trying them out does not read the file again.
         keys = ("columns", "table", "sheet", "pad_rows", "delimiter", "encoding")
         finding = {key: getattr(options, key) for key in keys}
-        frame, decimal, notes = read(FileOptions(options.target or options.price, **finding))
+        frame, decimal, notes = read(FileOptions(options.header_name, **finding))
         data = build(frame, options, decimal)
         return replace(data, notes=(*data.notes, *notes))
 
     return settle(attempt, parsed)
 
 
-def _read(file: Path, options: FileOptions) -> tuple[pd.DataFrame, str | None, list[str]]:
+def read_table(file: Path, options: FileOptions) -> tuple[pd.DataFrame, str | None, list[str]]:
     """The table, the decimal mark that its format implies, and what was skipped."""
     ending, notes = file.suffix.lower(), list[str]()
+    if ending == ".zip":
+        with formats.unzipped(file, options.sheet) as member:
+            if member.suffix.lower() == ".zip":
+                raise InputError(f"{quoted(file.name)} holds another zip archive; unpack it.")
+            return read_table(member, replace(options, sheet=None))
     if ending in (".parquet", ".pq"):
         return formats.read_parquet(file), "point", notes
     if ending in (".rds", ".rdata", ".rda"):
         return formats.read_r(file, options.sheet), "point", notes
+    if ending == ".dta":
+        return formats.read_stata(file), "point", notes
+    if ending in (".sas7bdat", ".xpt"):
+        return formats.read_sas(file, options.encoding), "point", notes
+    if ending == ".arff":
+        return formats.read_arff(file), "point", notes
     if ending in _WORKBOOKS:
         return _read_workbook(file, options, notes), "point", notes
     return *read_delimited(file, options, notes), notes

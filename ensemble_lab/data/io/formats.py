@@ -1,9 +1,11 @@
-"""File formats that carry their own column types: Parquet and R's."""
+"""File formats that carry their own column types, zip archives, and the limits on a file."""
 
 import warnings
+import zipfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
@@ -77,7 +79,8 @@ def read_r(file: Path, sheet: str | None) -> pd.DataFrame:
     """The data frame in an .rds file, or the one called `sheet` in an .RData file."""
     import rdata
 
-    constructors = {**rdata.conversion.DEFAULT_CLASS_MAP, "Date": _r_date, "POSIXct": _r_time}
+    ours: dict = {"Date": _r_date, "POSIXct": _r_time, "integer64": _r_integer64}
+    constructors = {**rdata.conversion.DEFAULT_CLASS_MAP, **ours}
     with reading(file, "R data"), warnings.catch_warnings():
         warnings.simplefilter("ignore")  # About classes such as tibbles, read as their base class.
         read = rdata.read_rds if file.suffix.lower() == ".rds" else rdata.read_rda
@@ -86,11 +89,58 @@ def read_r(file: Path, sheet: str | None) -> pd.DataFrame:
     frames = {str(name): one for name, one in objects.items() if isinstance(one, pd.DataFrame)}
     if not frames:
         raise InputError(f"{quoted(file.name)} holds no data frame; save one with as.data.frame().")
-    return _numbered(frames[choose_sheet(list(frames), sheet, "data frames")])
+    frame = frames[choose_sheet(list(frames), sheet, "data frames")]
+    for position in np.flatnonzero(frame.dtypes == np.float64):
+        # R's NA is a signalling NaN, on which NumPy would warn at every step.
+        frame.isetitem(position, frame.iloc[:, position].fillna(np.nan))
+    return _numbered(frame)
+
+
+def read_stata(file: Path) -> pd.DataFrame:
+    """The table in a Stata file, with value labels as categories that have no order."""
+    with reading(file, "Stata data"):
+        return _numbered(pd.read_stata(file, order_categoricals=False))
+
+
+def read_sas(file: Path, encoding: str | None) -> pd.DataFrame:
+    """The table in a SAS data set or transport file."""
+    is_transport = file.suffix.lower() == ".xpt"  # These do not state their encoding.
+    encoding = encoding or ("cp1252" if is_transport else "infer")
+    with reading(file, "SAS data"):
+        return _numbered(pd.read_sas(file, encoding=encoding))
+
+
+def read_arff(file: Path) -> pd.DataFrame:
+    """The table in a Weka ARFF file."""
+    from scipy.io.arff import loadarff
+
+    with reading(file, "ARFF"):
+        frame = pd.DataFrame(loadarff(file)[0])
+        labels = {name: frame[name].str.decode("utf-8") for name in frame.select_dtypes(object)}
+    return _numbered(frame.assign(**labels))
+
+
+@contextmanager
+def unzipped(file: Path, sheet: str | None) -> Iterator[Path]:
+    """A temporary copy of the one file in a zip archive, or of the one called `sheet`."""
+    with TemporaryDirectory() as folder:
+        with reading(file, "a zip archive"), zipfile.ZipFile(file) as archive:
+            # macOS adds a hidden twin of each file.
+            names = [
+                member.filename
+                for member in archive.infolist()
+                if not member.is_dir() and not Path(member.filename).name.startswith(".")
+            ]
+            if not names:
+                raise InputError(f"{quoted(file.name)} holds no file.")
+            name = choose_sheet(names, sheet, "files")
+            check_size(Path(name), archive.getinfo(name).file_size)
+            copy = Path(archive.extract(name, folder))
+        yield copy
 
 
 def choose_sheet(names: list[str], wanted: str | None, kind: str) -> str:
-    """The one of a file's sheets or data frames that is meant."""
+    """The one of a file's sheets, data frames or zipped files that is meant."""
     if wanted is None and len(names) > 1:
         cause = f"The file has {len(names)} {kind} ({listed(names)}); choose with dataset.sheet."
         raise Unsettled(Problem(cause, {"sheet": names[0]}))
@@ -107,6 +157,12 @@ def _numbered(frame: pd.DataFrame) -> pd.DataFrame:
     ):
         return frame.set_axis(pd.RangeIndex(1, len(frame) + 1))
     return frame
+
+
+def _r_integer64(doubles: Any, attributes: Mapping[str, Any]) -> Any:
+    """R's bit64 stores each integer in the bits of a double, and NA as the smallest integer."""
+    integers = np.ascontiguousarray(np.ma.getdata(doubles), np.float64).view(np.int64)
+    return pd.arrays.IntegerArray(integers, integers == np.iinfo(np.int64).min)
 
 
 def _r_date(days: Any, attributes: Mapping[str, Any]) -> Any:

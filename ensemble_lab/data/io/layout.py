@@ -14,12 +14,14 @@ from ensemble_lab.errors import InputError, counted, require_number
 
 HEAD_ROWS = 200  # The header must be among these.
 _NUMBER = re.compile(r"[-+−($€£ ]*[.,]?\d[\d.,:/' -]*(e[-+]?\d+)?[ %)€]*", re.IGNORECASE)
-_TOTAL = re.compile(r"((grand )?totals?|sum|summe|gesamt|average|mean):?", re.IGNORECASE)
+_TOTAL = re.compile(
+    r"((grand )?totals?|sum|summe|gesamt|average|mean|总计|合计|合計|итого|всего):?", re.IGNORECASE
+)
 
 
 def holds_target(row: list[str], options: FileOptions) -> bool:
     """Whether a row has the name of the target, or of the price, in a cell."""
-    name = options.target or options.price
+    name = options.header_name
     return name is not None and name_key(name) in map(name_key, row)
 
 
@@ -49,6 +51,10 @@ def extract(
     header
         The position that `find_header` gave.
     """
+    levels = None if options.columns else _header_levels(grid, header)
+    if levels is not None:
+        header, last, two_levels = levels
+        grid = grid.drop(index=grid.index[header + 1 : last + 1])
     if titles := len(grid.iloc[:header]) - len(_blank_rows(grid.iloc[:header])):
         notes.append(f"Skipped {counted(titles, 'title row')} above the table.")
     grid = _choose_table(grid.iloc[header:], options)
@@ -62,7 +68,34 @@ def extract(
         )
         body = body.drop(index=remarks)
     _check_lengths(body, len(names), options)
-    return body.iloc[:, : len(names)].set_axis(names, axis=1)
+    table = body.iloc[:, : len(names)]
+    return table.set_axis(names if levels is None else two_levels, axis=1)
+
+
+def _header_levels(grid: pd.DataFrame, header: int) -> tuple[int, int, pd.MultiIndex] | None:
+    """The first and last position of a header with two levels of names, and those names.
+
+    pandas saves such a table in two ways, with its index as an index or as a column::
+
+        Price,Close,Close        Date,Close,Close
+        Ticker,AAPL,MSFT         ,AAPL,MSFT
+        Date,,
+    """
+    for top in range(max(header - 2, 0), min(header + 1, len(grid) - 3)):
+        upper, lower, third = (_cells(grid, row) for row in grid.index[top : top + 3])
+        if not len(upper) == len(lower) == len(third) > 1 or _count_numbers(upper[1:]):
+            continue
+        keys = sum(map(bool, third))
+        is_index = 0 < keys < len(third) and all(third[:keys]) and not _count_numbers(third)
+        if is_index and all(upper[keys:] + lower[keys:]):
+            columns = [third[:keys] + upper[keys:], [""] * keys + lower[keys:]]
+            return top, top + 2, pd.MultiIndex.from_arrays(columns)
+        repeats = any(len(set(row[1:])) < len(row[1:]) for row in (upper, lower))
+        is_names = not _count_numbers(lower) and not set(lower[1:]) & set(MISSING)
+        over_numbers = _count_numbers(third[1:]) > 0
+        if all(upper) and not lower[0] and repeats and is_names and over_numbers:
+            return top, top + 1, pd.MultiIndex.from_arrays([upper, lower])
+    return None
 
 
 def _cells(grid: pd.DataFrame, row: int) -> list[str]:

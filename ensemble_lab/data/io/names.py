@@ -22,8 +22,8 @@ def tidy(text: object) -> str:
 
 
 def name_key(name: object) -> str:
-    """What the spellings of one name share: 'Adj Close' is also 'adj_close'."""
-    return tidy(str(name).replace("_", " ")).casefold()
+    """What the spellings of one name share: 'Adj Close' is 'adj_close', and '$close' is 'close'."""
+    return re.sub(r"^\$(?=[a-z])", "", tidy(str(name).replace("_", " ")).casefold())
 
 
 def words(name: str) -> list[str]:
@@ -72,7 +72,7 @@ def resolve(options: Options, columns: Iterable[str]) -> Options:
 
     def meant(key: str) -> dict[str, str]:
         """The spellings that a wrong name may stand for: the target has no other use."""
-        target = name_key(options.target) if key not in ("target", "price") else None
+        target = name_key(options.target) if key not in ("target", "price", "returns") else None
         return {spelt: name for spelt, name in spellings.items() if name_key(name) != target}
 
     def find(key: str, name: str) -> str | None:
@@ -89,10 +89,11 @@ def resolve(options: Options, columns: Iterable[str]) -> Options:
     if problems:
         remedy = _nearest(options, changes, meant)
         raise Unsettled(*(Problem(cause, remedy) for cause in problems))
-    if options.target is None and options.price is None:
+    if options.header_name is None:
         raise InputError(
-            "Name the column to predict with dataset.target, or a price whose forward return to "
-            f"predict with dataset.price. The columns are {listed(columns, 30)}."
+            "Name the column to predict with dataset.target. To predict a forward return, name "
+            "dataset.price or dataset.returns, or set dataset.wide=true. The columns are "
+            f"{listed(columns, 30)}."
         )
     return replace(options, **changes)
 

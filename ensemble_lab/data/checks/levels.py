@@ -1,0 +1,66 @@
+"""Tables of prices that were not declared as such, so that price levels would be compared."""
+
+import numpy as np
+import pandas as pd
+
+from ensemble_lab.data.checks.adjusted import best_price
+from ensemble_lab.data.features import is_quote
+from ensemble_lab.data.io.names import words
+from ensemble_lab.data.options import Options
+from ensemble_lab.data.problems import Problem, Unsettled, listed, quoted
+
+
+def refuse_levels(table: pd.DataFrame, features: list[str], options: Options) -> None:
+    """Refuse a wide table read as one asset, and a vendor's bars whose close is the target."""
+    if options.features is not None or options.returns or not options.time:
+        return
+    chosen = str(options.header_name)
+    others = [name for name in features if name not in options.keep]
+    are_bars = any(map(_is_bar, others))
+    if are_bars and options.price is None and _is_bar(chosen):
+        _refuse_price_as_target(table, chosen, options)
+    elif not (are_bars or is_quote(chosen) or options.entity):
+        _refuse_wide(table, chosen, others, options)
+
+
+def _is_bar(name: str) -> bool:
+    return any(is_quote(word) or word == "volume" for word in words(name)[-1:])
+
+
+def _refuse_price_as_target(table: pd.DataFrame, target: str, options: Options) -> None:
+    if options.entity:
+        table = table[table[options.entity] == table[options.entity].mode()[0]]
+    if "volume" in words(target) or not _moves_like_a_price(table, target, options):
+        return
+    cause = (
+        f"The target {quoted(target)} moves like a price, and other columns repeat it or tell the "
+        "date. dataset.price predicts its next return from its past instead."
+    )
+    raise Unsettled(Problem(cause, {"price": best_price(table, target, options), "target": None}))
+
+
+def _refuse_wide(table: pd.DataFrame, chosen: str, others: list[str], options: Options) -> None:
+    if len(others) < (1 if options.forward else 2) or any(table[others].dtypes != np.float64):
+        return
+    if not _moves_like_a_price(table, chosen, options):
+        return
+    if np.mean([_moves_like_a_price(table, name, options) for name in others]) < 0.75:
+        return
+    cause = (
+        f"{listed(others, 3)} {'move' if len(others) > 1 else 'moves'} like {quoted(chosen)}, as "
+        "other assets' prices would, and such levels tell the model the date. Read every column "
+        "as an asset with dataset.wide=true, or name the true features in dataset.features."
+    )
+    raise Unsettled(Problem(cause, {"wide": True, "price": None, "target": None}))
+
+
+def _moves_like_a_price(table: pd.DataFrame, name: str, options: Options) -> bool:
+    """Whether a column is one positive series that wanders. A smooth one, such as GDP, is not."""
+    time = table[options.time]
+    if table[name].dtype.kind != "f" or not time.is_unique:
+        return False
+    level = table[name].iloc[np.argsort(time.to_numpy())].dropna()
+    if level.nunique() < 10 or level.min() < 0:
+        return False
+    change = level.diff()
+    return bool(0 < change.var() < 0.5 * level.var() and change.autocorr() < 0.5)
