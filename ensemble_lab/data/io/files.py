@@ -9,13 +9,16 @@ import pandas as pd
 
 from ensemble_lab.data.dataset import Dataset
 from ensemble_lab.data.io import formats, layout
+from ensemble_lab.data.io.columns import type_columns
 from ensemble_lab.data.io.delimited import read_delimited
+from ensemble_lab.data.io.names import name_columns
 from ensemble_lab.data.options import FileOptions
 from ensemble_lab.data.preparation import build
-from ensemble_lab.data.problems import quoted, settle
+from ensemble_lab.data.problems import Unsettled, quoted, settle
 from ensemble_lab.data.target import label
 from ensemble_lab.errors import InputError
 
+_FRENCH_MISSING = (-99.99, -999)
 _WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 
 
@@ -46,6 +49,22 @@ def load(path: str | Path | None = None, target: str | None = None, **options: A
         return replace(data, notes=(*data.notes, *notes))
 
     return settle(attempt, parsed)
+
+
+def read_dated(path: str | Path, table: int = 1) -> pd.DataFrame:
+    """The columns of numbers in a file of time series, such as Kenneth French's, indexed by date.
+
+    The dates are in the first column. A month stands for its first day.
+    """
+    frame, decimal, _ = read_table(formats.existing(path), FileOptions(table=table))
+    frame = name_columns(frame.reset_index() if frame.index.dtype.kind == "M" else frame)
+    time, *names = frame.columns
+    options = FileOptions(time=time, missing=_FRENCH_MISSING)
+    try:
+        typed = type_columns(frame, names, options, decimal or "point", [])
+    except Unsettled as error:
+        raise InputError(f"{quoted(Path(path).name)}: {error.problems[0].cause}") from error
+    return typed.dropna(subset=time).set_index(time).sort_index().select_dtypes(float)
 
 
 def read_table(file: Path, options: FileOptions) -> tuple[pd.DataFrame, str | None, list[str]]:
