@@ -56,6 +56,8 @@ class Metric:
         The metrics that hold the same figure for the benchmark, and for a year.
     names_partition
         Whether its partition is worth saying: "test AUC", but plain "leaves".
+    observed
+        Whether it is the measurement that a formula is checked against. Figures draw it as dots.
     of_forecasts
         Whether it scores forecasts. A run folder keeps this, but not the `formula`.
     rests_on_rarest_class
@@ -81,6 +83,7 @@ class Metric:
     benchmark: str | None = None
     yearly: str | None = None
     names_partition: bool = True
+    observed: bool = False
     of_forecasts: bool = False
     rests_on_rarest_class: bool = False
     formula: Formula | None = field(default=None, repr=False)

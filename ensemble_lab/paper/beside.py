@@ -1,18 +1,21 @@
 """The comparison with the source works as tables, in each format."""
 
+import io
 from collections import Counter
 from collections.abc import Mapping, Sequence
 
 import pandas as pd
 
 from ensemble_lab.paper.parts import Reproduction
-from ensemble_lab.paper.sources import ABSENT, DIFFERS, SAME, WITHIN, Check
+from ensemble_lab.paper.sources import ABSENT, DIFFERS, SAME, WITHIN, Check, Topic
 from ensemble_lab.report import words
 from ensemble_lab.report.build import csv_bytes
-from ensemble_lab.report.tables import markup
+from ensemble_lab.report.tables.latex import LATEX_OPENING, latex_note, latex_table
+from ensemble_lab.report.tables.markdown import markdown_table, markdown_text
 from ensemble_lab.report.tables.table import Table, Text
 
 TITLE = "The source works beside our runs"
+_CSV = "tables/sources.csv"
 _VERDICTS = {
     SAME: "the same to the printed digits",
     WITHIN: "within the noise of our runs",
@@ -31,11 +34,11 @@ def source_files(works: Mapping[str, str], parts: Sequence[Reproduction]) -> dic
     """The comparison as Markdown, CSV and LaTeX, by their paths in the paper."""
     credits = [f"The {work}: {credit}" for work, credit in works.items()]
     tables = [table(_title(part), part.checks, part.topic.note, part.absence) for part in parts]
-    markdown = [f"# {TITLE}", *map(markup.markdown_text, [tally(parts), *credits, _KEY])]
+    markdown = [f"# {TITLE}", *map(markdown_text, [tally(parts), *credits, _KEY])]
     for part, own in zip(parts, tables, strict=True):
-        markdown += [markup.markdown_table(own), f"```\n{part.command}\n```"]
-    latex = [markup.LATEX_OPENING, *map(markup.latex_table, tables)]
-    latex += map(markup.latex_note, [*credits, _KEY])
+        markdown += [markdown_table(own), f"```\n{part.command}\n```"]
+    latex = [LATEX_OPENING, *map(latex_table, tables)]
+    latex += map(latex_note, [*credits, _KEY])
     rows = [
         {"work": part.topic.work, "topic": part.topic.title, **check._asdict()}
         for part in parts
@@ -43,9 +46,21 @@ def source_files(works: Mapping[str, str], parts: Sequence[Reproduction]) -> dic
     ]
     return {
         "tables/sources.md": ("\n\n".join(markdown) + "\n").encode(),
-        "tables/sources.csv": csv_bytes(pd.DataFrame(rows)),
+        _CSV: csv_bytes(pd.DataFrame(rows)),
         "tables/sources.tex": ("\n".join(latex) + "\n").encode(),
     }
+
+
+def earlier_checks(topic: Topic, earlier: Mapping[str, bytes]) -> list[Check]:
+    """The topic's checks in the files of an earlier paper; none if that did not compute them."""
+    if _CSV not in earlier:
+        return []
+    rows = pd.read_csv(io.BytesIO(earlier[_CSV]), dtype=str, keep_default_na=False)
+    rows = rows[(rows["work"] == topic.work) & (rows["topic"] == topic.title)]
+    # A CSV file guards text that looks like a formula with an apostrophe.
+    texts = rows[list(Check._fields)].map(lambda text: text.removeprefix("'"))
+    checks = [Check(*row) for row in texts.itertuples(index=False)]
+    return checks if any(check.verdict != ABSENT for check in checks) else []
 
 
 def tally(parts: Sequence[Reproduction]) -> str:

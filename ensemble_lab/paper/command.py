@@ -12,10 +12,11 @@ from ensemble_lab.config.sources import BUILT_IN
 from ensemble_lab.data.builtin.public import COQUERET_URL, coqueret
 from ensemble_lab.errors import InputError
 from ensemble_lab.paper import sources
-from ensemble_lab.paper.beside import tally
-from ensemble_lab.paper.index import INDEX, publish_paper
+from ensemble_lab.paper.beside import earlier_checks, tally
+from ensemble_lab.paper.index import INDEX, LEDGER, publish_paper
 from ensemble_lab.paper.parts import Experiment, Reproduction
-from ensemble_lab.report.comparison import grouped
+from ensemble_lab.report.estimate import grouped
+from ensemble_lab.report.files import own_files
 from ensemble_lab.runs import Run
 from ensemble_lab.sweep.folder import dated_folder
 from ensemble_lab.sweep.sweeper import compute
@@ -52,7 +53,7 @@ def make_paper(
     if not os.access(folder, os.W_OK):
         raise InputError(f"{folder} is read-only; name another folder.")
     home = dated_folder()
-    runner = _Runner(home, stocks, settings)
+    runner = _Runner(home, stocks, settings, own_files(folder, LEDGER))
 
     parts = [runner.experiment(name, lines) for name, lines in experiments.items()]
     if all(part.absence for part in parts):
@@ -92,11 +93,15 @@ def _sorted_out(overrides: Sequence[str]) -> tuple[list[str], list[str]]:
 
 @dataclass
 class _Runner:
-    """Runs each part in a folder of its own under `home`, and lets none stop the others."""
+    """Runs each part in a folder of its own under `home`, and lets none stop the others.
+
+    A part that is skipped keeps what it had among the `earlier` paper's files.
+    """
 
     home: Path
     stocks: list[str]
     settings: list[str]
+    earlier: dict[str, bytes]
     has_failed: bool = False
 
     def experiment(self, name: str, lines: Sequence[str]) -> Experiment:
@@ -108,6 +113,7 @@ class _Runner:
                 part.fill(run)
             else:
                 part.absence = _SKIPPED
+                part.keep(self.earlier)
         except Exception as error:
             return Experiment(name, part.question, part.command, self._failure(error))
         return part
@@ -118,6 +124,8 @@ class _Runner:
             request = read_request(topic.run)
             command = _command(topic.run, request)
             run = self._run(name, topic.run, request)
+            if not run and (kept := earlier_checks(topic, self.earlier)):
+                return Reproduction(topic, command, kept, f"{_SKIPPED} These are an earlier run's.")
             return Reproduction(topic, command, sources.check(topic, run), "" if run else _SKIPPED)
         except Exception as error:
             return Reproduction(topic, command, sources.check(topic, None), self._failure(error))

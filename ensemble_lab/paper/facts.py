@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 import pandas as pd
 
+from ensemble_lab.inference.declarations import declaration_of
 from ensemble_lab.report import words
 from ensemble_lab.runs import Run
 
@@ -21,7 +22,9 @@ def facts(run: Run, by: Sequence[str] = ()) -> dict[str, list[Fact]]:
         raise ValueError("Cells that differ in more than `by` and the seed would pass as noise.")
     found: dict[str, list[Fact]] = defaultdict(list)
     settings = dict(zip(run.cells["cell"], words.settings(run.cells, by), strict=True))
-    for name, table in {"results": run.results, **run.tables}.items():
+    errors = {m.error: f"{m.name} error" for m in declaration_of(run).metrics if m.error}
+    results = run.results.replace({"metric": errors})
+    for name, table in {"results": results, **run.tables}.items():
         if name not in _READERS:
             continue
         for cell, rows in table.groupby("cell", sort=False):
@@ -33,7 +36,7 @@ def facts(run: Run, by: Sequence[str] = ()) -> dict[str, list[Fact]]:
 
 
 def _scores(rows: pd.DataFrame) -> _Named:
-    """``test auc``"""
+    """``test auc``, and a standard error as ``test mse error``."""
     for (partition, metric), value in rows.groupby(["partition", "metric"])["value"].mean().items():
         yield f"{partition} {metric}", value
 

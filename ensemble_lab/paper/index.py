@@ -6,7 +6,7 @@ from pathlib import Path
 from ensemble_lab.paper import beside
 from ensemble_lab.paper.parts import Experiment, Reproduction
 from ensemble_lab.report.files import destinations, publish
-from ensemble_lab.report.tables.markup import markdown_table, markdown_text
+from ensemble_lab.report.tables.markdown import markdown_table, markdown_text
 
 INDEX = "README.md"
 LEDGER = ".paper.json"  # Not a report's, so that a paper in a run's folder leaves the report alone.
@@ -45,7 +45,8 @@ def publish_paper(
 
 
 def _asked(part: Experiment) -> str:
-    return markdown_text(part.question) + " (No results.)" * bool(part.absence)
+    state = " (Not run again.)" if part.files else " (No results.)"
+    return markdown_text(part.question) + (state if part.absence else "")
 
 
 def _links(stem: str, names: Mapping[str, str]) -> str:
@@ -58,7 +59,10 @@ def _section(part: Experiment, names: Mapping[str, str]) -> list[str]:
     blocks += map(markdown_text, filter(None, [part.absence, *part.findings]))
     blocks.append(f"```\n{part.command}\n```")
     if part.absence:
-        return blocks
+        kept = [names[path] for path in sorted(part.files)]
+        blocks += [f"![{Path(path).stem}]({path})" for path in kept if path.endswith(".png")]
+        tables = [f"[{Path(path).name}]({path})" for path in kept if path.startswith("tables/")]
+        return [*blocks, f"The tables: {', '.join(tables)}."] if tables else blocks
     for path, caption in part.captions.items():
         blocks += [f"![{Path(path).stem}]({names[path]})", f"*{markdown_text(caption)}*"]
     blocks += [f"#{markdown_table(table)}" for table in part.tables]

@@ -1,5 +1,6 @@
 """The paper's parts: one per experiment, and one per topic of the source works."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -33,6 +34,13 @@ class Experiment:
     captions: dict[str, str] = field(default_factory=dict)
     files: dict[str, bytes] = field(default_factory=dict)
 
+    def keep(self, earlier: Mapping[str, bytes]) -> None:
+        """Take its files from those of the `earlier` paper."""
+        own = re.compile(rf"(tables|figures)/{re.escape(self.name)}[.-].*")
+        self.files = {path: content for path, content in earlier.items() if own.fullmatch(path)}
+        if self.files:
+            self.absence += " Its tables and figures from an earlier run are kept."
+
     def fill(self, run: Run) -> None:
         """Take the findings, the tables and the figures from `run`."""
         options = run.manifest["report"]
@@ -64,11 +72,11 @@ def _timeless(options: Mapping[str, Any]) -> dict[str, Any]:
     """The changes that take the timings out of an experiment's report; none if it has none."""
 
     def is_timed(metrics: Any) -> bool:
-        return SECONDS.metric in (metrics if isinstance(metrics, list) else [metrics])
+        return SECONDS in (metrics if isinstance(metrics, list) else [metrics])
 
     changes: dict[str, Any] = {}
     if is_timed(options["metric"]):
-        changes["metric"] = [name for name in options["metric"] if name != SECONDS.metric]
+        changes["metric"] = [name for name in options["metric"] if name != SECONDS]
     figures = options["figures"] or []
     if timed := [figure for figure in figures if is_timed(figure.get("metrics"))]:
         changes["figures"] = [figure for figure in figures if figure not in timed]

@@ -75,7 +75,7 @@ def _check(figure: Mapping[str, Any], found: Mapping[str, Sequence[Any]]) -> Che
         return Check(name, figure.get("printed", ""))
     if "formula" in figure:
         formula = found[figure["formula"]][0]
-        errors = [found.get(f"{figure[side]}_se", [0.0])[0] for side in ("formula", "ours")]
+        errors = [found.get(f"{figure[side]} error", [0.0])[0] for side in ("formula", "ours")]
         if any(errors):
             return _simulated(name, formula, values[0], math.hypot(*errors))
         return _number(name, f"{formula:.6f}", values)

@@ -9,13 +9,13 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from ensemble_lab.report import words
-from ensemble_lab.report.comparison import compare
+from ensemble_lab.report.comparison import Comparison, compare
 from ensemble_lab.report.files import publish
-from ensemble_lab.report.matching import fit_options
+from ensemble_lab.report.matching import match_options
 from ensemble_lab.report.options import check_options, overlay
 from ensemble_lab.report.presenter import Presenter
 from ensemble_lab.report.sections import Section, build_section, missing_cells
-from ensemble_lab.report.tables import markup, terminal
+from ensemble_lab.report.tables import latex, markdown, terminal
 from ensemble_lab.report.tables.frames import long_frame, wide_frame
 from ensemble_lab.runs import Run, write_csv
 
@@ -59,12 +59,21 @@ def compose_report(
     run: Run, options: Mapping[str, Any] | None, presenters: Sequence[Presenter]
 ) -> Report:
     """All that `build_report` writes, in memory."""
-    changes, command = options or {}, run.manifest["command"]
-    chosen = check_options(overlay(run.manifest["report"], changes), run.keys)
+    chosen = check_options(overlay(run.manifest["report"], options or {}), run.keys)
     comparisons = compare(run, chosen)
-    chosen, remarks = fit_options(
-        chosen, comparisons, lambda name: name in changes or f"report.{name}=" in command
-    )
+    typed = [
+        name for name in run.manifest["report"] if f"report.{name}=" in run.manifest["command"]
+    ]
+    remarks = match_options(chosen, comparisons, [*typed, *(options or {})])
+    own = [each for each in presenters if any(map(each.applies, comparisons))]
+    with words.labelled({name: text for each in own for name, text in each.labels.items()}):
+        sections, files, captions = _contents(run, comparisons, own, chosen.full)
+    return Report(sections, files, captions, remarks)
+
+
+def _contents(
+    run: Run, comparisons: Sequence[Comparison], presenters: Sequence[Presenter], full: bool
+) -> tuple[list[Section], dict[str, bytes], dict[str, str]]:
     sections = [build_section(c, presenters, named=len(comparisons) > 1) for c in comparisons]
     files = {
         "summary.md": _markdown(run, sections).encode(),
@@ -72,18 +81,18 @@ def compose_report(
         **{name: csv_bytes(frame) for name, frame in _frames(sections).items()},
     }
     captions = {}
-    if chosen.full:
+    if full:
         # matplotlib takes longer to import than the tables take to make.
-        from ensemble_lab.report.figures import choosing as figures
-        from ensemble_lab.report.page import rendering as page
+        from ensemble_lab.report.figures import choosing
+        from ensemble_lab.report.page import rendering
 
-        drawn = figures.draw_all(sections, chosen)
+        drawn = choosing.draw_all(sections)
         for _, chart, images in drawn:
             files |= {f"figures/{chart.name}.{suffix}": data for suffix, data in images.items()}
             files[f"figures/{chart.name}.csv"] = csv_bytes(chart.data)
             captions[chart.name] = chart.caption
-        files["report.html"] = page.render(run, sections, drawn).encode()
-    return Report(sections, files, captions, remarks)
+        files["report.html"] = rendering.render(run, sections, drawn).encode()
+    return sections, files, captions
 
 
 def csv_bytes(frame: pd.DataFrame) -> bytes:
@@ -94,10 +103,10 @@ def csv_bytes(frame: pd.DataFrame) -> bytes:
 
 
 def _frames(sections: Sequence[Section]) -> dict[str, pd.DataFrame]:
-    filled = {section.comparison.study: section for section in sections if section.entries}
+    filled = {section.comparison.study: section for section in sections if section.estimates}
     frames = {
-        "summary.csv": [wide_frame(s.entries, s.layout) for s in filled.values()],
-        "estimates.csv": [long_frame(section.entries) for section in filled.values()],
+        "summary.csv": [wide_frame(s.estimates, s.layout) for s in filled.values()],
+        "estimates.csv": [long_frame(section.estimates) for section in filled.values()],
     }
     if len(filled) > 1:
         return {
@@ -108,29 +117,29 @@ def _frames(sections: Sequence[Section]) -> dict[str, pd.DataFrame]:
 
 
 def _markdown(run: Run, sections: Sequence[Section]) -> str:
-    parts = [f"# {markup.markdown_text(run.manifest['question'] or 'Results')}"]
+    parts = [f"# {markdown.markdown_text(run.manifest['question'] or 'Results')}"]
     for section in sections:
-        parts.append(markup.markdown_text(section.finding))
-        parts += map(markup.markdown_table, section.tables)
-        parts.append("\n".join(f"    {terminal.printable(t)}" for t in section.text.splitlines()))
-        parts.append(markup.markdown_text(section.method))
-    parts += [f"Note: {markup.markdown_text(note)}" for note in run.notes]
+        parts.append(markdown.markdown_text(section.finding))
+        parts += map(markdown.markdown_table, section.tables)
+        parts.append("\n".join(f"    {words.printable(t)}" for t in section.text.splitlines()))
+        parts.append(markdown.markdown_text(section.method))
+    parts += [f"Note: {markdown.markdown_text(note)}" for note in run.notes]
     if missing := missing_cells(run):
-        parts.append(markup.markdown_table(missing))
+        parts.append(markdown.markdown_table(missing))
     return "\n\n".join(filter(None, parts)) + "\n"
 
 
 def _latex(run: Run, sections: Sequence[Section]) -> str:
-    parts = [markup.LATEX_OPENING]
-    parts += [markup.latex_table(table) for section in sections for table in section.tables]
-    parts += map(markup.latex_note, run.notes)
+    parts = [latex.LATEX_OPENING]
+    parts += [latex.latex_table(table) for section in sections for table in section.tables]
+    parts += map(latex.latex_note, run.notes)
     return "\n".join(parts) + "\n"
 
 
 def _text(run: Run, sections: Sequence[Section], remarks: Sequence[str]) -> str:
     parts = [terminal.paragraph(run.manifest["question"] or "")]
     for section in sections:
-        parts.append("\n".join(map(terminal.printable, section.text.splitlines())))
+        parts.append("\n".join(map(words.printable, section.text.splitlines())))
         parts += [terminal.render(table) for table in section.tables if not table.aside]
         parts.append(terminal.paragraph(f"{section.finding} {section.method}"))
     if run.tables:

@@ -1,97 +1,28 @@
-"""One study's estimates, in the plain form that tables, findings and figures all read."""
+"""One study's part of a run, and the estimates that its tables, findings and figures read."""
 
 from __future__ import annotations
 
 import copy
 import math
-from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable
-from dataclasses import dataclass, field, fields
+from collections.abc import Iterable
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any
 
-from ensemble_lab.evaluation.metrics import CLASSIFICATION, REGRESSION
-from ensemble_lab.inference.candidates import problem_keys
-from ensemble_lab.inference.estimates import Estimates, estimate
+import pandas as pd
+
+from ensemble_lab.evaluation.declaration import DATA_KEYS
+from ensemble_lab.inference.across import across_datasets
+from ensemble_lab.inference.declarations import declaration_of
+from ensemble_lab.inference.table import estimates
 from ensemble_lab.report import words
-from ensemble_lab.report.options import Measure, ReportOptions
-from ensemble_lab.report.words import Setting
+from ensemble_lab.report.estimate import Estimate, Measure
+from ensemble_lab.report.options import PARTITIONS, ReportOptions
 from ensemble_lab.runs import Run
 
-Item = TypeVar("Item")
-SECONDS = Measure("seconds")
-
-_SHOWN = {
-    "variance": "variance_formula variance_measured correlation",
-    "bias_variance": "mse bias2 variance noise",
-    "explain": "auc r2 leaves",
-    "vote": "threshold_probability vote_accuracy simulated_accuracy",
-    "uniqueness": "bag_uniqueness correlation auc r2",
-    "backtest": "sharpe benchmark_sharpe mean_return volatility t_stat_newey_west",
-}
-_MOST_UNKNOWN = 6  # Of a user's study, the metrics that are shown unasked.
+SECONDS = "seconds"  # A column of the cells, which can be asked for like a metric.
+_MOST_UNDECLARED = 6  # Of a study that declares none, the metrics that are shown unasked.
 
 
-@dataclass(frozen=True, eq=False)
-class Estimate:
-    """One setting's estimate of one measure. `status` says why any of its cells are missing."""
-
-    setting: Setting
-    measure: Measure
-    value: float = math.nan
-    low: float = math.nan
-    high: float = math.nan
-    counted: int = 0
-    expected: int = 0
-    best: bool = False
-    tied: bool = False
-    difference: float = math.nan
-    difference_low: float = math.nan
-    difference_high: float = math.nan
-    p_value: float = math.nan
-    corrected: float = math.nan
-    deflated_sharpe: float = math.nan
-    deflated_excess_sharpe: float = math.nan
-    status: str = ""
-    is_baseline: bool = False
-
-    @property
-    def reach(self) -> float:
-        """The longer side of the interval."""
-        return max(self.high - self.value, self.value - self.low)
-
-    @property
-    def problem(self) -> tuple[tuple[str, Any], ...]:
-        """The part of the setting within which candidates compete."""
-        return tuple(pair for pair in self.setting.items() if is_problem(pair[0]))
-
-    @property
-    def candidate(self) -> Setting:
-        """The rest of the setting."""
-        return {key: value for key, value in self.setting.items() if not is_problem(key)}
-
-    def at(self, keys: Iterable[str]) -> tuple[Any, ...]:
-        """The values of `keys`, among which ``metric`` gives the measure."""
-        return tuple(self.setting.get(key, self.measure) for key in keys)
-
-
-STATISTICS = [f.name for f in fields(Estimate)][2:-5]  # From `value` to `p_value`.
-
-
-def is_problem(key: str) -> bool:
-    """Whether `key` changes what is predicted or tested, and not who predicts."""
-    return bool(problem_keys([key]))
-
-
-def grouped(items: Iterable[Item], by: Callable[[Item], Hashable]) -> dict[Any, list[Item]]:
-    """`items` by their value of `by`, in first-seen order."""
-    groups = defaultdict(list)
-    for item in items:
-        groups[by(item)].append(item)
-    return dict(groups)
-
-
-@dataclass(eq=False)
 class Comparison:
     """The cells of one study, estimated measure by measure as they are asked for.
 
@@ -101,49 +32,90 @@ class Comparison:
         The run with only this study's cells.
     keys
         The parameters that tell its settings apart. Seeds are averaged unless they are laid out.
-    available
-        Its measures, with None for a partition that would say nothing.
+    baseline
+        The values, by key, of the setting that the others are compared with; empty if none.
     """
 
-    study: str
-    run: Run
-    keys: list[str]
-    available: list[Measure]
-    options: ReportOptions
-    baseline: dict[str, Any] = field(default_factory=dict)
-    _estimates: dict[Measure, Estimates] = field(default_factory=dict)
-    _entries: dict[Measure, list[Estimate]] = field(default_factory=dict)
-
-    def find(self, wanted: Iterable[Measure]) -> list[Measure]:
-        """Those of the `wanted` measures that this study has."""
-        found = []
-        for metric, partition in wanted:
-            choices = [Measure(metric, p) for p in ("test", "oob", "train")]
-            choices += [measure for measure in [*self.available, SECONDS] if measure[0] == metric]
-            if partition is not None:
-                choices = [Measure(metric, partition), Measure(metric)]
-                choices = choices if partition == "test" else choices[:1]
-            found += [m for m in choices if m in self.available or m == SECONDS][:1]
-        return list(dict.fromkeys(found))
-
-    @property
-    def presenter(self) -> str:
-        """The name of the study's presenter."""
-        return self.study
+    def __init__(self, run: Run, study: str, options: ReportOptions) -> None:
+        self.study, self.options = study, options
+        self.declaration = declaration_of(run, study)
+        self.run = _part(run, study)
+        keys = [key for key in run.keys if key != "seed" or key in options.placed_keys]
+        self.keys = words.varying_keys(self.run.cells, keys)
+        self.baseline: dict[str, Any] = {}
+        self._tables: dict[Measure, pd.DataFrame] = {}
+        self._estimates: dict[Measure, list[Estimate]] = {}
 
     @cached_property
+    def available(self) -> list[Measure]:
+        """The measures that the study computed."""
+        pairs = self.run.results[["metric", "partition"]].drop_duplicates()
+        pairs = pairs[~pairs["metric"].isin(self.declaration.errors)]
+        # "Test" says something of a forecast's score, or of a metric that has other partitions too.
+        split = set(pairs["metric"][pairs["partition"] != "test"])
+        split |= {name for name in pairs["metric"] if self.declaration.metric(name).of_forecasts}
+        held_out = set(pairs["metric"][pairs["partition"] != "train"])
+        return [
+            self._measure(
+                name,
+                partition if name in split else None,
+                competes=partition != "train" or name not in held_out,
+            )
+            for name, partition in pairs.itertuples(index=False)
+        ]
+
+    @cached_property
+    def offered(self) -> list[Measure]:
+        """The measures that can be asked for."""
+        return [*self.available, self._measure(SECONDS, None)]
+
+    def find(self, names: Iterable[str]) -> list[Measure]:
+        """The measures called `names`, as far as the study has them.
+
+        A name without a partition stands for the first of test, oob and train that has it.
+        """
+        found = []
+        for name in names:
+            partition, _, metric = name.partition(".")
+            if partition in PARTITIONS and metric:
+                own = [each for each in self.offered if each.name == metric]
+                found += [each for each in own if (each.partition or "test") == partition]
+            else:
+                own = [each for each in self.offered if each.name == name]
+                found += sorted(own, key=lambda m: (m.partition != "test", m.partition != "oob"))[
+                    :1
+                ]
+        return list(dict.fromkeys(found))
+
+    @cached_property
+    def asked(self) -> list[Measure]:
+        """The measures of `report.metric`."""
+        return self.find(self.options.metric or ())
+
+    @cached_property
+    def usual(self) -> list[Measure]:
+        """The measures that suit the study."""
+        declared = self.find(self.declaration.shown)
+        return declared or self.find(each.name for each in self.available)[:_MOST_UNDECLARED]
+
+    @property
     def described(self) -> list[Measure]:
         """The measures that the finding is about."""
-        return self.find(self.options.metric or ()) or self.usual()
+        return self.asked or self.usual
+
+    @property
+    def shown(self) -> list[Measure]:
+        """The measures of the comparison table. A single setting has room for all."""
+        return self.asked or (self.usual if self.keys else self.available)
 
     @cached_property
     def deciding(self) -> list[Measure]:
-        """For each problem, the first held-out measure that has a best."""
+        """The measures that pick the winners: for each problem, the first held-out one that can."""
         chosen: list[Measure] = []
         covered: set[Any] = set()
-        for measure in self.described if self.keys else ():
-            problems = {entry.problem for entry in self.estimates(measure) if entry.best}
-            if measure.partition != "train" and problems and not problems & covered:
+        for measure in (self.asked or self.find(self.declaration.deciding)) if self.keys else ():
+            problems = {each.problem for each in self.estimates(measure) if each.best}
+            if measure.competes and problems and not problems & covered:
                 chosen.append(measure)
                 covered |= problems
         return chosen
@@ -153,19 +125,49 @@ class Comparison:
         """The best of each problem on which several candidates have a score."""
         return [each for each in self.estimates(*self.deciding) if each.best and self.rivals(each)]
 
-    def rivals(self, entry: Estimate) -> list[Estimate]:
-        """The other candidates that have a score on the same problem."""
-        scored = self.scored(entry.measure)
-        return [each for each in scored if each.problem == entry.problem and each is not entry]
+    @property
+    def criterion(self) -> str:
+        """The deciding measures in words."""
+        return " or ".join(measure.label for measure in self.deciding)
+
+    @cached_property
+    def across(self) -> pd.DataFrame:
+        """How each `candidate` fared across datasets, the best first; empty without several."""
+        if not self.deciding or not set(DATA_KEYS) & set(self.keys):
+            return pd.DataFrame()
+        table = pd.concat(map(self.table, self.deciding), ignore_index=True)
+        found = across_datasets(table, self.keys, self.declaration)
+        settings = words.settings(found, [key for key in self.keys if key in found])
+        return found.assign(candidate=list(map(words.setting_words, settings)))
+
+    def table(self, measure: Measure) -> pd.DataFrame:
+        """What inference makes of `measure`."""
+        if measure not in self._tables:
+            partition = measure.partition or "test"
+            table = estimates(self.run, measure.name, partition, self.keys, self.baseline)
+            self._tables[measure] = table
+        return self._tables[measure]
+
+    def estimates(self, *measures: Measure) -> list[Estimate]:
+        """A row for each setting that has each of `measures`, or that may have but failed."""
+        for measure in measures:
+            if measure not in self._estimates:
+                self._estimates[measure] = self._rows(measure)
+        return [each for measure in measures for each in self._estimates[measure]]
 
     def scored(self, wanted: Measure | str) -> list[Estimate]:
-        """The finite estimates of a measure, or of a metric by its name."""
-        measures = self.find([Measure(wanted)]) if isinstance(wanted, str) else [wanted]
-        return [entry for entry in self.estimates(*measures) if math.isfinite(entry.value)]
+        """The finite estimates of a measure, which can be given by its name."""
+        measures = self.find([wanted]) if isinstance(wanted, str) else [wanted]
+        return [each for each in self.estimates(*measures) if math.isfinite(each.value)]
 
-    def beside(self, entry: Estimate, wanted: Measure | str) -> Estimate | None:
+    def rivals(self, estimate: Estimate) -> list[Estimate]:
+        """The other candidates that have a score on the same problem."""
+        others = (each for each in self.scored(estimate.measure) if each is not estimate)
+        return [each for each in others if each.contest == estimate.contest]
+
+    def beside(self, estimate: Estimate, wanted: Measure | str) -> Estimate | None:
         """Another measure's estimate for the same setting."""
-        return next((each for each in self.scored(wanted) if each.setting == entry.setting), None)
+        return next((e for e in self.scored(wanted) if e.setting == estimate.setting), None)
 
     def pairs(self, first: Measure | str, second: Measure | str) -> list[tuple[Estimate, Estimate]]:
         """The estimates of two measures, for each setting that has both."""
@@ -173,51 +175,9 @@ class Comparison:
         both = [each for each in self.scored(first) if each.at(self.keys) in others]
         return [(each, others[each.at(self.keys)]) for each in both]
 
-    def cell(self, entry: Estimate) -> str:
+    def cell(self, estimate: Estimate) -> str:
         """The first finished cell of an estimate's setting."""
-        return self.first_cells[entry.at(self.keys)]
-
-    @cached_property
-    def shown(self) -> list[Measure]:
-        """The measures of the table: those asked for, or else those that suit the study."""
-        if asked := self.find(self.options.metric or ()):
-            return asked
-        return self.usual() if self.keys else self.available
-
-    def usual(self) -> list[Measure]:
-        """The measures that suit the study."""
-        own = " ".join(self.run.manifest["metrics"]) if self.study == "score" else ""
-        usual = "auc r2" if self.study == "score" else _SHOWN.get(self.study, "")
-        known = self.find(map(Measure, f"{own} {usual}".split()))
-        return known or self.find(Measure(m.metric) for m in self.available)[:_MOST_UNKNOWN]
-
-    def inferred(self, measure: Measure) -> Estimates:
-        """What inference makes of `measure`."""
-        if measure not in self._estimates:
-            self._estimates[measure] = estimate(
-                self.run, measure.metric, measure.partition or "test", self.keys, self.baseline
-            )
-        return self._estimates[measure]
-
-    def estimates(self, *measures: Measure) -> list[Estimate]:
-        """An entry for each setting that has each of `measures`, or that may have but failed."""
-        for measure in measures:
-            if measure not in self._entries:
-                self._entries[measure] = self._read(measure)
-        return [entry for measure in measures for entry in self._entries[measure]]
-
-    @property
-    def subject(self) -> str:
-        """The estimator and the data in words, as far as all cells share them."""
-        fixed = [key for key in self.run.keys if key not in self.keys]
-        (setting,) = words.settings(self.run.cells[:1], fixed)
-        data = (
-            "dataset.path"
-            if "dataset.path" in self.run.keys and setting.get("dataset") == "file"
-            else "dataset"
-        )
-        names = (words.value_words(key, setting.get(key)) for key in ("estimator", data))
-        return " on ".join(filter(None, names))
+        return self.first_cells[estimate.at(self.keys)]
 
     @cached_property
     def first_cells(self) -> dict[tuple[Any, ...], str]:
@@ -226,72 +186,40 @@ class Comparison:
         places = (tuple(setting.values()) for setting in words.settings(done, self.keys))
         return dict(zip(places, done["cell"], strict=True))
 
-    def _read(self, measure: Measure) -> list[Estimate]:
-        cells = self.run.cells
-        settings = words.settings(cells, self.keys)
-        members = grouped(range(len(cells)), lambda row: tuple(settings[row].values()))
-        status = cells["status"].tolist()
-        found = self._statistics(measure)
-        entries = []
-        for values, rows in members.items():
-            missing = next((status[row] for row in rows if status[row] != "done"), "")
-            if values in found or all(status[row] != "done" for row in rows):
-                setting = settings[rows[0]]
-                own = all(setting[key] in (value, None) for key, value in self.baseline.items())
-                statistics = found.get(values, {})
-                entries.append(
-                    Estimate(setting, measure, **statistics, status=missing, is_baseline=own)
-                )
-        return entries
+    @property
+    def subject(self) -> str:
+        """The estimator and the data in words, as far as all cells share them."""
+        fixed = [key for key in self.run.keys if key not in self.keys]
+        (setting,) = words.settings(self.run.cells[:1], fixed)
+        is_file = "dataset.path" in self.run.keys and setting.get("dataset") == "file"
+        keys = ("estimator", "dataset.path" if is_file else "dataset")
+        return " on ".join(filter(None, (words.value_words(k, setting.get(k)) for k in keys)))
 
-    def _statistics(self, measure: Measure) -> dict[tuple[Any, ...], dict[str, Any]]:
-        cells, results = self.run.cells, self.run.results
-        rows = results["metric"] == measure.metric
-        if measure.partition is not None:
-            rows &= results["partition"] == measure.partition
-        timed = cells["status"] == "done"
-        scored = cells[timed if measure == SECONDS else cells["cell"].isin(results["cell"][rows])]
-        have = {tuple(setting.values()) for setting in words.settings(scored, self.keys)}
-        table, winners = self.inferred(measure).table, self.inferred(measure).winners
-        of_best = [name for name in winners if name.startswith(("corrected", "deflated"))]
-        if self.keys:
-            table = table.merge(winners[[*self.keys, *of_best]], how="left", on=self.keys)
-        records = table[[name for name in [*STATISTICS, *of_best] if name in table]].to_dict(
-            "records"
-        )
-        places = [tuple(setting.values()) for setting in words.settings(table, self.keys)]
-        return {place: r for place, r in zip(places, records, strict=True) if place in have}
+    def _measure(self, name: str, partition: str | None, competes: bool = True) -> Measure:
+        metric = self.declaration.metric(name)
+        principal = next((m for m in self.declaration.metrics if m.benchmark == name), metric)
+        return Measure(name, partition, metric, principal, competes)
+
+    def _rows(self, measure: Measure) -> list[Estimate]:
+        table, keys = self.table(measure), list(filter(self.declaration.is_problem, self.keys))
+        rows = zip(words.settings(table, self.keys), table.to_dict("records"), strict=True)
+        return [
+            Estimate(measure, setting, tuple((key, setting[key]) for key in keys), row)
+            for setting, row in rows
+        ]
 
 
 def compare(run: Run, options: ReportOptions) -> list[Comparison]:
     """A comparison for each study of `run`."""
-    laid_out = [*(options.rows or ()), *(options.columns or ())]
-    for spec in options.figures or ():
-        laid_out += [str(key) for key in (spec.x, spec.y, spec.colour, *(spec.panels or ()))]
-    keys = [key for key in run.keys if key != "seed" or key in laid_out]
-    comparisons = []
-    for study in run.cells["study"].unique():
-        part = copy.copy(run)
-        part.cells = words.with_short_paths(run.cells[run.cells["study"].isin([study])])
-        part.results = run.results[run.results["study"].isin([study])]
-        if "dataset.path" in run.keys:
-            paths = part.results["cell"].map(part.cells.set_index("cell")["dataset.path"])
-            part.results = part.results.assign(**{"dataset.path": paths})
-        varying = words.varying_keys(part.cells, keys)
-        comparisons.append(Comparison(str(study), part, varying, _available(part), options))
-    return comparisons
+    return [Comparison(run, str(study), options) for study in run.cells["study"].unique()]
 
 
-def _available(run: Run) -> list[Measure]:
-    pairs = run.results[["metric", "partition"]].drop_duplicates()
-    metrics = set(pairs["metric"])
-    # "Test" says something of a forecast's score, or of a metric that has other partitions too.
-    split = {*CLASSIFICATION, *REGRESSION, *run.manifest["metrics"]}
-    split |= set(pairs["metric"][pairs["partition"] != "test"])
-    return [
-        Measure(metric, partition if metric in split else None)
-        for metric, partition in pairs.itertuples(index=False)
-        if not (
-            metric.endswith("_se") and metric.removesuffix("_se").removesuffix("_shared") in metrics
-        )
-    ]
+def _part(run: Run, study: str) -> Run:
+    """`run` with only the cells of `study`, and with short names for its data files."""
+    part = copy.copy(run)
+    part.cells = words.with_short_paths(run.cells[run.cells["study"].isin([study])])
+    part.results = run.results[run.results["study"].isin([study])]
+    if "dataset.path" in run.keys:
+        paths = part.results["cell"].map(part.cells.set_index("cell")["dataset.path"])
+        part.results = part.results.assign(**{"dataset.path": paths})
+    return part

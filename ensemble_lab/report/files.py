@@ -38,6 +38,11 @@ def destinations(folder: Path, files: Mapping[str, bytes], ledger: str) -> dict[
     return {name: _free_name(folder, name, content, own) for name, content in files.items()}
 
 
+def own_files(folder: Path, ledger: str) -> dict[str, bytes]:
+    """The content of the files that `publish` last wrote, as far as nobody has edited them."""
+    return {name: (folder / name).read_bytes() for name in _own(folder, ledger)}
+
+
 def _own(folder: Path, ledger: str) -> dict[str, str]:
     present = [path for pattern in ("*", "figures/*", "tables/*") for path in folder.glob(pattern)]
     found = {path.relative_to(folder).as_posix(): path for path in present}

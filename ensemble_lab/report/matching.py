@@ -1,19 +1,19 @@
-"""Hold the options against the results, where alone metrics and baselines can be looked up."""
+"""Check the options that name metrics and baselines, which only the results can confirm."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from typing import Any
 
 from ensemble_lab.errors import InputError, suggest
 from ensemble_lab.report import words
-from ensemble_lab.report.comparison import SECONDS, Comparison
-from ensemble_lab.report.options import Measure, ReportOptions
+from ensemble_lab.report.comparison import Comparison
+from ensemble_lab.report.options import ReportOptions
 
 
-def fit_options(
-    options: ReportOptions, comparisons: Sequence[Comparison], is_typed: Callable[[str], bool]
-) -> tuple[ReportOptions, list[str]]:
-    """Give each comparison its baseline, and return the options that hold, with remarks.
+def match_options(
+    options: ReportOptions, comparisons: Sequence[Comparison], typed: Collection[str]
+) -> list[str]:
+    """Give each comparison its baseline and the options that hold, and return remarks.
 
     An option that the results cannot meet is refused if the user typed it. One that came with an
     experiment is set aside, since an override may have changed what it spoke of.
@@ -21,7 +21,7 @@ def fit_options(
     remarks = []
 
     def holds(option: str, fault: str | None) -> bool:
-        if fault and is_typed(option):
+        if fault and option in typed:
             raise InputError(fault)
         if fault:
             remarks.append(f"report.{option} was set aside. {fault}")
@@ -36,18 +36,16 @@ def fit_options(
         holds("baseline", _set_baseline(comparisons, key, value))
     for comparison in comparisons:
         comparison.options = options
-    return options, remarks
+    return remarks
 
 
-def _missing_metric(
-    comparisons: Sequence[Comparison], wanted: Sequence[Measure] | None
-) -> str | None:
+def _missing_metric(comparisons: Sequence[Comparison], wanted: Sequence[str] | None) -> str | None:
     if any((comparison.run.cells["status"] != "done").all() for comparison in comparisons):
         return None  # The metric may be one of a study that has no results.
     for measure in wanted or ():
         if not any(comparison.find([measure]) for comparison in comparisons):
-            known = [m for comparison in comparisons for m in [*comparison.available, SECONDS]]
-            names = [str(m) if measure.partition else m.metric for m in known]
+            known = [m for comparison in comparisons for m in comparison.offered]
+            names = [str(m) if "." in measure else m.name for m in known]
             return f"This run has no metric {measure}. {suggest(measure, names)}"
     return None
 

@@ -5,38 +5,33 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, fields
-from typing import Any, NamedTuple
+from typing import Any
 
 from ensemble_lab.errors import InputError, require_choice, suggest
 
 PARTITIONS = ("train", "test", "oob")
 KINDS = ("curve", "points", "heatmap")
 METRIC = "metric"  # Stands where a key may, to lay the metrics out along that direction.
-
-
-class Measure(NamedTuple):
-    """A metric in a partition. None stands for the first of test, oob and train that has it."""
-
-    metric: str
-    partition: str | None = None
-
-    def __str__(self) -> str:
-        return f"{self.partition}.{self.metric}" if self.partition else self.metric
+_TABLE_FIGURE = {"table", "x", "y", "name", "log", "kind"}
 
 
 @dataclass(frozen=True)
 class FigureSpec:
-    """One entry of `report.figures`. What is None follows from what was swept."""
+    """One entry of `report.figures`. What is None follows from what was swept.
+
+    `x` and `y` are parameters, or columns of `table` if that is given.
+    """
 
     kind: str | None = None
     x: str | None = None
     y: str | None = None
-    metrics: tuple[Measure, ...] | None = None
+    metrics: tuple[str, ...] | None = None
     colour: str | None = None
     panels: tuple[str, ...] | None = None
     log: str | None = None
     difference: bool = False
     name: str | None = None
+    table: str | None = None
 
 
 @dataclass(frozen=True)
@@ -46,9 +41,17 @@ class ReportOptions:
     full: bool = True
     rows: tuple[str, ...] | None = None
     columns: tuple[str, ...] | None = None
-    metric: tuple[Measure, ...] | None = None
+    metric: tuple[str, ...] | None = None
     baseline: tuple[tuple[str | None, Any], ...] | None = None
     figures: tuple[FigureSpec, ...] | None = None
+
+    @property
+    def placed_keys(self) -> set[str | None]:
+        """The parameters that were given a place in the table or in a figure."""
+        keys: set[str | None] = {*(self.rows or ()), *(self.columns or ())}
+        for spec in self.figures or ():
+            keys |= set() if spec.table else {spec.x, spec.y, spec.colour, *(spec.panels or ())}
+        return keys
 
 
 def check_options(options: Mapping[str, Any], keys: Iterable[str]) -> ReportOptions:
@@ -65,9 +68,9 @@ def check_options(options: Mapping[str, Any], keys: Iterable[str]) -> ReportOpti
         full=given.get("full", True),
         rows=rows,
         columns=columns,
-        metric=_measures("report.metric", given.get("metric")),
+        metric=_names("report.metric", given.get("metric")),
         baseline=_baseline(given.get("baseline"), keys),
-        figures=None if figures is None else tuple(_figure(f, keys) for f in _listed(figures)),
+        figures=None if figures is None else tuple(figure_spec(f, keys) for f in _listed(figures)),
     )
     if not chosen.baseline and any(spec.difference for spec in chosen.figures or ()):
         raise InputError("report.figures: a figure of differences needs report.baseline; name one.")
@@ -86,9 +89,9 @@ def _listed(value: Any) -> list[Any]:
     return list(value) if isinstance(value, list | tuple) else [value]
 
 
-def _key(where: str, name: Any, keys: list[str]) -> str:
+def _key(where: str, name: Any, keys: list[str] | None) -> str:
     """The key called `name`, or the only one that ends so: max_depth for estimator.max_depth."""
-    if name in keys:
+    if keys is None or name in keys:
         return str(name)
     ending = [key for key in keys if key.endswith(f".{name}")]
     if len(ending) != 1:
@@ -97,21 +100,19 @@ def _key(where: str, name: Any, keys: list[str]) -> str:
     return ending[0]
 
 
-def _keys(where: str, names: Any, keys: list[str]) -> tuple[str, ...] | None:
+def _keys(where: str, names: Any, keys: list[str] | None) -> tuple[str, ...] | None:
     if names is None:
         return None
-    return tuple(dict.fromkeys(_key(where, name, [*keys, METRIC]) for name in _listed(names)))
+    return tuple(
+        dict.fromkeys(_key(where, name, keys and [*keys, METRIC]) for name in _listed(names))
+    )
 
 
-def _measures(where: str, names: Any) -> tuple[Measure, ...] | None:
-    measures = []
-    for name in [] if names is None else _listed(names):
+def _names(where: str, names: Any) -> tuple[str, ...] | None:
+    for name in (listed := [] if names is None else _listed(names)):
         if not isinstance(name, str):
-            raise InputError(f"{where}={name} is not valid; give names such as auc or train.auc.")
-        partition, _, metric = name.partition(".")
-        named = partition in PARTITIONS and metric
-        measures.append(Measure(metric, partition) if named else Measure(name))
-    return tuple(dict.fromkeys(measures)) or None
+            raise InputError(f"{where}={name} is not valid; give names, as METRIC or train.METRIC.")
+    return tuple(dict.fromkeys(listed)) or None
 
 
 def _baseline(value: Any, keys: list[str]) -> tuple[tuple[str | None, Any], ...] | None:
@@ -126,20 +127,27 @@ def _baseline(value: Any, keys: list[str]) -> tuple[tuple[str | None, Any], ...]
     return tuple((key and _key("report.baseline", key, keys), v) for key, v in pairs) or None
 
 
-def _figure(spec: Any, keys: list[str]) -> FigureSpec:
-    where = "report.figures"
+def figure_spec(spec: Any, keys: list[str] | None, where: str = "report.figures") -> FigureSpec:
+    """Read the description of one figure. Without `keys`, its parameters are taken as written."""
     given = _known(where, spec if isinstance(spec, Mapping) else {"kind": spec}, FigureSpec)
     choices = {"kind": KINDS, "log": ("x", "y", "xy", "none"), "difference": (True, False)}
     for name in choices:
         if name in given:
             require_choice(f"{where}: {name}", given[name], choices[name])
-    for name in ("x", "y", "colour"):
-        if name in given:
-            given[name] = _key(where, given[name], [*keys, METRIC] if name == "colour" else keys)
     if "name" in given and not re.fullmatch(r"[\w-]{1,80}", str(given["name"])):
         raise InputError(f"{where}: name={given['name']} is not valid; use letters, digits, _, -.")
+    if "table" in given:
+        if not {"x", "y"} <= set(given) <= _TABLE_FIGURE or given.get("kind") == "heatmap":
+            raise InputError(
+                f"{where}: a figure of a table needs its columns x and y, and can also take "
+                "name, log and kind (curve or points)."
+            )
+        return FigureSpec(**given)
+    for name in ("x", "y", "colour"):
+        if name in given and (name, given[name]) != ("colour", METRIC):
+            given[name] = _key(where, given[name], keys)
     given["panels"] = _keys(where, given.get("panels"), keys)
-    given["metrics"] = _measures(f"{where}: metrics", given.get("metrics"))
+    given["metrics"] = _names(f"{where}: metrics", given.get("metrics"))
     placed = [given.get(name) for name in ("x", "y", "colour")] + list(given["panels"] or ())
     if twice := [key for key in placed if key and placed.count(key) > 1]:
         raise InputError(f"{where}: {twice[0]} has two places in one figure; keep one.")

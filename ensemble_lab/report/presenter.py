@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, ClassVar
 
 if TYPE_CHECKING:
     from ensemble_lab.report.comparison import Comparison
     from ensemble_lab.report.figures.style import Chart
+    from ensemble_lab.report.options import FigureSpec
     from ensemble_lab.report.tables.table import Table
+    from ensemble_lab.report.words import Labels
 
 
 class Presenter:
@@ -19,10 +21,11 @@ class Presenter:
     """
 
     name = ""
+    labels: ClassVar[Labels] = {}  # The words for its study's options and their values.
 
     def applies(self, comparison: Comparison) -> bool:
         """Whether it has a part in this comparison; by default, if the study names it."""
-        return comparison.presenter == self.name
+        return comparison.declaration.presenter == self.name
 
     def findings(self, comparison: Comparison, usual: list[str]) -> list[str]:
         """The finding's sentences, given the `usual` ones. The report capitalises and ends each."""
@@ -36,6 +39,10 @@ class Presenter:
         """Preformatted text of at most 80 columns."""
         return ""
 
+    def figures(self, comparison: Comparison, usual: list[FigureSpec]) -> list[FigureSpec]:
+        """The figures of estimates that are drawn unless `report.figures` names others."""
+        return usual
+
     def charts(self, comparison: Comparison) -> Iterable[Chart]:
-        """Figures, which precede the usual ones. Only this method may import matplotlib."""
+        """Figures that it draws itself, which come first. Import matplotlib only in here."""
         return ()

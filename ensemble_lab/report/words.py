@@ -4,15 +4,16 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import PurePath
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from ensemble_lab.report.options import Measure
-
 if TYPE_CHECKING:
+    from ensemble_lab.evaluation.metrics import Metric
     from ensemble_lab.runs import Run
 
 Setting = Mapping[str, Any]  # Parameter values by key. None means that the key does not apply.
@@ -29,9 +30,6 @@ _KEYS = {
     "dataset.n_rows": "rows",
     "dataset.path": "file",
     "split.n_splits": "folds",
-    "study.n_estimators": "voters",
-    "study.n_classes": "classes",
-    "study.p": "voter accuracy",
 }
 _AXES = {"estimator.max_depth": "maximum depth", "estimator.n_estimators": "ensemble size"}
 _OPTIONS = {
@@ -48,27 +46,6 @@ _OPTIONS = {
     "walk_forward": "walk-forward",
     "random_forest": "random forest",
     "factor_panel": "factor panel",
-    "long_short": "long-short",
-    **{f"above_{level}": f"above-{level}" for level in ("zero", "median", "mean")},
-}
-_METRICS = {
-    "auc": "AUC",
-    "rmse": "RMSE",
-    "mae": "MAE",
-    "mse": "squared error",
-    "r2": "R²",
-    "brier": "Brier score",
-    "bias2": "bias²",
-    "oob_share": "share out of bag",
-    "variance_formula": "formula's variance",
-    "variance_measured": "measured variance",
-    "threshold_probability": "P(X>N/k)",
-    "sharpe": "Sharpe ratio",
-    "t_stat": "t-statistic",
-    "t_stat_newey_west": "Newey-West t",
-    "p_value": "p-value",
-    "p_value_newey_west": "Newey-West p-value",
-    "rank_ic": "rank IC",
 }
 _PHRASES = {
     ("dataset.normalize", "true"): "ranked features",
@@ -77,8 +54,27 @@ _PHRASES = {
     ("dataset.classes", "sign"): "two classes",
     ("dataset.classes", "threshold"): "three classes",
 }
-_NEVER_SPLIT = {"leaves", "support_vectors", "bag_size", "bag_uniqueness", "oob_share"}
 _SELF_EXPLAINING = {"study", "dataset", "estimator", "dataset.path"}
+
+
+# A parameter's key leads to its label, and a pair of a key and a value to that value's label.
+Labels = Mapping[str | tuple[str, str], str]
+_labels: ContextVar[Labels] = ContextVar("labels")
+
+
+@contextmanager
+def labelled(labels: Labels) -> Iterator[None]:
+    """Within the block, use `labels` before any others."""
+    token = _labels.set({**_labels.get({}), **labels})
+    try:
+        yield
+    finally:
+        _labels.reset(token)
+
+
+def printable(text: str) -> str:
+    """`text` on one line, without the control characters that would steer a terminal."""
+    return "".join(character if character.isprintable() else " " for character in text)
 
 
 def capital(text: str) -> str:
@@ -94,7 +90,7 @@ def listing(parts: Iterable[str]) -> str:
 
 def key_words(key: str) -> str:
     """A parameter's name in words."""
-    return _KEYS.get(key) or key.rpartition(".")[2].replace("_", " ")
+    return _labels.get({}).get(key) or _KEYS.get(key) or key.rpartition(".")[2].replace("_", " ")
 
 
 def axis_words(key: str) -> str:
@@ -115,13 +111,16 @@ def value_text(value: Any) -> str:
 
 def names_options(key: str) -> bool:
     """Whether the values of `key` are the names of options, and not numbers or users' text."""
-    return key in ("study.rule", "estimator.voting") or ("." not in key and key != "seed")
+    is_group = "." not in key and key != "seed"
+    labelled = any(isinstance(name, tuple) and name[0] == key for name in _labels.get({}))
+    return is_group or labelled or key == "estimator.voting"
 
 
 def value_words(key: str, value: Any) -> str:
     """A parameter's value in words. Only the names of built-in options are reworded."""
     text = "all" if (key, value) == ("estimator.max_features", "none") else value_text(value)
-    return _OPTIONS.get(text, text) if names_options(key) else text
+    usual = _OPTIONS.get(text, text) if names_options(key) else text
+    return _labels.get({}).get((key, text), usual)
 
 
 def setting_words(setting: Setting) -> str:
@@ -149,20 +148,9 @@ def _phrase(key: str, value: Any) -> str:
     return f"{text} {name}" if counted or names_options(key) else f"{name} {text}"
 
 
-def metric_words(metric: str) -> str:
+def metric_words(metric: Metric) -> str:
     """A metric's name in words."""
-    for prefix, word in {"benchmark_": "equal-weight", "annual_": "annual"}.items():
-        if metric.startswith(prefix):
-            return f"{word} {metric_words(metric.removeprefix(prefix))}"
-    return _METRICS.get(metric) or metric.replace("_", " ")
-
-
-def measure_words(measure: Measure) -> str:
-    """A metric's name in words, with its partition if it has one that matters."""
-    name = metric_words(measure.metric)
-    if measure.partition is None or measure.metric in _NEVER_SPLIT:
-        return name
-    return f"{PARTITION_WORDS.get(measure.partition, measure.partition)} {name}"
+    return metric.label
 
 
 def varying_keys(cells: pd.DataFrame, keys: Sequence[str]) -> list[str]:

@@ -33,7 +33,9 @@ class VarianceStudy(ReplicatedStudy):
     declaration = Declaration(
         metrics=[
             simulated("variance_formula", label="formula's variance", unit="variance"),
-            simulated("variance_measured", label="measured variance", unit="variance"),
+            simulated(
+                "variance_measured", label="measured variance", unit="variance", observed=True
+            ),
             simulated("member_variance", unit="variance"),
             simulated("correlation", unit="score"),
         ],

@@ -27,13 +27,14 @@ class VoteStudy(Study):
 
     declaration = Declaration(
         metrics=[
-            Metric("threshold_probability", label="P(X>N/k)", unit="probability"),
             Metric("vote_accuracy", unit="probability"),
+            Metric("threshold_probability", label="P(X>N/k)", unit="probability"),
             Metric(
                 "simulated_accuracy",
                 unit="probability",
                 scale="proportion",
                 error="simulated_accuracy_se",
+                observed=True,
             ),
         ],
         presenter="vote",

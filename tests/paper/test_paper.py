@@ -1,6 +1,7 @@
 """The paper as a whole: its index, its files, and what it leaves alone."""
 
 import re
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -90,6 +91,24 @@ def test_only_the_papers_own_files_are_replaced_or_removed():
     assert theirs.items() <= files.items()
     assert not [name for name in files if "old" in name]
     assert "tables/kept-2.md" in links(files["README-2.md"].decode())
+
+
+def test_a_skipped_experiment_keeps_its_files_and_its_source_figures():
+    def write_with(stocks, run):
+        topic = replace(THREE_VOTERS, run=run)
+        experiments = {"stocks": stocks, "stocks_vote": VOTE}
+        paper.make_paper(Path("out"), experiments, [topic], ["hydra/launcher=basic"])
+        return contents("out")
+
+    before = write_with(VOTE, THREE_VOTERS.run)
+    after = write_with(["experiment=stock_trees"], ["experiment=stock_trees"])
+    assert after.keys() == before.keys()
+    kept = [name for name in before if "stocks" in name or name == "tables/sources.csv"]
+    assert {"tables/stocks.tex", "tables/stocks.md"} < set(kept)
+    assert all(after[name] == before[name] for name in kept)
+    index = after["README.md"].decode()
+    assert "from an earlier run are kept" in index
+    assert links(index) == links(before["README.md"].decode())
 
 
 def test_the_command_asks_for_every_shipped_experiment(monkeypatch):

@@ -18,7 +18,7 @@ def judged(folder, figure, **scores):
     """The check of `figure` against a run with these scores, each a list over seeds."""
     seeds = range(len(next(iter(scores.values()))))
     results = [(str(s), Result([Score(k, v[s]) for k, v in scores.items()])) for s in seeds]
-    made = write_run(folder, {str(s): {"study": "vote", "seed": s} for s in seeds}, results, {})
+    made = write_run(folder, {str(s): {"study": "mine", "seed": s} for s in seeds}, results, {})
     figure = {"name": "It", "ours": "test x", "why": "Because.", **figure}
     (check,) = sources.check(sources.Topic("post", "", [], [figure]), made)
     assert check.explanation == "Because." * (check.verdict == "differs")

@@ -9,8 +9,8 @@ from matplotlib.colors import to_hex
 from ensemble_lab.report.build import build_report
 from ensemble_lab.report.comparison import compare
 from ensemble_lab.report.figures import axes, plots, style
-from ensemble_lab.report.figures.arrangement import plan
-from ensemble_lab.report.options import FigureSpec, Measure, ReportOptions
+from ensemble_lab.report.figures.arrangement import arrange
+from ensemble_lab.report.options import FigureSpec, ReportOptions
 from ensemble_lab.runs import Result, Score
 from ensemble_lab.studies.presenters.backtest.wealth import wealth
 
@@ -26,8 +26,7 @@ def styled():
 
 def planned(run, measures=("auc",), **spec):
     (comparison,) = compare(run, ReportOptions())
-    wanted = [Measure(*reversed(name.split("."))) for name in measures]
-    return plan(comparison, FigureSpec(**spec), comparison.find(wanted))
+    return arrange(comparison, FigureSpec(**spec), comparison.find(measures))
 
 
 @pytest.mark.parametrize(
@@ -68,7 +67,7 @@ def test_a_curve_draws_the_scores_with_no_limit_last(make_run):
 
 def test_metrics_share_an_axis_only_if_they_share_a_unit(make_run):
     figure = planned(make_run({DEPTH: [1, 2, 3]}), ["leaves", "train.auc", "test.auc"])
-    assert [(panel.unit, len(panel.entries)) for panel in figure.panels] == [
+    assert [(panel.unit, len(panel.estimates)) for panel in figure.panels] == [
         ("leaves", 3),
         ("AUC", 6),
     ]
@@ -89,7 +88,7 @@ def test_a_setting_without_the_panel_key_recurs_in_every_panel(make_run):
     grid = [{"weighting": SCHEMES, DEPTH: [1, 2, 3]}, {"estimator": ["tree"], DEPTH: [1, 2, 3]}]
     figure = planned(make_run(grid))
     assert [panel.setting["weighting"] for panel in figure.panels] == SCHEMES
-    assert all(len(panel.entries) == 6 for panel in figure.panels)
+    assert all(len(panel.estimates) == 6 for panel in figure.panels)
 
 
 def test_a_crowded_figure_keeps_the_best_and_says_what_it_left_out(make_run):
@@ -99,7 +98,7 @@ def test_a_crowded_figure_keeps_the_best_and_says_what_it_left_out(make_run):
     )
     figure = planned(run)
     assert figure.left_out == ["30 of 40 settings"]
-    assert any(entry.best for entry in figure.entries)
+    assert any(entry.best for entry in figure.estimates)
 
 
 @pytest.mark.parametrize(

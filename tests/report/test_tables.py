@@ -178,7 +178,7 @@ def test_digits_suit_scale_and_noise(values, margins, expected):
     [
         ({"metric": "acu"}, "no metric acu. Did you mean 'auc'"),
         ({"metric": "oob.auc"}, "no metric oob.auc"),
-        ({"metric": 3}, "give names such as auc"),
+        ({"metric": 3}, "give names, as METRIC"),
         ({"rows": "wieghting"}, "Did you mean 'weighting'"),
         ({"rows": "weighting", "columns": "weighting"}, "in both"),
         ({"colums": "weighting"}, "Did you mean 'columns'"),

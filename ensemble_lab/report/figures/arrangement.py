@@ -8,32 +8,25 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from ensemble_lab.inference.candidates import DATA_KEYS
+from ensemble_lab.evaluation.declaration import DATA_KEYS
 from ensemble_lab.report import words
-from ensemble_lab.report.comparison import Comparison, Estimate, grouped, is_problem
-from ensemble_lab.report.options import METRIC, FigureSpec, Measure
-from ensemble_lab.report.tables import estimates as tables
+from ensemble_lab.report.comparison import Comparison
+from ensemble_lab.report.estimate import Estimate, Measure, grouped
+from ensemble_lab.report.options import METRIC, FigureSpec
+from ensemble_lab.report.tables import scores
 from ensemble_lab.report.tables.layout import ordered, priority
 
-# Metrics of one unit share an axis, which gets this label.
-_UNITS = {
-    **dict.fromkeys(["variance_formula", "variance_measured", "member_variance"], "variance"),
-    **dict.fromkeys(["mse", "bias2", "variance", "noise"], "squared error"),
-    **dict.fromkeys(
-        ["threshold_probability", "vote_accuracy", "simulated_accuracy"], "probability"
-    ),
-}
 _MOST_PANELS, _MOST_COLOURS, _MOST_ROWS = 12, 8, 30
 _DENSE = 5  # Two numeric keys with this many values each make a heat map.
 
 
 @dataclass(frozen=True)
 class Facet:
-    """One pair of axes: a unit's entries at some values of the panel keys."""
+    """One pair of axes: a unit's estimates at some values of the panel keys."""
 
     unit: str
     setting: dict[str, Any]
-    entries: list[Estimate]
+    estimates: list[Estimate]
 
 
 @dataclass(frozen=True)
@@ -50,45 +43,50 @@ class Arrangement:
     left_out: list[str] = field(default_factory=list)
 
     @property
-    def entries(self) -> list[Estimate]:
+    def estimates(self) -> list[Estimate]:
         """All that is drawn, once each."""
-        return list(dict.fromkeys(entry for panel in self.panels for entry in panel.entries))
+        return list(
+            dict.fromkeys(estimate for panel in self.panels for estimate in panel.estimates)
+        )
 
 
-def plan(
+def arrange(
     comparison: Comparison, spec: FigureSpec, measures: Sequence[Measure]
 ) -> Arrangement | None:
     """The figure that `spec` asks for, or None if there is nothing to draw."""
-    entries = [entry for entry in comparison.estimates(*measures) if math.isfinite(entry.value)]
+    estimates = [
+        estimate for estimate in comparison.estimates(*measures) if math.isfinite(estimate.value)
+    ]
     baseline = ""
     if spec.difference:
         baseline = words.setting_words(comparison.baseline)
-        entries = [_as_difference(entry) for entry in tables.differing(entries)]
-    if not entries:
+        estimates = [_as_difference(estimate) for estimate in scores.differing(estimates)]
+    if not estimates:
         return None
-    kind, x, y, colour, panels = _place(spec, comparison.keys, entries)
+    kind, x, y, colour, panels = _place(spec, comparison.keys, estimates)
 
     left_out = []
     limits = [(colour, _MOST_COLOURS, "series")]
     limits += [(x, _MOST_ROWS, "settings")] * (kind == "points")
     for keys, most, noun in limits:
-        groups = list(ordered(entries, keys).values())
+        groups = list(ordered(estimates, keys).values())
         if len(groups) > most and METRIC not in keys:
-            entries = [e for i in _kept(groups, most, spread=noun == "series") for e in groups[i]]
+            estimates = [e for i in _kept(groups, most, spread=noun == "series") for e in groups[i]]
             left_out.append(f"{most} of {len(groups):,} {noun}")
     split = kind == "heatmap" or METRIC in (spec.panels or ())
-    made = _panels(entries, panels, split=split, joined=spec.colour == METRIC)
+    made = _panels(estimates, panels, split=split, joined=spec.colour == METRIC)
     if len(made) > _MOST_PANELS:
         left_out.append(f"{_MOST_PANELS} of {len(made):,} panels")
-        made = [made[i] for i in _kept([panel.entries for panel in made], _MOST_PANELS)]
-    if not colour and any(len({e.measure for e in panel.entries}) > 1 for panel in made):
+        made = [made[i] for i in _kept([panel.estimates for panel in made], _MOST_PANELS)]
+    if not colour and any(len({e.measure for e in panel.estimates}) > 1 for panel in made):
         colour = [METRIC]
     return Arrangement(kind, x or [METRIC], y, colour, made, spec.log, baseline, left_out)
 
 
-def _as_difference(entry: Estimate) -> Estimate:
-    ends = {"low": entry.difference_low, "high": entry.difference_high}
-    return replace(entry, value=entry.difference, best=False, tied=False, **ends)  # type: ignore[arg-type]
+def _as_difference(estimate: Estimate) -> Estimate:
+    ends = {"low": estimate.difference_low, "high": estimate.difference_high}
+    unmarked = {"value": estimate.difference, "best": False, "tied": False}
+    return replace(estimate, row={**estimate.row, **ends, **unmarked})
 
 
 def _kept(groups: list[list[Estimate]], most: int, spread: bool = False) -> list[int]:
@@ -98,18 +96,19 @@ def _kept(groups: list[list[Estimate]], most: int, spread: bool = False) -> list
 
 
 def _place(
-    spec: FigureSpec, keys: Sequence[str], entries: Sequence[Estimate]
+    spec: FigureSpec, keys: Sequence[str], estimates: Sequence[Estimate]
 ) -> tuple[str, list[str], list[str], list[str], list[str]]:
     """The kind, and the keys along x, along y, in colour and over panels."""
-    levels = {key: {entry.setting[key] for entry in entries} - {None} for key in keys}
+    levels = {key: {estimate.setting[key] for estimate in estimates} - {None} for key in keys}
+    problem = dict(estimates[0].problem)
     x, y, colour = ([key] if key and key in keys else [] for key in (spec.x, spec.y, spec.colour))
     panels = [key for key in spec.panels or () if key in keys]
 
     def free() -> list[str]:
         """The keys without a place, but for those that the placed ones already determine."""
         placed = x + y + colour + panels
-        count = len({entry.at(placed) for entry in entries})
-        return [key for key in keys if len({e.at([*placed, key]) for e in entries}) > count]
+        count = len({estimate.at(placed) for estimate in estimates})
+        return [key for key in keys if len({e.at([*placed, key]) for e in estimates}) > count]
 
     numeric = [key for key in keys if key != "seed" and all(map(is_number, levels[key]))]
     numeric.sort(key=lambda key: -len(levels[key]))
@@ -126,7 +125,7 @@ def _place(
     if kind == "points":
         x, y = x + y, []
         unplaced = [key for key in keys if key not in x + colour + panels and levels[key]]
-        rivals = [key for key in unplaced if not is_problem(key) and len(levels[key]) > 1]
+        rivals = [key for key in unplaced if key not in problem and len(levels[key]) > 1]
         if spec.colour is None and len(x + rivals) > 1:
             few = [key for key in rivals if len(levels[key]) <= 4]
             colour += sorted(few, key=lambda key: (key == "weighting", key not in numeric))[-1:]
@@ -139,13 +138,15 @@ def _place(
     for axis in [x, y] if kind == "heatmap" else [x]:
         axis += [] if axis else ([key for key in numeric if key in free()] or free()[::-1])[:1]
         if not axis:  # Too little was swept, as when an override narrows an experiment.
-            return _place(replace(spec, kind=None if x else "points", y=None), keys, entries)
+            return _place(replace(spec, kind=None if x else "points", y=None), keys, estimates)
     if kind == "heatmap":
         return kind, x, y, [], panels + colour + free()
-    crowded = max(Counter(map(_unit, {entry.measure for entry in entries})).values()) > 2
+    crowded = (
+        max(Counter(m.quantity for m in {estimate.measure for estimate in estimates}).values()) > 2
+    )
     if spec.colour is None and (not crowded or METRIC in (spec.panels or ())):
         # Rivals belong in one panel; names before numbers, which read well across panels.
-        colour += sorted(free(), key=lambda key: (is_problem(key), key in numeric))[:1]
+        colour += sorted(free(), key=lambda key: (key in problem, key in numeric))[:1]
         colour = [key for key in colour if key not in DATA_KEYS]
     return kind, x, [], colour, panels + y + free()
 
@@ -155,13 +156,13 @@ def is_number(value: Any) -> bool:
     return isinstance(value, int | float) and not isinstance(value, bool)
 
 
-def _panels(entries: list[Estimate], keys: list[str], split: bool, joined: bool) -> list[Facet]:
-    def unit(entry: Estimate) -> Any:
-        return entry.measure if split else "" if joined else _unit(entry.measure)
+def _panels(estimates: list[Estimate], keys: list[str], split: bool, joined: bool) -> list[Facet]:
+    def unit(estimate: Estimate) -> Any:
+        return estimate.measure if split else "" if joined else estimate.measure.quantity
 
-    position = {entry: n for n, entry in enumerate(entries)}
+    position = {estimate: n for n, estimate in enumerate(estimates)}
     panels = []
-    for members in grouped(entries, unit).values():
+    for members in grouped(estimates, unit).values():
         groups, name = ordered(members, keys), _unit_words(members)
         # What a key does not apply to, as a weighting to one tree, recurs in all its panels.
         partial = [at for at in groups if None in at]
@@ -174,17 +175,12 @@ def _panels(entries: list[Estimate], keys: list[str], split: bool, joined: bool)
     return panels
 
 
-def _unit(measure: Measure) -> str:
-    metric = measure.metric.removeprefix("benchmark_")
-    return _UNITS.get(metric) or words.metric_words(metric)
-
-
 def _covers(general: Sequence[Any], particular: Sequence[Any]) -> bool:
     return all(a is None or a == b for a, b in zip(general, particular, strict=True))
 
 
-def _unit_words(entries: Sequence[Estimate]) -> str:
-    measures = list(dict.fromkeys(entry.measure for entry in entries))
+def _unit_words(estimates: Sequence[Estimate]) -> str:
+    measures = list(dict.fromkeys(estimate.measure for estimate in estimates))
     if len(measures) == 1:
-        return words.measure_words(measures[0])
-    return words.listing(dict.fromkeys(map(_unit, measures)))
+        return measures[0].label
+    return words.listing(dict.fromkeys(measure.quantity for measure in measures))

@@ -7,26 +7,28 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import count
 
-from ensemble_lab.inference.declarations import declaration_of
 from ensemble_lab.report import words
+from ensemble_lab.report.comparison import Comparison
+from ensemble_lab.report.estimate import Measure
 from ensemble_lab.report.figures import plots, ranks, style
-from ensemble_lab.report.figures.arrangement import Arrangement, plan
+from ensemble_lab.report.figures.arrangement import Arrangement, arrange
+from ensemble_lab.report.figures.from_table import table_chart
 from ensemble_lab.report.figures.style import Chart
-from ensemble_lab.report.options import METRIC, FigureSpec, Measure, ReportOptions
+from ensemble_lab.report.options import METRIC, FigureSpec, figure_spec
 from ensemble_lab.report.sections import Section
-from ensemble_lab.report.tables import estimates as tables
+from ensemble_lab.report.tables import scores
 from ensemble_lab.report.tables.frames import long_frame
 
 Drawn = tuple[Section, Chart, dict[str, bytes]]
 _PLOTS = {"curve": plots.curves, "points": plots.points, "heatmap": plots.heatmap}
 
 
-def draw_all(sections: Sequence[Section], options: ReportOptions) -> list[Drawn]:
+def draw_all(sections: Sequence[Section]) -> list[Drawn]:
     """Every figure with its section and its files' content, under a name of its own."""
     drawn: list[Drawn] = []
     with style.applied():
         for section in sections:
-            for chart in _charts(section, options):
+            for chart in _charts(section):
                 stem = re.sub(r"[^\w-]+", "_", chart.name)[:100]
                 taken = {other.name.casefold() for _, other, _ in drawn}
                 names = (f"{stem}_{n}" if n > 1 else stem for n in count(1))
@@ -35,76 +37,78 @@ def draw_all(sections: Sequence[Section], options: ReportOptions) -> list[Drawn]
     return drawn
 
 
-def _charts(section: Section, options: ReportOptions) -> Iterator[Chart]:
+def _charts(section: Section) -> Iterator[Chart]:
     comparison = section.comparison
-    if not (comparison.run.cells["status"] == "done").any():
+    if not comparison.first_cells:
         return
-    specs = options.figures
     for presenter in section.presenters:
         yield from presenter.charts(comparison)
-    if comparison.study == "explain":
-        specs = specs or ()
-    if specs is None:
-        specs = (
-            (FigureSpec(), FigureSpec(difference=True)) if comparison.baseline else (FigureSpec(),)
-        )
-    for spec in specs:
-        measures = comparison.find(spec.metrics) if spec.metrics else _usual(section, options, spec)
-        if planned := plan(comparison, spec, measures):
-            name = str(spec.name or _name(planned))
-            data = long_frame(planned.entries)
-            yield Chart(
-                name, _PLOTS[planned.kind](planned), data, _caption(planned, comparison.subject)
-            )
-    if section.ranking:
-        yield ranks.critical_difference(section.ranking)
+    for spec in _specs(section):
+        if spec.table:
+            yield from filter(None, [table_chart(comparison, spec)])
+        elif arranged := arrange(comparison, spec, _measures(comparison, spec)):
+            name, figure = str(spec.name or _name(arranged)), _PLOTS[arranged.kind](arranged)
+            caption = _caption(arranged, comparison.subject)
+            yield Chart(name, figure, long_frame(arranged.estimates), caption)
+    if len(comparison.across):
+        yield ranks.critical_difference(comparison)
 
 
-def _usual(section: Section, options: ReportOptions, spec: FigureSpec) -> list[Measure]:
+def _specs(section: Section) -> list[FigureSpec]:
+    """The figures that the study declares, then those asked for or else the usual ones."""
     comparison = section.comparison
+    where = f"A figure of study={comparison.study}"
+    declared = [figure_spec(each, None, where) for each in comparison.declaration.figures]
+    if comparison.options.figures is not None:
+        return [*declared, *comparison.options.figures]
+    usual = [FigureSpec(), *([FigureSpec(difference=True)] if comparison.baseline else [])]
+    for presenter in section.presenters:
+        usual = presenter.figures(comparison, usual)
+    return [*declared, *usual]
+
+
+def _measures(comparison: Comparison, spec: FigureSpec) -> list[Measure]:
+    if spec.metrics:
+        return comparison.find(spec.metrics)
     if spec.difference and comparison.deciding:
         return comparison.deciding
-    if comparison.find(options.metric or ()):
-        return comparison.shown
-    if comparison.study == "backtest":
-        return comparison.usual()[: 1 if comparison.keys else 2]
-    if comparison.study == "score" and not comparison.keys:
-        declared = declaration_of(comparison.run)
-        return [m for m in comparison.shown if declared.metric(m[0]).higher_is_better is not None]
-    return comparison.usual()
+    scores_forecasts = all(measure.metric.of_forecasts for measure in comparison.usual)
+    if scores_forecasts and not comparison.asked and not comparison.keys:
+        return [measure for measure in comparison.available if measure.metric.of_forecasts]
+    return comparison.described
 
 
-def _name(planned: Arrangement) -> str:
-    metrics = list(dict.fromkeys(entry.measure.metric for entry in planned.entries))
+def _name(arranged: Arrangement) -> str:
+    metrics = list(dict.fromkeys(estimate.measure.name for estimate in arranged.estimates))
     parts = metrics if len(metrics) < 3 else ["results"]
-    parts += ["difference"] * bool(planned.baseline)
-    keys = [key.rpartition(".")[2] for key in planned.x + planned.y if key != METRIC]
+    parts += ["difference"] * bool(arranged.baseline)
+    keys = [key.rpartition(".")[2] for key in arranged.x + arranged.y if key != METRIC]
     return "_".join(parts + ["by"] * bool(keys) + keys)
 
 
-def _caption(planned: Arrangement, subject: str) -> str:
-    entries = planned.entries
-    measures = list(dict.fromkeys(entry.measure for entry in entries))
-    names = (
-        map(words.measure_words, measures)
-        if len(measures) < 5
-        else (p.unit for p in planned.panels)
-    )
+def _caption(arranged: Arrangement, subject: str) -> str:
+    estimates = arranged.estimates
+    measures = list(dict.fromkeys(estimate.measure for estimate in estimates))
+    names = (m.label for m in measures) if len(measures) < 5 else (p.unit for p in arranged.panels)
     text = words.listing(dict.fromkeys(names))
-    placed = planned.x + planned.y + planned.colour + list(planned.panels[0].setting)
+    placed = arranged.x + arranged.y + arranged.colour + list(arranged.panels[0].setting)
     if keys := [words.key_words(key) for key in placed if key != METRIC]:
         text += f" by {words.listing(keys)}"
     text += f" ({subject})" if subject else ""
-    sentences = [f"{text}, as the difference from {planned.baseline}" if planned.baseline else text]
-    if planned.kind == "heatmap":
-        if tables.BEST in tables.marks(entries).values():
+    sentences = [
+        f"{text}, as the difference from {arranged.baseline}" if arranged.baseline else text
+    ]
+    if arranged.kind == "heatmap":
+        if scores.BEST in scores.marks(estimates).values():
             sentences.append(
-                f"{tables.BEST} marks the best, and {tables.TIED} those that cannot be told from it"
+                f"{scores.BEST} marks the best, and {scores.TIED} those that cannot be told from it"
             )
-    elif any(entry.low < entry.high for entry in entries):
+    elif any(estimate.low < estimate.high for estimate in estimates):
         sentences.append("the intervals are 95% confidence intervals")
-    if planned.kind == "curve" and any(entry.at(planned.x) == (None,) for entry in entries):
-        sentences.append(f"a level line has no {words.key_words(planned.x[0])}")
-    if planned.left_out:
-        sentences.append(f"only {words.listing(planned.left_out)} are drawn")
+    if arranged.kind == "curve" and any(
+        estimate.at(arranged.x) == (None,) for estimate in estimates
+    ):
+        sentences.append(f"a level line has no {words.key_words(arranged.x[0])}")
+    if arranged.left_out:
+        sentences.append(f"only {words.listing(arranged.left_out)} are drawn")
     return " ".join(words.capital(sentence) + "." for sentence in sentences)

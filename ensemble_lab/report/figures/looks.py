@@ -10,11 +10,11 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from ensemble_lab.report import words
-from ensemble_lab.report.comparison import Estimate, is_problem
+from ensemble_lab.report.estimate import Estimate, Measure
 from ensemble_lab.report.figures import axes, style
 from ensemble_lab.report.figures.arrangement import Arrangement, is_number
-from ensemble_lab.report.options import METRIC, Measure
-from ensemble_lab.report.tables import estimates as tables
+from ensemble_lab.report.options import METRIC
+from ensemble_lab.report.tables import scores
 from ensemble_lab.report.tables.layout import ordered
 
 Look = dict[str, Any]  # Keyword arguments of `Axes.plot`.
@@ -29,7 +29,6 @@ STAR: Look = {
     "zorder": 3,
 }
 _DASHES = ("-", (0, (4, 2)), (0, (1, 1.5)), (0, (5, 1.5, 1, 1.5)))
-_OBSERVED = ("variance_measured", "simulated_accuracy")  # Dots, against the line of a formula.
 
 
 class Looks:
@@ -38,36 +37,40 @@ class Looks:
     Attributes
     ----------
     starred
-        The entries that are the best of their problem.
+        The estimates that are the best of their problem.
     """
 
-    def __init__(self, plan: Arrangement) -> None:
-        self._plan = plan
+    def __init__(self, arranged: Arrangement) -> None:
+        self._plan = arranged
         self._measures: dict[Measure, Look] = {}
-        for panel in plan.panels:
-            measures = list(dict.fromkeys(entry.measure for entry in panel.entries))
+        for panel in arranged.panels:
+            measures = list(dict.fromkeys(estimate.measure for estimate in panel.estimates))
             if len(measures) > 1:
-                self._measures = _measure_looks(measures, plan) | self._measures
+                self._measures = _measure_looks(measures, arranged) | self._measures
         # A list of points that has no other use for colour keeps each name's usual one.
-        self._keys = plan.colour or (plan.x if plan.kind == "points" and len(plan.x) == 1 else [])
+        self._keys = arranged.colour or (
+            arranged.x if arranged.kind == "points" and len(arranged.x) == 1 else []
+        )
         self._levels: dict[tuple[Any, ...], Look] = {}
         if self._keys and self._keys != [METRIC]:
-            levels = [level for (level,) in ordered(plan.entries, self._keys)]
-            self._levels = {(level,): look for level, look in _level_looks(levels, plan).items()}
+            levels = [level for (level,) in ordered(arranged.estimates, self._keys)]
+            self._levels = {
+                (level,): look for level, look in _level_looks(levels, arranged).items()
+            }
         # Along a curve of problems every point would have a star.
-        crowded = plan.kind == "curve" and is_problem(plan.x[0])
-        marks = {} if crowded else tables.marks(plan.entries)
-        self.starred = {entry for entry, mark in marks.items() if mark == tables.BEST}
+        crowded = arranged.kind == "curve" and arranged.x[0] in dict(arranged.estimates[0].problem)
+        marks = {} if crowded else scores.marks(arranged.estimates)
+        self.starred = {estimate for estimate, mark in marks.items() if mark == scores.BEST}
 
-    def of(self, entry: Estimate) -> Look:
-        """The look of the series that `entry` belongs to."""
+    def of(self, estimate: Estimate) -> Look:
+        """The look of the series that `estimate` belongs to."""
         look: Look = {"color": style.BLUE, "marker": "o", "linestyle": "-"}
         if self._measures and self._plan.colour == [METRIC] and self._plan.x != [METRIC]:
             look["color"] = style.GREY  # A measure alone in its panel is not in the legend.
         return (
             look
-            | self._levels.get(entry.at(self._keys), {})
-            | self._measures.get(entry.measure, {})
+            | self._levels.get(estimate.at(self._keys), {})
+            | self._measures.get(estimate.measure, {})
         )
 
     def add_legend(self, figure: Figure) -> None:
@@ -78,45 +81,45 @@ class Looks:
             name = words.setting_words({key: level}) or f"no {words.key_words(key)}"
             items[name] = look | ({"marker": ""} if self._measures else {})
         for measure, look in self._measures.items() if self._plan.x != [METRIC] else ():
-            items[words.measure_words(measure)] = {"color": style.INK, "marker": "o"} | look
+            items[measure.label] = {"color": style.INK, "marker": "o"} | look
         if self.starred:
             items["best"] = STAR
         handles = [Line2D([], [], **look) for look in items.values()]
         axes.legend(figure, handles, [words.capital(name) for name in items])
 
 
-def _level_looks(levels: Sequence[Any], plan: Arrangement) -> dict[Any, Look]:
+def _level_looks(levels: Sequence[Any], arranged: Arrangement) -> dict[Any, Look]:
     """Names get the palette, and numbers a scale from dark to light."""
     given = [level for level in levels if level is not None]
     if len(given) > len(style.PALETTE):
         return {}
     if not all(map(is_number, given)):
         colours = list(style.colours(map(str, given)).values())
-    elif plan.colour:
+    elif arranged.colour:
         colours = [
             to_hex(c) for c in colormaps[style.SEQUENTIAL](np.linspace(0.05, 0.8, len(given)))
         ]
     else:
         return {}
     looks = {
-        level: {"color": colour, "marker": style.MARKERS[i if plan.colour else 0]}
+        level: {"color": colour, "marker": style.MARKERS[i if arranged.colour else 0]}
         for i, (level, colour) in enumerate(zip(given, colours, strict=True))
     }
     return {level: looks.get(level, {"color": style.GREY, "marker": "o"}) for level in levels}
 
 
-def _measure_looks(measures: Sequence[Measure], plan: Arrangement) -> dict[Measure, Look]:
+def _measure_looks(measures: Sequence[Measure], arranged: Arrangement) -> dict[Measure, Look]:
     """Among measures on one axis, the one that counts is solid and the others are dashed."""
-    lines = [measure for measure in measures if measure.metric not in _OBSERVED]
-    lines.sort(key=lambda m: m.partition in ("train", "oob") or m.metric == "threshold_probability")
-    one_metric = len({measure.metric for measure in measures}) == 1
+    lines = [measure for measure in measures if not measure.metric.observed]
+    lines.sort(key=lambda m: m.partition in ("train", "oob"))
+    one_metric = len({measure.name for measure in measures}) == 1
     names = [str(measure.partition if one_metric else measure) for measure in measures]
     palette = style.colours(names)
     looks = {}
     for i, (measure, name) in enumerate(zip(measures, names, strict=True)):
-        look: Look = {"color": palette[name]} if plan.colour == [METRIC] else {}
+        look: Look = {"color": palette[name]} if arranged.colour == [METRIC] else {}
         rank = lines.index(measure) if measure in lines else 0
-        if plan.kind == "points":
+        if arranged.kind == "points":
             look |= {"marker": style.MARKERS[i % len(style.MARKERS)], "linestyle": ""}
         elif measure not in lines:
             look["linestyle"] = ""

@@ -12,32 +12,32 @@ from matplotlib.axes import Axes
 from matplotlib.colors import Normalize
 from matplotlib.figure import Figure
 
-from ensemble_lab.inference.candidates import DATA_KEYS
+from ensemble_lab.evaluation.declaration import DATA_KEYS
 from ensemble_lab.report import digits, words
-from ensemble_lab.report.comparison import Estimate, grouped
+from ensemble_lab.report.estimate import Estimate, grouped
 from ensemble_lab.report.figures import axes, style
 from ensemble_lab.report.figures.arrangement import Arrangement, Facet
 from ensemble_lab.report.figures.looks import STAR, Look, Looks
 from ensemble_lab.report.options import METRIC
-from ensemble_lab.report.tables import estimates as tables
+from ensemble_lab.report.tables import scores
 from ensemble_lab.report.tables.layout import ordered
 
 
-def _series(plan: Arrangement, entries: Sequence[Estimate]) -> list[list[Estimate]]:
-    return list(ordered(entries, list(dict.fromkeys([*plan.colour, METRIC]))).values())
+def _series(arranged: Arrangement, estimates: Sequence[Estimate]) -> list[list[Estimate]]:
+    return list(ordered(estimates, list(dict.fromkeys([*arranged.colour, METRIC]))).values())
 
 
-def _value_label(plan: Arrangement, panel: Facet, width: int) -> str:
-    text = f"{panel.unit}, difference from {plan.baseline}" if plan.baseline else panel.unit
+def _value_label(arranged: Arrangement, panel: Facet, width: int) -> str:
+    text = f"{panel.unit}, difference from {arranged.baseline}" if arranged.baseline else panel.unit
     return style.wrap(words.capital(text), width)
 
 
-def _bars(ax: Axes, spots: Any, entries: Sequence[Estimate], colour: str, upright: bool) -> None:
+def _bars(ax: Axes, spots: Any, estimates: Sequence[Estimate], colour: str, upright: bool) -> None:
     draw = ax.vlines if upright else ax.hlines
     draw(
         spots,
-        [e.low for e in entries],
-        [e.high for e in entries],
+        [e.low for e in estimates],
+        [e.high for e in estimates],
         color=colour,
         linewidth=0.6 if upright else 0.9,
     )
@@ -47,20 +47,20 @@ def _same_data(panel: Facet) -> Any:
     return panel.unit, *map(panel.setting.get, DATA_KEYS)
 
 
-def _finish_values(plan: Arrangement, panels: Sequence[Axes], side: str, ticks: int) -> None:
+def _finish_values(arranged: Arrangement, panels: Sequence[Axes], side: str, ticks: int) -> None:
     """Give panels of one unit on one dataset the same range, with the scale that was asked for."""
-    pairs = zip(panels, plan.panels, strict=True)
+    pairs = zip(panels, arranged.panels, strict=True)
     for group in grouped(pairs, lambda pair: _same_data(pair[1])).values():
-        entries = [entry for _, panel in group for entry in panel.entries]
-        values = [entry.value for entry in entries]
-        if plan.log is None:
-            counts = entries[0].measure.metric in ("leaves", "seconds", "support_vectors")
+        estimates = [estimate for _, panel in group for estimate in panel.estimates]
+        values = [estimate.value for estimate in estimates]
+        if arranged.log is None:
+            counts = estimates[0].measure.metric.unit in ("count", "seconds")
             log = counts and max(values) > 50 * min(values) > 0
         else:
-            log = ("y" in plan.log or (side == "x" and plan.log == "x")) and min(values) > 0
+            log = ("y" in arranged.log or (side == "x" and arranged.log == "x")) and min(values) > 0
         for ax, _ in group:
             ax.set(**{f"{side}scale": "log"} if log else {})
-            if plan.baseline and not log:
+            if arranged.baseline and not log:
                 (ax.axhline if side == "y" else ax.axvline)(0, color=style.INK, linewidth=0.6)
         limits = [getattr(ax, f"get_{side}lim")() for ax, _ in group]
         for ax, _ in group:
@@ -68,20 +68,22 @@ def _finish_values(plan: Arrangement, panels: Sequence[Axes], side: str, ticks: 
             axes.value_ticks(getattr(ax, f"{side}axis"), log, ticks)
 
 
-def curves(plan: Arrangement) -> Figure:
+def curves(arranged: Arrangement) -> Figure:
     """Values against a parameter, with bands or bars for their intervals."""
-    columns = axes.grid_columns(plan.panels)
-    alone = len(plan.panels) <= columns <= 2
-    figure, panels = axes.panel_grid(plan.panels, 2.4 if alone else 1.9, 0.1)
-    looks, key = Looks(plan), plan.x[0]
-    levels = [at[0] for at in ordered(plan.entries, plan.x) if at[0] is not None]
-    spots = axes.positions(levels, None if plan.log is None else "x" in plan.log)
+    columns = axes.grid_columns(arranged.panels)
+    alone = len(arranged.panels) <= columns <= 2
+    figure, panels = axes.panel_grid(arranged.panels, 2.4 if alone else 1.9, 0.1)
+    looks, key = Looks(arranged), arranged.x[0]
+    levels = [at[0] for at in ordered(arranged.estimates, arranged.x) if at[0] is not None]
+    spots = axes.positions(levels, None if arranged.log is None else "x" in arranged.log)
     span = max(spots.values()) - min(spots.values()) or 1
-    for i, (ax, panel) in enumerate(zip(panels, plan.panels, strict=True)):
-        drawn = _series(plan, panel.entries)
+    for i, (ax, panel) in enumerate(zip(panels, arranged.panels, strict=True)):
+        drawn = _series(arranged, panel.estimates)
         # Rivals' bands would blur into one, so they get bars, side by side.
-        rivals = len({series[0].at(plan.colour) for series in drawn}) == len(drawn)
-        barred = rivals and plan.colour != [METRIC] and len(levels) <= 15 and _overlap(drawn, key)
+        rivals = len({series[0].at(arranged.colour) for series in drawn}) == len(drawn)
+        barred = (
+            rivals and arranged.colour != [METRIC] and len(levels) <= 15 and _overlap(drawn, key)
+        )
         for n, series in enumerate(drawn):
             shift = (n - (len(drawn) - 1) / 2) * span * min(0.012, 0.06 / len(drawn)) * barred
             _curve(ax, series, key, {level: x + shift for level, x in spots.items()}, looks, barred)
@@ -89,16 +91,18 @@ def curves(plan: Arrangement) -> Figure:
         axes.level_ticks(ax.xaxis, key, spots, figure.get_figwidth() / columns - 0.6)
         if i >= len(panels) - columns:
             ax.set_xlabel(words.axis_words(key))
-        if i % columns == 0 or panel.unit != plan.panels[i - 1].unit:
-            ax.set_ylabel(_value_label(plan, panel, 28))
-    _finish_values(plan, panels, "y", 6)
+        if i % columns == 0 or panel.unit != arranged.panels[i - 1].unit:
+            ax.set_ylabel(_value_label(arranged, panel, 28))
+    _finish_values(arranged, panels, "y", 6)
     looks.add_legend(figure)
     return figure
 
 
 def _overlap(drawn: Sequence[list[Estimate]], key: str) -> bool:
     """Whether at most points of the curves all the series' intervals overlap."""
-    points = grouped((entry for series in drawn for entry in series), lambda e: e.setting[key])
+    points = grouped(
+        (estimate for series in drawn for estimate in series), lambda e: e.setting[key]
+    )
     shared = [max(e.low for e in at) < min(e.high for e in at) for at in points.values()]
     return len(drawn) > 1 and sum(shared) > len(shared) / 2
 
@@ -108,106 +112,120 @@ def _curve(
 ) -> None:
     look = looks.of(series[0])
     colour = look["color"]
-    for entry in (entry for entry in series if entry.setting[key] is None):
-        ax.axhline(entry.value, color=colour, linestyle=look["linestyle"] or "-")
-        if entry in looks.starred:
-            ax.plot(np.mean(list(spots.values())), entry.value, **STAR)
-        if entry.low < entry.high:
-            ax.axhspan(entry.low, entry.high, color=colour, alpha=0.12, linewidth=0)
-    placed = {entry.setting[key]: entry for entry in series if entry.setting[key] is not None}
-    entries = [placed[level] for level in spots if level in placed]
-    if not entries:
+    for estimate in (estimate for estimate in series if estimate.setting[key] is None):
+        ax.axhline(estimate.value, color=colour, linestyle=look["linestyle"] or "-")
+        if estimate in looks.starred:
+            ax.plot(np.mean(list(spots.values())), estimate.value, **STAR)
+        if estimate.low < estimate.high:
+            ax.axhspan(estimate.low, estimate.high, color=colour, alpha=0.12, linewidth=0)
+    placed = {
+        estimate.setting[key]: estimate for estimate in series if estimate.setting[key] is not None
+    }
+    estimates = [placed[level] for level in spots if level in placed]
+    if not estimates:
         return
-    x = np.array([spots[entry.setting[key]] for entry in entries])
-    if barred or not look["linestyle"] or len(entries) == 1:
-        _bars(ax, x, entries, colour, upright=True)
+    x = np.array([spots[estimate.setting[key]] for estimate in estimates])
+    if barred or not look["linestyle"] or len(estimates) == 1:
+        _bars(ax, x, estimates, colour, upright=True)
         look = look | {"marker": look["marker"] or "_"}
     else:
-        lows, highs = [e.low for e in entries], [e.high for e in entries]
+        lows, highs = [e.low for e in estimates], [e.high for e in estimates]
         ax.fill_between(x, lows, highs, color=colour, alpha=0.15, linewidth=0)
-    ax.plot(x, [entry.value for entry in entries], **look, markevery=math.ceil(len(x) / 20))
-    for spot, entry in zip(x, entries, strict=True):
-        if entry in looks.starred:
-            ax.plot(spot, entry.value, **STAR)
+    ax.plot(x, [estimate.value for estimate in estimates], **look, markevery=math.ceil(len(x) / 20))
+    for spot, estimate in zip(x, estimates, strict=True):
+        if estimate in looks.starred:
+            ax.plot(spot, estimate.value, **STAR)
 
 
-def points(plan: Arrangement) -> Figure:
+def points(arranged: Arrangement) -> Figure:
     """A list of settings, each with its value and its interval."""
-    looks = Looks(plan)
-    columns = axes.grid_columns(plan.panels)
-    shared = None if plan.x == [METRIC] else list(ordered(plan.entries, plan.x))
-    lists = [shared or list(ordered(panel.entries, plan.x)) for panel in plan.panels]
-    names = [[style.wrap(_row_words(plan, at), 26 if shared else 14, 4) for at in r] for r in lists]
+    looks = Looks(arranged)
+    columns = axes.grid_columns(arranged.panels)
+    shared = None if arranged.x == [METRIC] else list(ordered(arranged.estimates, arranged.x))
+    lists = [shared or list(ordered(panel.estimates, arranged.x)) for panel in arranged.panels]
+    names = [
+        [style.wrap(_row_words(arranged, at), 26 if shared else 14, 4) for at in r] for r in lists
+    ]
     lines = max(name.count("\n") + 1 for rows in names for name in rows)
-    crowd = max(len(row) for p in plan.panels for row in ordered(p.entries, plan.x).values())
+    crowd = max(
+        len(row) for p in arranged.panels for row in ordered(p.estimates, arranged.x).values()
+    )
     pitch = max(0.12 * lines + 0.08, 0.1 * crowd + 0.06)
-    titled = 0.2 * bool(plan.panels[0].setting)
-    figure, panels = axes.panel_grid(plan.panels, max(map(len, lists)) * pitch + 0.55 + titled, 0.1)
-    for i, (ax, panel, rows) in enumerate(zip(panels, plan.panels, lists, strict=True)):
-        for at, members in ordered(panel.entries, plan.x).items():
-            members = [entry for series in _series(plan, members) for entry in series]
+    titled = 0.2 * bool(arranged.panels[0].setting)
+    figure, panels = axes.panel_grid(
+        arranged.panels, max(map(len, lists)) * pitch + 0.55 + titled, 0.1
+    )
+    for i, (ax, panel, rows) in enumerate(zip(panels, arranged.panels, lists, strict=True)):
+        for at, members in ordered(panel.estimates, arranged.x).items():
+            members = [estimate for series in _series(arranged, members) for estimate in series]
             spots = (
                 rows.index(at) + (np.arange(len(members)) - (len(members) - 1) / 2) * 0.7 / crowd
             )
-            for spot, entry in zip(spots, members, strict=True):
-                look: Look = looks.of(entry) | {"markersize": 4}
-                _bars(ax, [spot], [entry], look["color"], upright=False)
-                ax.plot(entry.value, spot, **(STAR if entry in looks.starred else look))
+            for spot, estimate in zip(spots, members, strict=True):
+                look: Look = looks.of(estimate) | {"markersize": 4}
+                _bars(ax, [spot], [estimate], look["color"], upright=False)
+                ax.plot(estimate.value, spot, **(STAR if estimate in looks.starred else look))
         labelled = i % columns == 0 or shared is None
         ax.set_yticks(range(len(rows)), names[i] if labelled else [""] * len(rows))
         ax.set_ylim(len(rows) - 0.5, -0.5)
         ax.tick_params(axis="y", length=0)
         ax.grid(axis="y", visible=False)
-        ax.set_xlabel(_value_label(plan, panel, 30))
-    _finish_values(plan, panels, "x", 4 if columns > 2 or plan.baseline else 5)
+        ax.set_xlabel(_value_label(arranged, panel, 30))
+    _finish_values(arranged, panels, "x", 4 if columns > 2 or arranged.baseline else 5)
     looks.add_legend(figure)
     return figure
 
 
-def _row_words(plan: Arrangement, at: Sequence[Any]) -> str:
-    if plan.x == [METRIC]:
-        name = words.PARTITION_WORDS.get(at[0].partition) or words.measure_words(at[0])
+def _row_words(arranged: Arrangement, at: Sequence[Any]) -> str:
+    if arranged.x == [METRIC]:
+        name = words.PARTITION_WORDS.get(at[0].partition) or at[0].label
     else:
-        name = words.setting_words(dict(zip(plan.x, at, strict=True)))
-    return words.capital(name or f"no {words.key_words(plan.x[0])}")
+        name = words.setting_words(dict(zip(arranged.x, at, strict=True)))
+    return words.capital(name or f"no {words.key_words(arranged.x[0])}")
 
 
-def heatmap(plan: Arrangement) -> Figure:
+def heatmap(arranged: Arrangement) -> Figure:
     """Values over two parameters, written out where there is room, with the best marked."""
-    across, down = (list(ordered(plan.entries, keys)) for keys in (plan.x, plan.y))
-    columns = axes.grid_columns(plan.panels)
-    figure, panels = axes.panel_grid(plan.panels, min(0.22 * len(down), 4) + 0.9, 0.1)
+    across, down = (list(ordered(arranged.estimates, keys)) for keys in (arranged.x, arranged.y))
+    columns = axes.grid_columns(arranged.panels)
+    figure, panels = axes.panel_grid(arranged.panels, min(0.22 * len(down), 4) + 0.9, 0.1)
     inches = figure.get_figwidth() / columns - 1.2
-    marks, decimals = tables.marks(plan.entries), tables.places(plan.entries)
-    for ax, panel in zip(panels, plan.panels, strict=True):
+    marks, decimals = scores.marks(arranged.estimates), scores.places(arranged.estimates)
+    for ax, panel in zip(panels, arranged.panels, strict=True):
         values = np.full((len(down), len(across)), np.nan)
-        places = {e: (across.index(e.at(plan.x)), down.index(e.at(plan.y))) for e in panel.entries}
-        for entry, (column, row) in places.items():
-            values[row, column] = entry.value
+        places = {
+            e: (across.index(e.at(arranged.x)), down.index(e.at(arranged.y)))
+            for e in panel.estimates
+        }
+        for estimate, (column, row) in places.items():
+            values[row, column] = estimate.value
         peers = [
-            e.value for p in plan.panels if _same_data(p) == _same_data(panel) for e in p.entries
+            e.value
+            for p in arranged.panels
+            if _same_data(p) == _same_data(panel)
+            for e in p.estimates
         ]
         reach = max(map(abs, peers))
-        norm = Normalize(-reach, reach) if plan.baseline else Normalize(min(peers), max(peers))
-        shades = colormaps[style.DIVERGING if plan.baseline else style.SEQUENTIAL]
+        norm = Normalize(-reach, reach) if arranged.baseline else Normalize(min(peers), max(peers))
+        shades = colormaps[style.DIVERGING if arranged.baseline else style.SEQUENTIAL]
         edges = [np.arange(len(levels) + 1) - 0.5 for levels in (across, down)]
         mesh = ax.pcolormesh(*edges, values, cmap=shades, norm=norm, edgecolors="face")
         texts = {e: digits.number(e.value, decimals[e]) + marks.get(e, "") for e in places}
         if max(map(len, texts.values())) * 0.055 > inches / len(across) or len(down) > 20:
-            texts = {entry: marks[entry] for entry in places if marks.get(entry)}
-        for entry, text in texts.items():
-            light = np.dot(shades(norm(entry.value))[:3], (0.3, 0.59, 0.11)) > 0.5
+            texts = {estimate: marks[estimate] for estimate in places if marks.get(estimate)}
+        for estimate, text in texts.items():
+            light = np.dot(shades(norm(estimate.value))[:3], (0.3, 0.59, 0.11)) > 0.5
             look: Look = {"color": "black" if light else "white", "fontsize": 6, "in_layout": False}
-            ax.text(*places[entry], text, ha="center", va="center", **look)
+            ax.text(*places[estimate], text, ha="center", va="center", **look)
         stride = math.ceil(len(down) / 25)
-        names = [words.value_words(plan.y[0], at[0]) or "none" for at in down]
+        names = [words.value_words(arranged.y[0], at[0]) or "none" for at in down]
         ax.set_yticks(range(0, len(down), stride), [style.wrap(n, 14, 1) for n in names[::stride]])
         spots = {"none" if at[0] is None else at[0]: float(i) for i, at in enumerate(across)}
-        axes.level_ticks(ax.xaxis, plan.x[0], spots, inches * 1.1)
-        ax.set_xlabel(words.axis_words(plan.x[0]))
-        ax.set_ylabel(words.axis_words(plan.y[0]))
+        axes.level_ticks(ax.xaxis, arranged.x[0], spots, inches * 1.1)
+        ax.set_xlabel(words.axis_words(arranged.x[0]))
+        ax.set_ylabel(words.axis_words(arranged.y[0]))
         ax.grid(visible=False)
-        bar = figure.colorbar(mesh, ax=ax, pad=0.03, label=_value_label(plan, panel, 28))
+        bar = figure.colorbar(mesh, ax=ax, pad=0.03, label=_value_label(arranged, panel, 28))
         for band in bar.ax.collections:
             band.set(rasterized=False, edgecolor="face")
         bar.outline.set_visible(False)

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-import pandas as pd
 from matplotlib.ticker import MaxNLocator
 
 from ensemble_lab.inference.intervals import ALPHA
-from ensemble_lab.report import digits, words
+from ensemble_lab.report import words
+from ensemble_lab.report.comparison import Comparison
 from ensemble_lab.report.figures import style
 from ensemble_lab.report.figures.style import Chart
-from ensemble_lab.report.tables.verdicts import Ranking
+from ensemble_lab.report.tables.verdicts import rank_test
 
 _MOST_RANKED = 20
 
@@ -30,11 +30,13 @@ def cliques(ranks: list[float], gap: float) -> list[tuple[int, int]]:
     return runs
 
 
-def critical_difference(ranked: Ranking) -> Chart:
+def critical_difference(comparison: Comparison) -> Chart:
     """Demšar's diagram: mean ranks on a line, with bars joining those that cannot be told apart."""
-    shown = list(ranked.ranks.items())[:_MOST_RANKED]
-    ranks, gap = [rank for _, rank in shown], ranked.critical_difference
-    bars = cliques(ranks, gap) if ranked.p_value < ALPHA else [(0, len(ranks) - 1)]
+    data = comparison.across[["candidate", "mean_rank", "critical_difference", "test_p_value"]]
+    gap, p_value = data["critical_difference"].iloc[0], data["test_p_value"].iloc[0]
+    shown = list(zip(data["candidate"], data["mean_rank"], strict=True))[:_MOST_RANKED]
+    ranks = [rank for _, rank in shown]
+    bars = cliques(ranks, gap) if p_value < ALPHA else [(0, len(ranks) - 1)]
     names = [style.wrap(words.capital(name), 70, 1) for name, _ in shown]
     depth = len(shown) + 0.4 * len(bars) + 1.2
     width = style.PAGE if max(map(len, names)) > 26 else style.COLUMN
@@ -73,15 +75,14 @@ def critical_difference(ranked: Ranking) -> Chart:
     ax.spines["top"].set(visible=True, bounds=(1, last))
     ax.grid(visible=False)
 
-    data = pd.DataFrame({"candidate": list(ranked.ranks), "mean_rank": list(ranked.ranks.values())})
     caption = (
-        f"Mean ranks across datasets by {ranked.by}; 1 is best. "
-        "Bars join candidates that cannot be told apart (Friedman's test, "
-        f"{digits.p_value(ranked.p_value)}; Nemenyi's critical difference at 5%)."
+        f"Mean ranks across datasets by {comparison.criterion}; 1 is best. "
+        "Bars join candidates that cannot be told apart ("
+        f"{rank_test(comparison)}; Nemenyi's critical difference at 5%)."
     )
-    if not ranked.p_value < ALPHA:
+    if not p_value < ALPHA:
         caption += " As Friedman's test finds no difference, one bar joins them all."
-    if len(shown) < len(ranked.ranks):
-        caption += f" Only the best {len(shown)} of {len(ranked.ranks):,} are drawn."
-    data = data.assign(critical_difference=gap, friedman_p_value=ranked.p_value)
+    if len(shown) < len(data):
+        caption += f" Only the best {len(shown)} of {len(data):,} are drawn."
+    data = data.rename(columns={"test_p_value": "friedman_p_value"})
     return Chart("critical_difference", figure, data, caption)

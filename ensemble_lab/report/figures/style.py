@@ -38,10 +38,6 @@ _GROUPS = (
     "settlement diamonds lending_club credit friedman overlapping factor_panel coqueret",
     "test train oob",
     "soft hard",
-    "top above_median long_short above_zero above_mean",
-    "variance_measured variance_formula member_variance",
-    "vote_accuracy threshold_probability simulated_accuracy",
-    "mse bias2 variance noise",
 )
 _FIXED = {name: PALETTE[i] for group in _GROUPS for i, name in enumerate(group.split())}
 

@@ -44,6 +44,11 @@ class Table:
     aside: bool = False
     name: str = ""
 
+    @property
+    def number_columns(self) -> range:
+        """The positions of the columns that follow the labels."""
+        return range(self.labels, len(self.header))
+
     def widths(self) -> list[int]:
         """The characters that each column needs, if its header may break between words."""
         least = [max(map(cell_len, head.text.split()), default=0) for head in self.header]
@@ -58,29 +63,21 @@ class Table:
             for i in range(len(self.header))
         ]
 
-    def filled(self) -> list[int]:
-        """The rows that have more than their labels, as not all do in one of several blocks."""
-        return [i for i, row in enumerate(self.rows) if any(c.text for c in row[self.labels :])]
-
     def only(self, rows: Sequence[int]) -> Table:
         """The table with these of its rows."""
         return replace(self, rows=[self.rows[i] for i in rows])
 
-    def blocks(self, width: int) -> list[Table]:
-        """The table cut between its columns into parts that fit, each with the rows' labels."""
-        widths = [size + 2 for size in self.widths()]
-        room = width + 2 - sum(widths[: self.labels])
+    def blocks(self, widths: Sequence[float], room: float) -> list[Table]:
+        """The table cut into parts whose numbers fit in `room`, each with the rows' labels."""
         parts: list[list[int]] = [[]]
-        for column in range(self.labels, len(widths)):
+        for column in self.number_columns:
             if parts[-1] and sum(widths[i] for i in [*parts[-1], column]) > room:
                 parts.append([])
             parts[-1].append(column)
-        kept = [[*range(self.labels), *part] for part in parts]
-        return [
-            replace(
-                self,
-                header=[self.header[i] for i in k],
-                rows=[[r[i] for i in k] for r in self.rows],
-            )
-            for k in kept
-        ]
+        return [self._with_numbers(part) for part in parts]
+
+    def _with_numbers(self, columns: list[int]) -> Table:
+        kept = [*range(self.labels), *columns]
+        filled = [row for row in self.rows if not columns or any(row[i].text for i in columns)]
+        rows = [[row[i] for i in kept] for row in filled]
+        return replace(self, header=[self.header[i] for i in kept], rows=rows)

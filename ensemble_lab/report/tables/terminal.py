@@ -1,20 +1,19 @@
 """Tables and sentences as plain text of at most 80 columns."""
 
+import io
 import textwrap
-from dataclasses import replace
 
-from rich.cells import cell_len, set_cell_size
+from rich import box
+from rich.console import Console
+from rich.table import Table as RichTable
+from rich.text import Text as RichText
 
 from ensemble_lab.report.tables.table import WIDTH, Table, Text
+from ensemble_lab.report.words import printable
 
 _MOST_ROWS, _KEPT_ROWS = 30, 15
 _MOST_BLOCKS = 3
-_LONGEST_LABEL = 48
-
-
-def printable(text: str) -> str:
-    """`text` on one line, without the control characters that would steer a terminal."""
-    return "".join(character if character.isprintable() else " " for character in text)
+_RULE_UNDER_HEADER = box.Box("    \n    \n -  \n    \n    \n    \n    \n    \n", ascii=True)
 
 
 def paragraph(text: str) -> str:
@@ -23,93 +22,44 @@ def paragraph(text: str) -> str:
 
 
 def render(table: Table) -> str:
-    """The table, shortened and folded until it fits."""
+    """The table, with its best rows if it is long, and in several blocks if it is wide."""
     notes = list(table.notes)
-    rows = table.rows
-    if len(rows) > _MOST_ROWS:
-        rows = [rows[i] for i in sorted((table.priority or range(len(rows)))[:_KEPT_ROWS])]
+    if len(table.rows) > _MOST_ROWS:
         which = "best" if table.priority else "first"
-        notes.append(f"The {which} {len(rows)} of {len(table.rows):,} rows; summary.md has all.")
-    rows = [[_shortened(cell, i < table.labels) for i, cell in enumerate(row)] for row in rows]
-    table = replace(table, header=[_shortened(cell, True) for cell in table.header], rows=rows)
-
-    folds = [_without_labels(table, count) for count in range(max(table.labels, 1))]
-    costs = [_cost(table, fold) for fold in folds]
-    folded = costs.index(min(costs))
-    headings = [
-        ", ".join(
-            f"{key}: {cell}"
-            for key, cell in zip(table.header[:folded], row, strict=False)
-            if cell.text
-        )
-        for row in rows
-    ]
-    blocks = folds[folded].blocks(WIDTH)
+        notes.append(f"The {which} {_KEPT_ROWS} of {len(table.rows):,} rows; summary.md has all.")
+        table = table.only(sorted((table.priority or range(_KEPT_ROWS))[:_KEPT_ROWS]))
+    widths = [size + 2 for size in table.widths()]
+    # Long labels wrap, so that they leave the numbers some room.
+    labels = min(sum(widths[: table.labels]), WIDTH - max(widths[table.labels :], default=0))
+    blocks = table.blocks(widths, WIDTH + 2 - labels)
     if len(blocks) > _MOST_BLOCKS:
         notes.append("summary.md has further columns.")
-    parts = [_block(block, headings) for block in blocks[:_MOST_BLOCKS]]
-    lines = [paragraph(table.title), "\n\n".join(parts), paragraph(" ".join(notes))]
-    return "\n".join(filter(None, lines))
+    body = "\n\n".join(map(_block, blocks[:_MOST_BLOCKS]))
+    return "\n".join(filter(None, [paragraph(table.title), body, paragraph(" ".join(notes))]))
 
 
-def _shortened(cell: Text, is_label: bool) -> Text:
-    text = printable(cell.text)
-    if is_label and cell_len(text) > _LONGEST_LABEL:
-        text = set_cell_size(text, _LONGEST_LABEL - 12) + "…" + text[-8:]
-    return replace(cell, text=text)
+def _block(table: Table) -> str:
+    shown = RichTable(box=_RULE_UNDER_HEADER, show_edge=False, padding=(0, 1, 0, 0), pad_edge=False)
+    columns = [[printable(row[i].text) for row in table.rows] for i in range(table.labels)]
+    columns += [_aligned([row[i] for row in table.rows]) for i in table.number_columns]
+    least = [max(n, *map(len, own)) for n, own in zip(table.widths(), columns, strict=True)]
+    whole = [max(n, len(head.text)) for n, head in zip(least, table.header, strict=True)]
+    widths = whole if sum(whole) + 2 * len(whole) <= WIDTH + 2 else least
+    for i, (head, width) in enumerate(zip(table.header, widths, strict=True)):
+        size = {"max_width": width} if i < table.labels else {"width": width}
+        shown.add_column(RichText(printable(head.text)), overflow="fold", **size)  # type: ignore[arg-type]
+    for row in zip(*columns, strict=True):
+        shown.add_row(*map(RichText, row))
+    output = io.StringIO()
+    Console(file=output, width=WIDTH, color_system=None, force_jupyter=False).print(shown)
+    return "\n".join(line.rstrip() for line in output.getvalue().splitlines())
 
 
-def _without_labels(table: Table, count: int) -> Table:
-    rows = [row[count:] for row in table.rows]
-    return replace(table, header=table.header[count:], rows=rows, labels=table.labels - count)
-
-
-def _cost(table: Table, fold: Table) -> tuple[bool, int]:
-    """Whether `table` is too wide with leading labels moved up into headings, and its lines."""
-    too_wide = sum(fold.widths()[: fold.labels + 1]) + 2 * fold.labels > WIDTH
-    moved = table.labels - fold.labels
-    headings = len({tuple(cell.text for cell in row[:moved]) for row in table.rows}) if moved else 0
-    return too_wide, len(fold.blocks(WIDTH)) * (len(table.rows) + 2 * headings + 3)
-
-
-def _block(table: Table, headings: list[str]) -> str:
-    filled = table.filled()
-    table, headings = table.only(filled), [headings[i] for i in filled]
-    columns = [
-        _column([row[i] for row in table.rows], i < table.labels) for i in range(len(table.header))
-    ]
-    widths = [max(n, *map(cell_len, c)) for n, c in zip(table.widths(), columns, strict=True)]
-    spare = WIDTH + 2 - sum(widths) - 2 * len(widths)
-    if spare < 0:  # Alignment is the first thing to give up.
-        widths = table.widths()
-        columns = [[str(row[i]) for row in table.rows] for i in range(len(widths))]
-    for i, head in enumerate(table.header):
-        extra = cell_len(head.text) - widths[i]
-        if 0 < extra <= spare:
-            widths[i] += extra
-            spare -= extra
-
-    def line(texts: list[str]) -> str:
-        return "  ".join(map(set_cell_size, texts, widths)).rstrip()
-
-    heads = [textwrap.wrap(h.text, max(n, 1)) for h, n in zip(table.header, widths, strict=True)]
-    height = max(map(len, heads))
-    lines = [line([([""] * height + h)[i - height] for h in heads]) for i in range(height)]
-    lines.append(line(["-" * width for width in widths]))
-    for i, heading in enumerate(headings):
-        if heading and (i == 0 or heading != headings[i - 1]):
-            lines.append(paragraph(heading))
-        lines.append(line([column[i] for column in columns]))
-    return "\n".join(lines)
-
-
-def _column(cells: list[Text], is_label: bool) -> list[str]:
+def _aligned(cells: list[Text]) -> list[str]:
     """The cells' texts, with the decimal points in one place and the intervals in another."""
-    if is_label:
-        return [cell.text for cell in cells]
     wholes = [len(cell.text.partition(".")[0]) if cell.text[-1:].isdigit() else 0 for cell in cells]
     texts = [
-        " " * (max(wholes) - whole if whole else 0) + cell.text + cell.mark
+        " " * (max(wholes) - whole if whole else 0) + printable(cell.text) + cell.mark
         for cell, whole in zip(cells, wholes, strict=True)
     ]
     width = max((len(t) for t, cell in zip(texts, cells, strict=True) if cell.detail), default=0)

@@ -45,6 +45,6 @@ class BiasVariancePresenter(Presenter):
             return usual
         least = winners[0] if winners else min(errors, key=lambda error: error.value)
         parts = [comparison.beside(least, name) for name in ("bias2", "variance", "noise")]
-        shares = [f"{words.measure_words(p.measure)} {value_words(p)}" for p in parts if p]
+        shares = [f"{p.measure.label} {value_words(p)}" for p in parts if p]
         start = f"the squared error of {value_words(least)}{'' if winners else at_setting(least)}"
         return [*usual, f"{start} splits into {words.listing(shares)}"] if shares else usual

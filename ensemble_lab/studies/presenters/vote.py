@@ -1,15 +1,23 @@
 """The finding of `study=vote`."""
 
+from typing import ClassVar
+
 from ensemble_lab.report import digits
 from ensemble_lab.report.comparison import Comparison
 from ensemble_lab.report.findings import at_setting, value_range, value_words
 from ensemble_lab.report.presenter import Presenter
+from ensemble_lab.report.words import Labels
 
 
 class VotePresenter(Presenter):
     """How often the vote is right, and how far the chapter's formula is from that."""
 
     name = "vote"
+    labels: ClassVar[Labels] = {
+        "study.n_estimators": "voters",
+        "study.n_classes": "classes",
+        "study.p": "voter accuracy",
+    }
 
     def findings(self, comparison: Comparison, usual: list[str]) -> list[str]:
         sentences = [value_range(comparison.scored("vote_accuracy"))]

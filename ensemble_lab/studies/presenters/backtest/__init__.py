@@ -5,12 +5,13 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, ClassVar
 
 from ensemble_lab.inference.intervals import ALPHA
 from ensemble_lab.report import digits, words
 from ensemble_lab.report.comparison import Comparison
 from ensemble_lab.report.findings import value_words
+from ensemble_lab.report.options import FigureSpec
 from ensemble_lab.report.presenter import Presenter
 from ensemble_lab.report.tables.table import Table, Text
 
@@ -22,6 +23,10 @@ class BacktestPresenter(Presenter):
     """The portfolio against equal weight, and its wealth through time."""
 
     name = "backtest"
+    labels: ClassVar[words.Labels] = {
+        ("study.rule", "long_short"): "long-short",
+        **{("study.rule", f"above_{n}"): f"above-{n}" for n in ("zero", "median", "mean")},
+    }
 
     def findings(self, comparison: Comparison, usual: list[str]) -> list[str]:
         several = len(comparison.winners) > 1
@@ -29,6 +34,10 @@ class BacktestPresenter(Presenter):
 
     def tables(self, comparison: Comparison, usual: list[Table]) -> list[Table]:
         return [_with_deflated(t, comparison) if t.name == "winners" else t for t in usual]
+
+    def figures(self, comparison: Comparison, usual: list[FigureSpec]) -> list[FigureSpec]:
+        metrics = ("sharpe",) if comparison.keys else ("sharpe", "benchmark_sharpe")
+        return usual if comparison.asked else [replace(spec, metrics=metrics) for spec in usual]
 
     def charts(self, comparison: Comparison) -> Iterator[Chart]:
         from ensemble_lab.studies.presenters.backtest.wealth import wealth
@@ -68,7 +77,7 @@ def _against_benchmark(comparison: Comparison) -> list[str]:
         for name in ("sharpe", "benchmark_sharpe", "t_stat_newey_west", "p_value_newey_west")
     )
     sentences, whose = [], "the winner's" if winners else "the portfolio's"
-    if theirs and winners and chosen.measure.metric == "sharpe":
+    if theirs and winners and chosen.measure.name == "sharpe":
         sentences.append(f"equal weight has a Sharpe ratio of {value_words(theirs)} per period")
     elif ours and theirs:
         sentences.append(

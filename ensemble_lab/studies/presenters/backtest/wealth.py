@@ -12,10 +12,10 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
 from ensemble_lab.report import words
-from ensemble_lab.report.comparison import Comparison, Estimate, grouped
+from ensemble_lab.report.comparison import Comparison
+from ensemble_lab.report.estimate import Estimate, grouped
 from ensemble_lab.report.figures import axes, style
 from ensemble_lab.report.figures.style import Chart
-from ensemble_lab.report.options import Measure
 
 _MOST_PORTFOLIOS, _MOST_PROBLEMS = 4, 3
 _BENCHMARK = "equal weight"
@@ -24,7 +24,11 @@ _BENCHMARK = "equal weight"
 def wealth(comparison: Comparison) -> Chart:
     """Wealth above drawdown, for the best few portfolios and for equal weight."""
     run, cells = comparison.run, comparison.first_cells
-    entries = [e for e in comparison.estimates(Measure("sharpe")) if e.at(comparison.keys) in cells]
+    entries = [
+        e
+        for e in comparison.estimates(*comparison.find(["sharpe"]))
+        if e.at(comparison.keys) in cells
+    ]
     problems = list(grouped(entries, lambda entry: entry.problem).items())[:_MOST_PROBLEMS]
     colours = _leaders([rivals for _, rivals in problems])
     figure = style.new_figure(style.COLUMN if len(problems) == 1 else style.PAGE, 3.2)

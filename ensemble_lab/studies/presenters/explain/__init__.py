@@ -13,6 +13,7 @@ from ensemble_lab.inference.intervals import ALPHA
 from ensemble_lab.report import words
 from ensemble_lab.report.comparison import Comparison
 from ensemble_lab.report.findings import value_range
+from ensemble_lab.report.options import FigureSpec
 from ensemble_lab.report.presenter import Presenter
 from ensemble_lab.studies.presenters.explain.text import describe
 
@@ -41,6 +42,9 @@ class ExplainPresenter(Presenter):
 
     def text(self, comparison: Comparison) -> str:
         return describe(comparison.run)
+
+    def figures(self, comparison: Comparison, usual: list[FigureSpec]) -> list[FigureSpec]:
+        return []
 
     def charts(self, comparison: Comparison) -> Iterator[Chart]:
         from ensemble_lab.studies.presenters.explain import features, tree

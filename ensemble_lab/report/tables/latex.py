@@ -1,16 +1,13 @@
-"""Tables and sentences as Markdown and as LaTeX, with users' text kept as text."""
+"""Tables and sentences as LaTeX, with users' text kept as text."""
 
 import re
 import textwrap
 import unicodedata
 
 from ensemble_lab.report.tables.table import BEST, TIED, Table, Text
-from ensemble_lab.report.tables.terminal import printable
+from ensemble_lab.report.words import printable
 
 LATEX_OPENING = r"% Needs \usepackage{booktabs}."
-
-# An underscore inside a word is never emphasis, so random_forest can stay as it is typed.
-_MARKDOWN = re.compile(r"[\\`*\[\]<>|$~&#!]|(?<![^\W_])_|_(?![^\W_])")
 
 _LATEX = {
     **{sign: "\\" + sign for sign in "&%$#_{}"},
@@ -36,25 +33,6 @@ _ACCENTS = dict(
 _GREEK = "alpha beta gamma delta epsilon eta theta kappa mu nu pi rho sigma tau phi chi psi omega"
 _LATEX |= {unicodedata.lookup(f"greek small letter {n}"): f"$\\{n}$" for n in _GREEK.split()}
 _LATEX_WIDTH, _LATEX_ROWS = 80, 40  # What fits on an article's page in \small.
-
-
-def markdown_text(text: str) -> str:
-    """`text` such that Markdown shows it as it is."""
-    return _MARKDOWN.sub(lambda match: "\\" + match[0], printable(text))
-
-
-def markdown_table(table: Table) -> str:
-    """The table with its title and notes. The best is bold."""
-
-    def cell(text: Text) -> str:
-        value = markdown_text(text.text + text.mark)
-        return f"{f'**{value}**' if text.mark == BEST else value} {text.detail}".rstrip()
-
-    rule = ["---"] * table.labels + ["---:"] * (len(table.header) - table.labels)
-    rows = [map(cell, table.header), rule, *(map(cell, row) for row in table.rows)]
-    body = "\n".join(f"| {' | '.join(row)} |" for row in rows)
-    parts = [f"## {markdown_text(table.title)}", body, markdown_text(" ".join(table.notes))]
-    return "\n\n".join(filter(None, parts))
 
 
 def latex_text(text: str) -> str:
@@ -86,8 +64,9 @@ def latex_note(text: str) -> str:
 def latex_table(table: Table) -> str:
     """The table in booktabs' rules, cut into parts that fit a page, with its title and notes."""
     parts = []
-    for block in table.blocks(_LATEX_WIDTH):
-        rows = block.filled()
+    widths = [size + 2 for size in table.widths()]
+    for block in table.blocks(widths, _LATEX_WIDTH + 2 - sum(widths[: table.labels])):
+        rows = range(len(block.rows))
         pages = [rows[start : start + _LATEX_ROWS] for start in range(0, len(rows), _LATEX_ROWS)]
         parts += [_tabular(block.only(page)) for page in pages]
     title = f"\\noindent {latex_text(table.title)}\\par\\nopagebreak\\smallskip"

@@ -1,0 +1,94 @@
+"""A row of the table of estimates, with the metric's record at hand."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+from ensemble_lab.evaluation.metrics import Metric
+from ensemble_lab.report import words
+
+Item = TypeVar("Item")
+
+# Two metrics can have one of these units and still measure different things.
+_GENERAL_UNITS = ("", "score", "target", "count", "share", "return")
+
+
+@dataclass(frozen=True)
+class Measure:
+    """A metric in a partition, which is None where it would say nothing.
+
+    `principal` is the metric itself, or the one for which this is the benchmark's figure.
+    `competes` is false for the training rows of a metric that also has held-out ones.
+    """
+
+    name: str
+    partition: str | None
+    metric: Metric = field(compare=False)
+    principal: Metric = field(compare=False)
+    competes: bool = field(default=True, compare=False)
+
+    def __str__(self) -> str:
+        return f"{self.partition}.{self.name}" if self.partition else self.name
+
+    @property
+    def label(self) -> str:
+        """Its name in words, with its partition if that matters."""
+        name = words.metric_words(self.metric)
+        if self.partition is None or not self.metric.names_partition:
+            return name
+        return f"{words.PARTITION_WORDS.get(self.partition, self.partition)} {name}"
+
+    @property
+    def quantity(self) -> str:
+        """What it measures, in words. Measures of one quantity share an axis."""
+        unit = self.principal.unit
+        return words.metric_words(self.principal) if unit in _GENERAL_UNITS else unit
+
+
+@dataclass(frozen=True, eq=False)
+class Estimate:
+    """One setting's row for one measure. The columns of `inference.table` are its attributes.
+
+    `problem` is the part of the setting within which candidates compete.
+    """
+
+    measure: Measure
+    setting: words.Setting
+    problem: tuple[tuple[str, Any], ...]
+    row: Mapping[str, Any]
+
+    def __getattr__(self, column: str) -> Any:
+        try:
+            return vars(self)["row"][column]
+        except KeyError:
+            raise AttributeError(f"The table of estimates has no column {column!r}.") from None
+
+    @property
+    def contest(self) -> Hashable:
+        """What it has in common with its rivals, and with no other estimate."""
+        return self.measure, self.row["problem"]
+
+    @property
+    def candidate(self) -> words.Setting:
+        """The setting without the problem."""
+        return {key: value for key, value in self.setting.items() if key not in dict(self.problem)}
+
+    @property
+    def reach(self) -> float:
+        """The longer side of the interval."""
+        return max(self.high - self.value, self.value - self.low)
+
+    def at(self, keys: Iterable[str]) -> tuple[Any, ...]:
+        """The values of `keys`, among which ``metric`` gives the measure."""
+        return tuple(self.setting.get(key, self.measure) for key in keys)
+
+
+def grouped(items: Iterable[Item], by: Callable[[Item], Hashable]) -> dict[Any, list[Item]]:
+    """`items` by their value of `by`, in first-seen order."""
+    groups = defaultdict(list)
+    for item in items:
+        groups[by(item)].append(item)
+    return dict(groups)
