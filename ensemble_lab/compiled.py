@@ -19,14 +19,13 @@ _numba: Any = numba  # Its type stubs list neither the cache setting nor all of 
 def cache_folder(package_folder: Path) -> Path:
     """Where the kernels of one source folder are cached.
 
-    numba notices a change only in a kernel's own file, so the name covers every file with
-    kernels in the folder. A kernel must therefore call only kernels of its own folder.
+    numba notices a change only in a kernel's own file, yet it compiles in the kernels, constants
+    and tuple layouts of others. So the name covers every file of the folder, and a kernel must
+    use only those of its own folder.
     """
     digest = blake2b(f"{numba.__version__} {sys.version} {package_folder}".encode(), digest_size=8)
     for path in [Path(__file__), *sorted(package_folder.glob("*.py"))]:
-        source = path.read_bytes()
-        if b"@kernel" in source:
-            digest.update(source)
+        digest.update(path.read_bytes())
     root = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
     return root / "ensemble_lab" / digest.hexdigest()
 
