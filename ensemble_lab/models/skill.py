@@ -4,6 +4,7 @@ import numpy as np
 
 from ensemble_lab.compiled import kernel
 from ensemble_lab.models.voting import Reader, likeliest, slabs
+from ensemble_lab.trees.ranges import safe_scale
 
 
 def accuracy(read: Reader, outcomes: np.ndarray, y: np.ndarray, weight: np.ndarray) -> np.ndarray:
@@ -19,15 +20,17 @@ def correlation(
     read: Reader, outcomes: np.ndarray, y: np.ndarray, weight: np.ndarray
 ) -> np.ndarray:
     """Each view's correlation with the target, floored at 0; NaN if no row has weight."""
+    y_scale = safe_scale(y)
     # Measured from one of its own values, a constant member has a variance of exactly 0.
     last = len(y) - 1 - (weight[::-1] > 0).argmax()
     origin = read(outcomes[last : last + 1]).ravel()
+    y = y * y_scale
     total, mean, spread = _moments(y, weight)
     if not total:
         return np.full(len(origin), np.nan)
     sums = np.zeros((3, len(origin)))
     for rows in slabs(len(y)):
-        _add_products(read(outcomes[rows]), origin, y[rows], mean, weight[rows], sums)
+        _add_products(read(outcomes[rows]), origin, y_scale, y[rows], mean, weight[rows], sums)
     shift, square, product = sums
     scale = np.sqrt(np.maximum(square - shift * shift / total, 0)) * np.sqrt(spread)
     found = np.divide(product, scale, out=np.zeros_like(scale), where=scale > 0).clip(min=0)
@@ -61,6 +64,7 @@ def _add_hits(forecasts: np.ndarray, y: np.ndarray, weight: np.ndarray, hits: np
 def _add_products(
     forecasts: np.ndarray,
     origin: np.ndarray,
+    y_scale: float,
     y: np.ndarray,
     mean: float,
     weight: np.ndarray,
@@ -70,7 +74,7 @@ def _add_products(
     for view in range(len(forecasts)):
         shift, square, product = sums[0, view], sums[1, view], sums[2, view]
         for row in range(len(y)):
-            value = forecasts[view, 0, row] - origin[view]
+            value = (forecasts[view, 0, row] - origin[view]) * y_scale
             shift += weight[row] * value
             square += weight[row] * value * value
             product += weight[row] * value * (y[row] - mean)

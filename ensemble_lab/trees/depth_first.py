@@ -9,6 +9,7 @@ from ensemble_lab.compiled import kernel
 from ensemble_lab.trees.encoding import Encoding
 from ensemble_lab.trees.nodes import Tree
 from ensemble_lab.trees.ordering import Scratch
+from ensemble_lab.trees.ranges import LIGHTEST
 from ensemble_lab.trees.routing import MISSING_LEFT, SUBSET
 from ensemble_lab.trees.scanning import SQUARED_ERROR, Node, class_impurity, purity_term
 from ensemble_lab.trees.settings import Rules
@@ -17,21 +18,35 @@ from ensemble_lab.trees.splitting import BestCut, best_split, mix
 
 
 @kernel(inline=True)
+def _heaviest(rows: np.ndarray, targets: np.ndarray) -> float:
+    heaviest = 0.0
+    for i in range(len(rows)):
+        heaviest = max(heaviest, targets[np.uint32(rows[i] >> 32), 0])
+    return heaviest
+
+
+@kernel(inline=True)
 def _describe(
-    rows: np.ndarray, targets: np.ndarray, rules: Rules, value: np.ndarray, scratch: Scratch
+    rows: np.ndarray,
+    targets: np.ndarray,
+    unit: float,
+    rules: Rules,
+    value: np.ndarray,
+    scratch: Scratch,
 ) -> tuple[Node, float]:
     """Load the node's items and set its `value`. Also returns its risk, which is 0 if it is pure.
 
-    The risk is what pruning counts: squared error, or the weight of misclassified rows.
+    The risk is what pruning counts: squared error, or the weight of misclassified rows. Weights
+    are counted in multiples of `unit`.
     """
     items, classes, n = scratch.items, scratch.classes, len(rows)
     first = targets[np.uint32(rows[0] >> 32), 1]
     # Measured from one of the node's own targets, rounding follows their spread, not their size.
     origin = 0.0 if rules.n_classes else first
-    weight, total, mixed = 0.0, 0.0, False
+    weight, total, mixed, scale = 0.0, 0.0, False, 1 / unit
     for i in range(n):
         row = np.uint32(rows[i] >> 32)
-        step, y = np.uint32(rows[i]) * targets[row, 0], targets[row, 1]
+        step, y = np.uint32(rows[i]) * max(targets[row, 0] * scale, LIGHTEST), targets[row, 1]
         items[2 * i], items[2 * i + 1] = step, y - origin
         weight += step
         total += step * (y - origin)
@@ -127,6 +142,7 @@ def _write_subset(
 def grow_nodes(
     data: Encoding,
     targets: np.ndarray,
+    weights_are_wide: bool,
     bag: np.ndarray,
     seed: int,
     rules: Rules,
@@ -134,7 +150,10 @@ def grow_nodes(
     stack: np.ndarray,
     scratch: Scratch,
 ) -> tuple[int, int]:
-    """Fill `tree`, given each row's (weight, y). Returns the nodes and `subsets` entries used."""
+    """Fill `tree`, given each row's (weight, y). Returns the nodes and `subsets` entries used.
+
+    Where weights are too far apart to be added, each node counts them from its heaviest row.
+    """
     n_nodes, n_codes, alpha = 1, 0, 0.0
     tree.n_rows[0], tree.depth[0] = len(bag), 0
     stack[0], stack[1], stack[2] = 0, 0, seed
@@ -143,16 +162,18 @@ def grow_nodes(
         top -= 3
         index, start, key = stack[top], stack[top + 1], stack[top + 2]
         rows, depth = bag[start : start + tree.n_rows[index]], tree.depth[index]
-        node, risk = _describe(rows, targets, rules, tree.value[index], scratch)
+        unit = _heaviest(rows, targets) if weights_are_wide else 1.0
+        node, risk = _describe(rows, targets, unit, rules, tree.value[index], scratch)
         doubled = rules.n_classes > 0 and rules.criterion == SQUARED_ERROR
-        tree.weight[index], tree.impurity[index] = node.weight, node.impurity * (1 + doubled)
+        tree.weight[index] = node.weight * unit
+        tree.impurity[index] = node.impurity * (1 + doubled) * unit
         tree.left[index] = tree.feature[index] = tree.flags[index] = 0
         tree.threshold[index] = np.nan
         if index == 0:
-            alpha = rules.cp * risk
-        if risk <= alpha or depth >= rules.max_depth or len(rows) < rules.min_samples_split:
+            alpha = rules.cp * risk * unit
+        if risk <= alpha / unit or depth >= rules.max_depth or len(rows) < rules.min_samples_split:
             continue
-        min_weight = rules.min_weight_fraction_leaf * tree.weight[0]
+        min_weight = rules.min_weight_fraction_leaf * tree.weight[0] / unit
         split = best_split(data, rows, node, key, rules, min_weight, scratch)
         if split.feature < 0:
             continue

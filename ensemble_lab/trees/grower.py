@@ -9,6 +9,7 @@ from ensemble_lab.trees.depth_first import grow_nodes
 from ensemble_lab.trees.encoding import encode
 from ensemble_lab.trees.nodes import Tree, value_width
 from ensemble_lab.trees.ordering import make_scratch
+from ensemble_lab.trees.ranges import LIGHTEST, safe_scale
 from ensemble_lab.trees.settings import Settings, view_of
 
 
@@ -23,6 +24,7 @@ def fitting_weight(
     if class_weight is None:
         return weight
     if isinstance(class_weight, str):
+        weight = weight * safe_scale(weight)
         totals = np.bincount(y, weight)
         class_weight = np.divide(totals.max(), totals, where=totals > 0, out=totals)
     return weight * class_weight[y]
@@ -59,9 +61,14 @@ class Grower:
         self.weight = weight
         self.rules = settings.rules(len(self.rows), X.shape[1], n_classes)
         self.data = encode(X, unordered, threads)
+        weight = weight * safe_scale(weight)
+        lightest, heaviest = weight[self.rows].min(), weight.max()
+        self.weights_are_wide = bool(lightest < LIGHTEST * heaviest)
         # Equal weights become exactly 1, so that rescaling them changes no bit.
-        self.unit = weight[self.rows].min()
-        self.targets = np.column_stack([weight / self.unit, y]).astype(np.float64)
+        self.unit = 1.0 if self.weights_are_wide else lightest
+        weight[self.rows] = np.maximum(weight[self.rows] / self.unit, 1e-300)
+        self.y_scale = safe_scale(y[self.rows])
+        self.targets = np.column_stack([weight, y * self.y_scale])
         self.n_categories = int(self.data.missing[unordered].max(initial=0))
         self._per_thread = threading.local()  # Working memory, reused from tree to tree.
 
@@ -80,12 +87,14 @@ class Grower:
             own.memory = self._room(n), np.empty(3 * (n + 1), dtype=np.int64), scratch
         tree, stack, scratch = own.memory
         n_nodes, n_codes = grow_nodes(
-            self.data, self.targets, bag, seed, rules, tree, stack, scratch
+            self.data, self.targets, self.weights_are_wide, bag, seed, rules, tree, stack, scratch
         )
         tree = tree.select(slice(n_nodes), tree.subsets[:n_codes].copy())
         if self.unit != 1:
             tree.weight[:] *= self.unit
             tree.impurity[:] *= self.unit
+        if self.y_scale != 1:
+            tree.value[:] /= self.y_scale
         return tree
 
     def _bag(self, draws: np.ndarray) -> np.ndarray:

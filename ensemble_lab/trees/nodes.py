@@ -26,7 +26,8 @@ class Tree(NamedTuple):
     value
         (nodes, width): the mean, the second of two classes' share, or every class's share.
     impurity
-        Squared error, Gini index or entropy (in bits), times `weight`.
+        Squared error, Gini index or entropy (in bits), times `weight`. Targets or weights beyond
+        10^±90 are first brought near 1, so that it stays finite.
     n_classes
         0 for regression.
     """
