@@ -89,9 +89,9 @@ def _hydra_app(arguments: Sequence[str]) -> int:
     if "--version" in arguments:
         print(f"ensemble-lab {__version__}")
         return 0
-    from hydra._internal.utils import get_args_parser
+    from ensemble_lab.config.internals import flag_parser
 
-    parser = get_args_parser()
+    parser = flag_parser()
     parser.prog = "ensemble-lab"
     parser.error = _Parser(prog=parser.prog).error  # type: ignore[method-assign]
     given, rest = parser.parse_known_args(arguments)
@@ -108,7 +108,9 @@ def _hydra_app(arguments: Sequence[str]) -> int:
         raise InputError("Add configs with --config-dir; --config-path and reruns are not offered.")
     given.config_name = given.config_name or "config"
     if given.help or given.hydra_help or given.cfg or given.info or given.shell_completion:
-        _ask_hydra(parser, given)
+        from ensemble_lab.config.flags import show
+
+        show(parser, given)
         return 0
 
     from ensemble_lab.config.request import read_request
@@ -123,36 +125,3 @@ def _hydra_app(arguments: Sequence[str]) -> int:
 
     run = execute(request)
     return int(run is not None and run.manifest["cells"]["failed"] > 0)
-
-
-def _ask_hydra(parser: argparse.ArgumentParser, given: argparse.Namespace) -> None:
-    """The flags that run nothing are stock Hydra's."""
-    from hydra._internal.config_loader_impl import ConfigLoaderImpl
-    from hydra._internal.hydra import Hydra
-
-    from ensemble_lab.config.composing import plain_errors
-    from ensemble_lab.config.overrides import parse
-    from ensemble_lab.config.sources import Sources
-
-    sources = Sources(given.config_dir)
-    hydra = Hydra(parser.prog, ConfigLoaderImpl(sources.search_path()))
-    name = given.config_name
-    with plain_errors():
-        if given.shell_completion:
-            hydra.shell_completion(name, given.overrides)
-            return
-        overrides = [parse(line).override for line in given.overrides]
-        if any(override.is_sweep_override() for override in overrides):
-            raise InputError("This flag shows one config; dry_run=true lists a sweep's cells.")
-        given.overrides = [str(override.input_line) for override in overrides]
-        if given.help:
-            # Hydra's own search for groups would take most of a second.
-            groups = {file.partition("/")[0] for file in sources.files() if "/" in file}
-            hydra.list_all_config_groups = lambda *_: groups - {"hydra"}  # type: ignore
-            hydra.app_help(name, parser, given)
-        elif given.hydra_help:
-            hydra.hydra_help(name, parser, given)
-        elif given.cfg:
-            hydra.show_cfg(name, given.overrides, given.cfg, given.package, given.resolve)
-        else:
-            hydra.show_info(given.info, name, given.overrides)

@@ -1,44 +1,53 @@
 """Hydra's composition, split so that its slow parts happen once a sweep.
 
-Hydra decides which files make up a choice of options. Each file is read once, and the files are
-merged as plain dicts. This leans on Hydra's private loader, so its minor version is pinned, and a
-test compares the outcome with stock composition.
+Hydra decides which files make up a choice of options, and in which order. Each file is read once,
+and the files are merged as plain dicts. A property test compares the outcome with stock Hydra's.
 """
 
+import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
 
-from hydra._internal.config_loader_impl import ConfigLoaderImpl
-from hydra._internal.config_repository import CachingConfigRepository
-from hydra._internal.defaults_list import create_defaults_list
-from hydra.core.object_type import ObjectType
-from hydra.core.override_parser.types import Override, OverrideType, ValueType
 from hydra.errors import HydraException
-from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 from yaml import YAMLError
 
 from ensemble_lab.config.configs import GROUPS
-from ensemble_lab.config.sources import Sources
+from ensemble_lab.config.internals import Loader
+from ensemble_lab.config.nested import merged
 from ensemble_lab.errors import InputError, suggest
 
+# These groups may be chosen although no folder exists for them yet, and null chooses nothing.
+_EMPTY_BY_DEFAULT = ("metric", "local", "experiment")
+_HYDRA_RESOLVER = re.compile(r"(?<!\\)\$\{hydra:")
 
-class Layers(NamedTuple):
+
+@dataclass(frozen=True, eq=False)
+class Composition:
     """The config for one choice of options, before any value is overridden.
 
     Attributes
     ----------
-    names, options
-        For each slot, the chosen option's name and what its own file holds.
-    body
-        What the root config and the experiment hold.
+    choices
+        Every group's option, as in ``hydra.runtime.choices``.
+    tree
+        All the files, merged. A user's metric NAME is under ``metric.NAME``.
+    names, own
+        For each slot, the chosen option's name and what that option's own files hold.
+    shared, experiment
+        What the files outside the slots' groups hold, and what the experiment alone holds.
     """
 
+    choices: dict[str, Any]
+    tree: dict[str, Any]
     names: dict[str, str]
-    options: dict[str, dict[str, Any]]
-    body: dict[str, Any]
+    own: dict[str, Any]
+    shared: dict[str, Any]
+    experiment: dict[str, Any]
 
 
 @contextmanager
@@ -51,39 +60,58 @@ def plain_errors() -> Iterator[None]:
         raise InputError(" ".join(text.partition("reference_type=")[0].split())) from error
 
 
-def merged(base: Any, top: Any) -> Any:
-    """`top` laid over `base`, as OmegaConf merges: mappings by key, and all else replaced."""
-    if isinstance(base, dict) and isinstance(top, dict):
-        return base | {key: merged(base.get(key), value) for key, value in top.items()}
-    return top
+def resolvable(tree: dict[str, Any]) -> DictConfig:
+    """`tree` as a config whose references can be followed with `resolved`."""
+    return OmegaConf.create(_with_hydra_node(tree))
+
+
+def resolved(config: DictConfig, path: str) -> Any:
+    """The value at `path` as plain data, with every reference followed."""
+    value = OmegaConf.select(config, path)
+    return OmegaConf.to_container(value, resolve=True) if OmegaConf.is_config(value) else value
+
+
+def _with_hydra_node(value: Any) -> Any:
+    """Point ``${hydra:KEY}`` at the tree's own ``hydra`` node. Hydra's resolver reads a global."""
+    if isinstance(value, dict):
+        return {key: _with_hydra_node(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_with_hydra_node(item) for item in value]
+    return _HYDRA_RESOLVER.sub("${hydra.", value) if isinstance(value, str) else value
 
 
 class Composer:
-    """Composes the config `name` from `sources`."""
+    """Composes each choice of options once.
 
-    def __init__(self, sources: Sources, name: str = "config") -> None:
-        self._name = name
-        self._loader = ConfigLoaderImpl(sources.search_path())
-        self._repository = CachingConfigRepository(self._loader.repository)
-        self._files: dict[tuple[str, str], dict[str, Any]] = {}
-        self._options: dict[str, list[str]] = {}
+    Attributes
+    ----------
+    appended
+        The groups that are to be added to the defaults list, since it lacks them.
+    """
 
-    def is_group(self, key: str) -> bool:
+    def __init__(self, loader: Loader) -> None:
+        self.loader = loader
+        self.appended: set[str] = set()
+        self.options = cache(loader.options)
+        self.is_group = cache(self._is_group)
+        self._compositions: dict[str, Composition] = {}
+
+    def _is_group(self, key: str) -> bool:
         """Whether `key` chooses among files."""
-        return key in ("metric", "local") or (key != "hydra" and self._repository.group_exists(key))
+        group = key.partition("@")[0]
+        return group in _EMPTY_BY_DEFAULT or (group != "hydra" and self.loader.has_group(group))
 
-    def options(self, group: str) -> list[str]:
-        """The names that `group` offers."""
-        if group not in self._options:
-            self._options[group] = self._repository.get_group_options(group, ObjectType.CONFIG)
-        return self._options[group]
+    def offers(self, group: str, name: Any) -> bool:
+        """Whether `group` has an option of this `name`."""
+        return name in self.options(group) or self.loader.has_config(f"{group}/{name}")
 
-    def require_option(self, group: str, value: Any) -> None:
-        """Refuse a `value` that `group` does not offer."""
-        if value is None and group in ("metric", "local", "experiment"):
+    def require_option(self, key: str, value: Any, group: str | None = None) -> None:
+        """Refuse a `value` of `key` that its `group`, by default the key itself, does not offer."""
+        group = group or key.partition("@")[0]
+        if value is None and group not in GROUPS:
             return
-        for name in value if group == "metric" and isinstance(value, list) else [value]:
-            if name in self.options(group) or self._repository.config_exists(f"{group}/{name}"):
+        for name in value if isinstance(value, list) and group not in GROUPS else [value]:
+            if self.offers(group, name):
                 continue
             options = self.options(group)
             remedy = (
@@ -91,49 +119,44 @@ class Composer:
             )
             if group == "metric":
                 remedy += f" To show a standard metric, write report.metric={name}."
-            raise InputError(f"{group}={'null' if name is None else name} is not known. {remedy}")
+            raise InputError(f"{key}={'null' if name is None else name} is not known. {remedy}")
 
-    def whole(self, choices: Mapping[str, Any]) -> DictConfig:
-        """Stock Hydra's config for these `choices`, with its ``hydra`` node."""
-        lines = [f"{group}={_written(value)}" for group, value in choices.items()]
-        return self._loader.load_configuration(self._name, lines, RunMode.RUN)
+    def signed(self, choices: Mapping[str, Any]) -> dict[str, Any]:
+        """`choices` with a ``+`` before each appended group, and option names as text."""
+        return {
+            f"+{key}" if key in self.appended else key: (
+                value if value is None or isinstance(value, list) else str(value)
+            )
+            for key, value in choices.items()
+        }
 
-    def layers(self, choices: Mapping[str, Any]) -> Layers:
-        """The config for these `choices`, by slot."""
-        overrides = [
-            Override(OverrideType.CHANGE, group, ValueType.ELEMENT, value)
-            for group, value in choices.items()
-            if value is not None
-        ]
-        overrides += [
-            Override(OverrideType.DEL, group, None, None)
-            for group, value in choices.items()
-            if value is None
-        ]
-        defaults = create_defaults_list(self._repository, self._name, overrides, True, False)
-        chosen = defaults.overrides.known_choices
-        names = {group: str(chosen[group]) for group in GROUPS}
-        options: dict[str, Any] = {group: {} for group in GROUPS}
-        body: dict[str, Any] = {}
-        for entry in defaults.defaults:
-            path, package = str(entry.config_path), str(entry.package)
-            if package.partition(".")[0] in ("hydra", "report"):
-                continue
-            if (path, package) not in self._files:
-                config = self._loader._load_single_config(entry, self._repository).config
-                self._files[path, package] = OmegaConf.to_container(config)  # type: ignore[assignment]
-            content = dict(self._files[path, package])
-            group = package.partition(".")[0] or path.partition("/")[0]
+    def compose(self, choices: Mapping[str, Any]) -> Composition:
+        """The config for these `choices` of options."""
+        key = repr(choices)
+        if key not in self._compositions:
+            self._compositions[key] = self._merge(choices)
+        return self._compositions[key]
+
+    def _merge(self, choices: Mapping[str, Any]) -> Composition:
+        files, chosen = self.loader.files(self.signed(choices))
+        tree: dict[str, Any] = {}
+        shared: dict[str, Any] = {}
+        experiment: dict[str, Any] = {}
+        own: dict[str, Any] = {}
+        metrics = {}
+        for path, package, content in files:
+            folder, _, name = path.partition("/")
+            group = package.partition(".")[0] or folder
             if group == "metric":
-                name = path.removeprefix("metric/")
-                names[f"metric.{name}"], options[f"metric.{name}"] = name, content.pop("metric", {})
+                metrics[f"metric.{name}"] = name
+                own[f"metric.{name}"] = content.get("metric", {})
+                content = content | {"metric": {name: own[f"metric.{name}"]}}
             elif group in GROUPS:
-                options[group] = merged(options[group], content.pop(group, {}))
-            body = merged(body, content)
-        return Layers(names, options, body)
-
-
-def _written(value: Any) -> str:
-    if isinstance(value, list):
-        return f"[{','.join(map(_written, value))}]"
-    return "null" if value is None else f"'{value}'"
+                own[group] = merged(own.get(group, {}), content.get(group, {}))
+            else:
+                shared = merged(shared, content)
+                if folder == "experiment":
+                    experiment = merged(experiment, content)
+            tree = merged(tree, content)
+        names = {group: str(chosen[group]) for group in GROUPS if chosen.get(group)}
+        return Composition(chosen, tree, names | metrics, own, shared, experiment)

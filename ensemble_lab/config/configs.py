@@ -7,10 +7,12 @@ from functools import cached_property
 from hashlib import blake2b
 from typing import Any
 
-GROUPS = ("study", "dataset", "estimator", "weighting", "sampler", "split")
+GROUPS = ("study", "dataset", "estimator", "weighting", "sampler", "split", "tune")
+OPTIONAL_GROUPS = ("tune",)  # A user's own root config may leave these out.
 FRAME = "dataframe"  # The dataset's name when `run` is given a table.
-# The value of a key that is not there, or is to be deleted.
-ABSENT = object()
+# In a component's YAML, this maps the keys whose values name options to those options' group.
+# Composition turns each group into {"group": group, "configs": {name: the option's config}}.
+CHOICES = "_choices_"
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,7 +30,15 @@ class Component:
     def parameters(self) -> dict[str, Any]:
         """The choice and its options, under the keys that users type."""
         options = {f"{self.slot}.{key}": value for key, value in self.options.items()}
+        options.pop(f"{self.slot}.{CHOICES}", None)
         return {self.slot: self.name, **options}
+
+    @cached_property
+    def identity(self) -> dict[str, Any]:
+        """The parameters and the configs that they name, without our own modules' paths."""
+        named = self.options.get(CHOICES, {})
+        configs = {f"{self.slot}.{path}.{CHOICES}": named[path] for path in named}
+        return _without_own_paths(self.parameters | configs)
 
     def __str__(self) -> str:
         return f"{self.slot.partition('.')[0]}={self.name}"
@@ -43,11 +53,28 @@ class Config:
 
     def parameters(self, unused: Iterable[str] = ()) -> dict[str, Any]:
         """Every key with its value, but for the `unused` groups and keys."""
+        return self._joined((part.parameters for part in self.components.values()), unused)
+
+    def identity(self, unused: Iterable[str] = ()) -> dict[str, Any]:
+        """What makes this cell the same cell in any run: hash it for the id and the store's key."""
+        return self._joined((part.identity for part in self.components.values()), unused)
+
+    def _joined(self, parts: Iterable[dict[str, Any]], unused: Iterable[str]) -> dict[str, Any]:
         flat: dict[str, Any] = {}
-        for component in self.components.values():
-            flat |= component.parameters
+        for part in parts:
+            flat |= part
         flat["seed"] = self.seed
         return without(flat, unused)
+
+
+def _without_own_paths(value: Any, key: object = "") -> Any:
+    if isinstance(value, dict):
+        return {name: _without_own_paths(item, name) for name, item in value.items()}
+    if isinstance(value, list):
+        return [_without_own_paths(item) for item in value]
+    if str(key).endswith("_target_") and str(value).startswith("ensemble_lab."):
+        return f"ensemble_lab:{value.rpartition('.')[2]}"
+    return value
 
 
 def without(parameters: Mapping[str, Any], keys: Iterable[str]) -> dict[str, Any]:
@@ -60,22 +87,6 @@ def without(parameters: Mapping[str, Any], keys: Iterable[str]) -> dict[str, Any
     """
     prefixes = tuple(f"{key}." for key in keys)
     return {key: value for key, value in parameters.items() if not f"{key}.".startswith(prefixes)}
-
-
-def value_at(tree: Any, path: str) -> Any:
-    """The value at a dotted `path` through mappings and lists, or `ABSENT`."""
-    for part in path.split("."):
-        if isinstance(tree, list):
-            tree = dict(enumerate(tree))
-        if not isinstance(tree, dict) or key_in(tree, part) not in tree:
-            return ABSENT
-        tree = tree[key_in(tree, part)]
-    return tree
-
-
-def key_in(mapping: dict[Any, Any], part: str) -> str | int:
-    """The key of `mapping` that one part of a dotted path stands for."""
-    return int(part) if part.isdecimal() and int(part) in mapping else part
 
 
 def describe(parameters: Mapping[str, Any], keys: Iterable[str]) -> str:

@@ -62,6 +62,12 @@ def replaced(grid: Grid, typed: Mapping[str, list[Any]]) -> Grid:
     return result + list(axes.values())
 
 
+def values_of(grids: list[Grid], key: str) -> list[Any]:
+    """Every value that the grids give `key`."""
+    axes = [axis for grid in grids for axis in grid if key in axis.keys]
+    return [row[axis.keys.index(key)] for axis in axes for row in axis.rows]
+
+
 def points(grids: list[Grid]) -> Iterator[dict[str, Any]]:
     """Every point of the grids. Too many are refused before any is made."""
     size = sum(math.prod(len(axis.rows) for axis in grid) for grid in grids)

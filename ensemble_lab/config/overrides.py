@@ -9,11 +9,13 @@ from pathlib import Path
 from typing import Any
 
 from hydra.core.override_parser.overrides_parser import OverridesParser
-from hydra.core.override_parser.types import Glob, Override
+from hydra.core.override_parser.types import Override
 from hydra.errors import HydraException
 
 from ensemble_lab.config.grid import MAX_CELLS
+from ensemble_lab.config.internals import sweep_values
 from ensemble_lab.errors import InputError
+from ensemble_lab.quoting import literal
 
 _PATH_KEYS = ("path", ".dir", "store", "folder")
 _SYNTAX = re.compile(
@@ -22,32 +24,34 @@ _SYNTAX = re.compile(
 
 
 @dataclass(frozen=True)
-class Typed:
+class Argument:
     """One override. `sign` is ``+`` to add a key, ``~`` to delete it, or empty."""
 
     key: str
     sign: str
     override: Override
 
+    @property
+    def line(self) -> str:
+        """The override as Hydra can read it."""
+        return str(self.override.input_line)
+
     def values(self, options: Callable[[str], Iterable[str]]) -> list[Any]:
         """Its value, or each value of its sweep. `options` lists a group's, for ``glob()``."""
-        override, line = self.override, self.override.input_line
+        override, line = self.override, self.line
         if not override.is_sweep_override():
             return [override.value()]
         if override.is_interval_sweep():
             raise InputError(f"{line} has no end of values; list them, or use range().")
-        if isinstance(override._value, Glob):
-            values = override._value.filter(list(options(self.key)))
-        else:
-            values = list(islice(override.sweep_iterator(), MAX_CELLS + 1))
+        values = list(islice(sweep_values(override, options), MAX_CELLS + 1))
         if not values:
             raise InputError(f"{line} gives no values.")
         if len(values) > MAX_CELLS:
             raise InputError(f"{line} alone passes the limit of {MAX_CELLS:,} cells.")
-        return [Override._convert_value(value) for value in values]
+        return values
 
 
-def parse(line: str) -> Typed:
+def parse(line: str) -> Argument:
     """Read one override. Paths and names that Hydra's grammar would refuse are taken as text."""
     key, equals, value = line.partition("=")
     is_path = key.endswith(_PATH_KEYS)
@@ -58,16 +62,16 @@ def parse(line: str) -> Typed:
             value = f"[{_quoted(value)}]" if not _parse(line) else f"[{value}]"
             line = f"{key}={value}"
     if is_path and value and lexists(expanduser(value)):  # noqa: PTH111
-        line = f"{key}={_literal(value)}"
-    typed = _parse(line)
-    if typed is None and equals and (is_path or not _SYNTAX.match(value)):
-        typed = _parse(f"{key}={_quoted(value)}")
-    if typed is None:
+        line = f"{key}={literal(value)}"
+    argument = _parse(line)
+    if argument is None and equals and (is_path or not _SYNTAX.match(value)):
+        argument = _parse(f"{key}={_quoted(value)}")
+    if argument is None:
         raise InputError(
             f"Cannot read {line}. Write KEY=VALUE, and put odd text in inner quotes: "
             f"\"{key}='a (b)'\", or \"{key}=['é','b c']\" for a list."
         )
-    return typed
+    return argument
 
 
 def overrides_among(words: Iterable[str]) -> list[str]:
@@ -75,20 +79,14 @@ def overrides_among(words: Iterable[str]) -> list[str]:
     return [word for word in words if "=" in word and not Path(word).is_dir()]
 
 
-def _parse(line: str) -> Typed | None:
+def _parse(line: str) -> Argument | None:
     try:
         (override,) = OverridesParser.create().parse_overrides([line])
     except HydraException:
         return None
     sign = "~" if override.is_delete() else "+" if line.startswith("+") else ""
-    return Typed(override.get_key_element().lstrip("+~"), sign, override)
+    return Argument(override.get_key_element().lstrip("+~"), sign, override)
 
 
 def _quoted(value: str) -> str:
-    return ",".join(_literal(part) for part in value.split(","))
-
-
-def _literal(text: str) -> str:
-    # Within quotes, Hydra reads backslashes as escapes only where a quote follows them.
-    escaped = re.sub(r"(\\*)('|\Z)", lambda m: m[1] * 2 + ("\\'" if m[2] else ""), text)
-    return f"'{escaped}'"
+    return ",".join(literal(part, interpolate=True) for part in value.split(","))

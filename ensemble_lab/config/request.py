@@ -1,23 +1,27 @@
 """What a command asks for: its cells' configs, and the settings of the run."""
 
+import re
 import shlex
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from hydra._internal.config_loader_impl import ConfigLoaderImpl
 from omegaconf import DictConfig, OmegaConf
 
-from ensemble_lab.config.composing import Composer, Layers, plain_errors
-from ensemble_lab.config.configs import ABSENT, GROUPS, Config
-from ensemble_lab.config.grid import Axis, Grid, points, read_grids, replaced
-from ensemble_lab.config.overrides import Typed, parse
+from ensemble_lab.config.composing import Composer, Composition, plain_errors, resolvable, resolved
+from ensemble_lab.config.configs import GROUPS, Config
+from ensemble_lab.config.grid import Axis, Grid, points, read_grids, replaced, values_of
+from ensemble_lab.config.internals import Loader
+from ensemble_lab.config.nested import ABSENT, value_at, with_value
+from ensemble_lab.config.overrides import Argument, parse
 from ensemble_lab.config.resolving import Resolver
+from ensemble_lab.config.settings import SETTINGS, Settings, is_setting
 from ensemble_lab.config.sources import Sources
 from ensemble_lab.errors import InputError, require_choice, suggest
 
-_SETTINGS = ("report", "hydra", "store", "dry_run", "detach", "question", "grid")
+_ONE_A_RUN = ("metric", "experiment", "local")
 
 
 @dataclass(frozen=True)
@@ -29,7 +33,7 @@ class Request:
     keys
         The keys that were set or swept, in the order given.
     settings
-        Hydra's whole config, for `store`, `report`, `hydra` and the like.
+        The first cell's whole config, for `store`, `report`, `hydra` and the like.
     """
 
     command: str
@@ -41,10 +45,20 @@ class Request:
     def setting(self, key: str) -> Any:
         """One of the settings, resolved, as plain data."""
         with plain_errors():
-            value = OmegaConf.select(self.settings, key)
-            return (
-                OmegaConf.to_container(value, resolve=True) if OmegaConf.is_config(value) else value
-            )
+            return resolved(self.settings, key)
+
+    def folder(self) -> tuple[Path, bool]:
+        """The run folder that the config names, and whether it is a pattern that holds the time."""
+        hydra = self.settings.hydra
+        written: Any = {key: OmegaConf.to_container(hydra[key]) for key in ("sweep", "run")}
+        key = "run" if written["sweep"]["dir"] == "${hydra.run.dir}" else "sweep"
+        named = Path(str(self.setting(f"hydra.{key}.dir"))).expanduser().absolute()
+        return named, "${now:" in str(written[key]["dir"])
+
+    def use_folder(self, folder: Path) -> None:
+        """Make the settings that refer to the run folder refer to `folder`."""
+        hydra = self.settings.hydra
+        hydra.sweep.dir = hydra.runtime.output_dir = str(folder).replace("${", r"\${")
 
 
 def read_request(
@@ -57,25 +71,15 @@ def read_request(
     """Understand the overrides in `lines`. No numerical library is imported."""
     sources = Sources(config_dir)
     module_folders = sources.module_folders()
-    typed = [parse(line) for line in lines]
+    arguments = [parse(line) for line in lines]
     with plain_errors():
-        composer = Composer(sources, config_name)
-        choices = _fixed_choices(composer, typed)
-        settings = composer.whole(choices)
-        swept = {}
-        for item in typed:
-            if item.key in choices:
-                continue
-            if item.key.partition(".")[0] in _SETTINGS:
-                _apply_setting(item, settings)
-            else:
-                swept[item.key] = item
-        if not multirun and "MULTIRUN" not in str(settings.hydra.mode):
-            for item in swept.values():
-                _require_single(item, "Add -m to sweep, or write [a,b] for one list.")
-        configs, keys = _expand(composer, choices, settings, swept)
-    flags = ["-m"] * multirun + ["--config-dir", str(config_dir)] * (config_dir is not None)
-    flags += ["--config-name", config_name] * (config_name != "config")
+        composer = open_composer(sources, config_name, arguments)
+        configs, keys, settings = _expand(composer, arguments, multirun)
+    flags = ["-m"] if multirun else []
+    if config_dir is not None:
+        flags += ["--config-dir", str(config_dir)]
+    if config_name != "config":
+        flags += ["--config-name", config_name]
     command = shlex.join(["ensemble-lab", *flags, *lines])
     request = Request(command, configs, keys, settings, module_folders)
     for key in ("dry_run", "detach"):
@@ -83,95 +87,123 @@ def read_request(
     return request
 
 
-def _fixed_choices(composer: Composer, typed: list[Typed]) -> dict[str, Any]:
-    """The choices among files that hold for the whole run."""
-    choices = {}
-    for item in typed:
-        if item.key not in GROUPS and composer.is_group(item.key):
-            _require_single(item, f"Run one {item.key} at a time; `report` can merge the runs.")
-            choices[item.key] = None if item.sign == "~" else item.override.value()
-            composer.require_option(item.key, choices[item.key])
-    return choices
-
-
-def _require_single(item: Typed, remedy: str) -> None:
-    if item.override.is_sweep_override():
-        raise InputError(f"{item.override.input_line} gives several values. {remedy}")
-
-
-def _apply_setting(item: Typed, settings: DictConfig) -> None:
-    _require_single(item, f"{item.key} cannot be swept; put a comma within inner quotes.")
-    parent, _, name = item.key.rpartition(".")
-    node = OmegaConf.select(settings, parent, default=None) if parent else settings
-    if not item.sign and isinstance(node, DictConfig) and name not in node.keys():  # noqa: SIM118
-        raise InputError(f"{item.key} is not known. {suggest(name, node.keys())}")
-    ConfigLoaderImpl._apply_overrides_to_config([item.override], settings)
+def open_composer(sources: Sources, name: str, arguments: Sequence[Argument]) -> Composer:
+    """The composer for a command. ``+GROUP=`` appends a group only if the defaults lack it."""
+    search_path = [item.line for item in arguments if item.key == "hydra.searchpath"]
+    composer = Composer(Loader(sources, name, search_path))
+    groups = [item for item in arguments if composer.is_group(item.key)]
+    chosen = {item.key: _values(composer, item)[0] for item in groups if item.sign != "+"}
+    for item in groups:
+        if item.sign == "+":
+            if item.key not in composer.compose(chosen).choices:
+                composer.appended.add(item.key)
+            chosen[item.key] = _values(composer, item)[0]
+    return composer
 
 
 def _expand(
-    composer: Composer, choices: dict[str, Any], settings: DictConfig, swept: dict[str, Typed]
-) -> tuple[list[Config], list[str]]:
-    choices = {key: value for key, value in choices.items() if key.split("/")[0] not in _SETTINGS}
-    base = composer.layers(choices)
-    own_grids = _own_grids(composer, settings)
-    own_keys = [key for grid in own_grids for axis in grid for key in axis.keys]
-    values = {
-        key: [ABSENT] if item.sign == "~" else item.values(composer.options)
-        for key, item in swept.items()
+    composer: Composer, arguments: Sequence[Argument], multirun: bool
+) -> tuple[list[Config], list[str], DictConfig]:
+    """The configs of the cells, the keys that were set, and the run's settings."""
+    for item in arguments:
+        if item.key in _ONE_A_RUN or (is_setting(item.key) and composer.is_group(item.key)):
+            _require_single(item, f"Run one {item.key} at a time; `report` can merge the runs.")
+        elif is_setting(item.key):
+            _require_single(item, f"{item.key} cannot be swept; put a comma within inner quotes.")
+    typed = {
+        item.key: _values(composer, item)
+        for item in arguments
+        if composer.is_group(item.key) or not is_setting(item.key)
     }
-    grids = [replaced(grid, values) for grid in own_grids]
-    keys = [key for grid in grids for axis in grid for key in axis.keys]
-    _require_root_keys(keys, base, choices.get("experiment"))
-    for group in GROUPS:
-        for name in _values(grids + own_grids, group):
-            composer.require_option(group, None if name is ABSENT else name)
+    first = {key: values[0] for key, values in typed.items() if composer.is_group(key)}
+    own_grids = _own_grids(composer, composer.compose(first), arguments)
+    grids = [replaced(grid, typed) for grid in own_grids]
+    keys = list(dict.fromkeys(key for grid in grids for axis in grid for key in axis.keys))
+    for key in keys:
+        if key not in typed and (is_setting(key) or key in _ONE_A_RUN):
+            raise InputError(f"{key} cannot be swept; set it outside the grid.")
+        for name in values_of(grids + own_grids, key) if composer.is_group(key) else ():
+            composer.require_option(key, name)
 
-    own = {group: [base.names[group], *_values(own_grids, group)] for group in GROUPS}
-    forced = [key for key, item in swept.items() if item.sign == "+"]
-    forced += [key.lstrip("+") for key in own_keys if key.startswith("+")]
-    resolver = Resolver(composer, choices, own, swept, forced)
+    start = next(points(grids))
+    choices = {key: value for key, value in start.items() if composer.is_group(key)}
+    settings = Settings(composer, choices, arguments)
+    if not multirun and settings.tree["hydra"]["mode"] != "MULTIRUN":
+        for item in arguments:
+            if not is_setting(item.key):
+                _require_single(item, "Add -m to sweep, or write [a,b] for one list.")
+    base = composer.compose(choices)
+    if "experiment" in base.shared:
+        name = base.choices["experiment"]
+        raise InputError(f"experiments/{name}.yaml must begin with '# @package _global_'.")
+
+    forced = [item.key for item in arguments if item.sign == "+"]
+    forced += [k[1:] for grid in own_grids for axis in grid for k in axis.keys if k[:1] == "+"]
+    listed = {group: values_of(own_grids, group) for group in GROUPS}
+    resolver = Resolver(composer, listed, typed.keys(), forced, settings.at)
     configs = [resolver.config(point) for point in points(grids)]
-    resolver.require_known(swept)
+    values = [key for key in keys if not composer.is_group(key)]
+    texts: list[Any] = [settings.tree, *map(vars, resolver.compositions)]
+    texts += [value for key in values for value in values_of(grids, key) if isinstance(value, str)]
+    texts += [item.line for item in arguments]
+    _require_read([*values, *map(str, base.shared)], repr(texts), base)
+    resolver.require_known(typed, start)
+    settings.require_agreement(resolver.compositions)
 
-    defaults = (composer.layers({}) if choices else base).names
-    keys += [group for group in GROUPS if base.names[group] != defaults[group]]
-    keys += [f"{group}.{key}" for group in GROUPS for key in base.body.get(group) or ()]
-    return configs, list(dict.fromkeys(keys))
+    keys = [key for key in keys if not is_setting(key) and key not in _ONE_A_RUN]
+    keys += _set_by_files(composer, base, choices.keys() - set(GROUPS))
+    whole = resolver.tree(start) | settings.at(None, base)
+    return configs, list(dict.fromkeys(keys)), resolvable(whole)
 
 
-def _own_grids(composer: Composer, settings: DictConfig) -> list[Grid]:
+def _values(composer: Composer, item: Argument) -> list[Any]:
+    if not composer.is_group(item.key):
+        return [ABSENT] if item.sign == "~" else item.values(composer.options)
+    names = [None] if item.sign == "~" else item.values(composer.options)
+    for name in names:
+        composer.require_option(item.key, name)
+    return names
+
+
+def _require_single(item: Argument, remedy: str) -> None:
+    if item.override.is_sweep_override():
+        raise InputError(f"{item.line} gives several values. {remedy}")
+
+
+def _own_grids(composer: Composer, base: Composition, arguments: Sequence[Argument]) -> list[Grid]:
     """The config's own grids: ``grid:``, crossed with Hydra's ``hydra.sweeper.params``."""
-    sweeper = settings.hydra.sweeper
-    if not sweeper._target_.endswith(".BasicSweeper"):
-        raise InputError("ensemble-lab plans its own grids; leave hydra/sweeper as it is.")
-    spec = settings.grid
-    grids = read_grids(OmegaConf.to_container(spec) if OmegaConf.is_config(spec) else spec)
-    for key, text in (sweeper.params or {}).items():
+    tree = {"grid": base.tree.get("grid"), "hydra": base.tree.get("hydra")}
+    for item in arguments:
+        if item.key.partition(".")[0] in tree:
+            tree = with_value(tree, item.key, _values(composer, item)[0])
+    grids = read_grids(tree.get("grid"))
+    params = value_at(tree, "hydra.sweeper.params")
+    for key, text in params.items() if isinstance(params, dict) else ():
         rows = [(value,) for value in parse(f"{key}={text}").values(composer.options)]
         grids = [[*grid, Axis((key,), rows)] for grid in grids]
     return grids
 
 
-def _values(grids: list[Grid], key: str) -> list[Any]:
-    axes = [axis for grid in grids for axis in grid if key in axis.keys]
-    return [row[axis.keys.index(key)] for axis in axes for row in axis.rows]
-
-
-def _require_root_keys(keys: list[str], base: Layers, experiment: str | None) -> None:
-    """Refuse keys that nothing reads. A key of the user's own is read if a value refers to it."""
-    if "experiment" in base.body:
-        raise InputError(f"experiments/{experiment}.yaml must begin with '# @package _global_'.")
-    for group in GROUPS:
-        if not isinstance(base.body.get(group, {}), dict):
-            raise InputError(f"Choose the {group} under defaults, as '- override /{group}: NAME'.")
-    known = [*GROUPS, *_SETTINGS, "metric", "seed", "experiment", "hydra/launcher"]
-    for key in [*keys, *map(str, base.body)]:
+def _require_read(keys: Iterable[str], text: str, base: Composition) -> None:
+    """Refuse keys that nothing reads. A key of the user's own is read if `text` refers to it."""
+    known = [*base.names, *SETTINGS, "metric", "seed", "experiment", "hydra/launcher"]
+    for key in keys:
         root = key.partition(".")[0]
-        if key in keys and (root in _SETTINGS or key in ("metric", "experiment")):
-            raise InputError(f"{key} cannot be swept; set it outside the grid.")
-        if root in (*GROUPS, "metric") or key in known or f"${{{root}" in repr(base):
+        if root in (*GROUPS, "metric") or key in known:
+            continue
+        if re.search(rf"\$\{{[^}}]*\b{re.escape(root)}\b", text):
             continue
         # max_depth=3 most likely means estimator.max_depth=3.
-        homes = [f"{slot}.{key}" for slot, options in base.options.items() if key in options]
+        homes = [f"{slot}.{key}" for slot, options in base.own.items() if key in options]
         nearest = f"Did you mean '{homes[0]}'?" if homes else suggest(root, known)
         raise InputError(f"{key} is not known. {nearest}")
+
+
+def _set_by_files(composer: Composer, base: Composition, extra_groups: set[str]) -> list[str]:
+    """The groups and keys that the experiment and other such files set."""
+    keys = []
+    if extra_groups:
+        with suppress(InputError), plain_errors():  # The defaults alone may not compose.
+            defaults = composer.compose({}).names
+            keys = [group for group in GROUPS if base.names.get(group) != defaults.get(group)]
+    return keys + [f"{group}.{key}" for group in GROUPS for key in base.shared.get(group) or ()]

@@ -1,179 +1,226 @@
 """Turn each point of a grid into a config."""
 
 import math
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
+from contextlib import suppress
 from typing import Any
 
-from omegaconf import OmegaConf
-
-from ensemble_lab.config.composing import Composer, Layers, merged
-from ensemble_lab.config.configs import ABSENT, GROUPS, Component, Config, key_in, value_at
+from ensemble_lab.config.composing import Composer, Composition, plain_errors, resolvable, resolved
+from ensemble_lab.config.configs import CHOICES, GROUPS, OPTIONAL_GROUPS, Component, Config
+from ensemble_lab.config.named import with_named_configs
+from ensemble_lab.config.nested import ABSENT, interpolates, paths, value_at, with_value
 from ensemble_lab.errors import InputError, require_number, suggest
+
+Point = Mapping[str, Any]
+_SLOT_ROOTS = (*GROUPS, "metric")
 
 
 class Resolver:
-    """Applies values to the options that have their keys.
+    """Overrides values as Hydra does, except that a key goes only to the options that have it.
 
     ``estimator=tree,bagging estimator.n_estimators=10`` sets the key for bagging and leaves the
-    tree alone. A key that no option has is added where it is `forced`, or where an experiment
-    sets it for one of its `own` options; the component's code then accepts or refuses it.
+    tree alone. So does a file that sets the key for a forest, when a tree is chosen instead.
 
     Parameters
     ----------
-    choices
-        The choices that hold for the whole sweep, such as the experiment.
-    own
-        For each group, the options that the experiment itself names.
-    typed
-        The keys from the command line.
-    forced
-        The keys that were given with ``+``.
+    listed
+        For each group, the options that the config's own grid lists.
+    typed, forced
+        The keys from the command line, and the keys that were given with ``+``.
+    settings
+        Gives a point's ``hydra`` node and the run's other settings, for values that refer to them.
+
+    Attributes
+    ----------
+    compositions
+        Those of the points so far.
     """
 
     def __init__(
         self,
         composer: Composer,
-        choices: Mapping[str, Any],
-        own: Mapping[str, list[str]],
-        typed: Iterable[str],
-        forced: Iterable[str],
+        listed: Mapping[str, list[str]],
+        typed: Collection[str],
+        forced: Collection[str],
+        settings: Callable[[Point, Composition], dict[str, Any]],
     ) -> None:
-        self._composer, self._choices, self._own = composer, choices, own
-        self._typed, self._forced = set(typed), set(forced)
-        self._layers: dict[tuple, Layers] = {}
-        self._recipes: dict[tuple, tuple[Component, bool]] = {}
+        self.compositions: dict[Composition, None] = {}
+        self._composer, self._listed, self._settings = composer, listed, settings
+        self._typed, self._forced = typed, forced
+        self._recipes: dict[tuple, Component | dict[str, Any]] = {}
         self._components: dict[str, Component] = {}
         self._applied: set[str] = set()
 
-    def layers(self, point: Mapping[str, Any]) -> Layers:
-        """The layers for the options that `point` chooses."""
-        key = tuple((group, point[group]) for group in GROUPS if group in point)
-        if key not in self._layers:
-            self._layers[key] = self._composer.layers({**self._choices, **dict(key)})
-        return self._layers[key]
+    def choices(self, point: Point) -> dict[str, Any]:
+        """The keys of `point` that choose among files."""
+        return {key: value for key, value in point.items() if self._composer.is_group(key)}
 
-    def config(self, point: Mapping[str, Any]) -> Config:
+    def config(self, point: Point) -> Config:
         """The config at one point of the grid."""
-        layers = self.layers(point)
-        components, interpolated = {}, False
-        for slot, name in layers.names.items():
+        composition = self._composer.compose(self.choices(point))
+        if composition not in self.compositions:
+            _require_slots(composition)
+            self.compositions[composition] = None
+        components: dict[str, Any] = {}
+        for slot, name in composition.names.items():
             values = {key: value for key, value in point.items() if key.startswith(f"{slot}.")}
-            recipe = (slot, name, repr(values), repr(value_at(layers.body, slot)))
+            recipe = (composition, slot, repr(values))
             if recipe not in self._recipes:
-                component = self._component(slot, name, self._options(layers, slot, values))
-                self._recipes[recipe] = component, "${" in repr(component.options)
-            components[slot], refers = self._recipes[recipe]
-            interpolated |= refers
-        seed = point.get("seed", layers.body["seed"])
-        if interpolated or isinstance(seed, str):
-            components, seed = self._interpolate(layers, point, components)
+                options = self._options(point, composition, slot)
+                named = options if interpolates(options) else self._named(point, slot, options)
+                # Options that refer to other values are finished below, for each point.
+                fixed = not interpolates(named)
+                self._recipes[recipe] = self._component(slot, name, named) if fixed else options
+            components[slot] = self._recipes[recipe]
+        seed = point.get("seed", composition.tree.get("seed"))
+        if isinstance(seed, str) or any(isinstance(part, dict) for part in components.values()):
+            seed = self._interpolate(point, composition, components)
         require_number("seed", seed, 0, whole=True)
         return Config(components, seed)
 
-    def require_known(self, keys: Iterable[str]) -> None:
+    def tree(self, point: Point) -> dict[str, Any]:
+        """The whole config at `point` with its settings, before references are followed."""
+        composition = self._composer.compose(self.choices(point))
+        tree = composition.tree | self._settings(point, composition)
+        for slot in composition.names:
+            options = self._options(point, composition, slot)
+            tree = with_value(with_value(tree, slot, None), slot, options)
+        for key, value in point.items():
+            if key.partition(".")[0] not in _SLOT_ROOTS and not self._composer.is_group(key):
+                tree = with_value(tree, key, value)
+        return tree
+
+    def require_known(self, keys: Iterable[str], point: Point) -> None:
         """Refuse a typed key that no chosen option has. Call it once every point is resolved."""
-        slots = {slot for layers in self._layers.values() for slot in layers.names}
         for key in keys:
             group, dot, _ = key.partition(".")
-            if key in self._applied or not dot or group not in (*GROUPS, "metric"):
+            if key in self._applied or not dot or group not in _SLOT_ROOTS:
                 continue
-            chosen = [c for c in self._components.values() if c.slot.partition(".")[0] == group]
-            names = " or ".join(dict.fromkeys(str(component) for component in chosen))
-            if group in GROUPS and (owners := self._options_with(group, key)):
+            chosen = {
+                (slot, name): value_at(composition.tree, slot)
+                for composition in self.compositions
+                for slot, name in composition.names.items()
+                if slot.partition(".")[0] == group
+            }
+            names = " or ".join(f"{group}={name}" for _, name in chosen)
+            others = self._composer.options(group) if group in GROUPS else []
+            if owners := [name for name in others if self._has(point, group, name, key)]:
                 raise InputError(
                     f"{key} is not an option of {names}; add {group}={' or '.join(owners)}."
                 )
-            valid = [path for c in chosen for path in paths(c.options, c.slot)]
+            valid = [path for (slot, _), tree in chosen.items() for path in paths(tree, slot)]
             if not valid:
                 raise InputError(
-                    f"{key} is not known: {names or 'no metric is chosen, so it'} has no options."
+                    f"{key} is not known: {names or f'no {group} is chosen, so it'} has no options."
                 )
-            adding = f" To add an option, write +{key}=VALUE." if group in slots else ""
+            adding = f" To add an option, write +{key}=VALUE." if group in GROUPS else ""
             valid = [path.removeprefix(f"{group}.") for path in valid]
             nearest = suggest(key.removeprefix(f"{group}."), valid)
             raise InputError(f"{key} is not an option of {names}. {nearest}{adding}")
 
-    def _options_with(self, group: str, key: str) -> list[str]:
-        """The options of `group` that have `key`."""
-        names = self._composer.options(group)
-        return [n for n in names if key in paths(self.layers({group: n}).options[group], group)]
-
-    def _options(self, layers: Layers, slot: str, values: dict[str, Any]) -> dict[str, Any]:
-        options = layers.options[slot]
-        from_body = value_at(layers.body, slot)
-        from_body = from_body if isinstance(from_body, dict) else {}
-        changes = [(f"{slot}.{key}", value, False) for key, value in from_body.items()]
-        changes += [(key, value, key in self._typed) for key, value in values.items()]
-        for key, value, is_typed in changes:
-            path = key.removeprefix(f"{slot}.")
-            if value_at(options, path) is ABSENT:
-                forced = is_typed and key in self._forced
-                if not forced and (is_typed or not self._adds(layers, slot, path)):
+    def _options(self, point: Point, composition: Composition, slot: str) -> dict[str, Any]:
+        """The options of one slot: what the files say, and then the point's values."""
+        own = composition.own[slot]
+        from_files = {
+            key: value
+            for key, value in value_at(composition.tree, slot).items()
+            if key in own or not self._is_for_others(point, composition, slot, f"{slot}.{key}")
+        }
+        tree = with_value({}, slot, from_files)
+        before = tree
+        for key, value in point.items():
+            if not key.startswith(f"{slot}."):
+                continue
+            if key in self._typed:
+                if not (key in self._forced or _accepts(before, key)):
                     continue
-            if is_typed:
                 self._applied.add(key)
-            options = _with(options, path.split("."), value, key)
-        return options
+            elif not _accepts(before, key) and self._is_for_others(point, composition, slot, key):
+                continue
+            tree = with_value(tree, key, value)
+        return value_at(tree, slot)
 
-    def _adds(self, layers: Layers, slot: str, path: str) -> bool:
-        """Whether the experiment means to add `path` to the option chosen in `layers`."""
+    def _is_for_others(self, point: Point, composition: Composition, slot: str, key: str) -> bool:
+        """Whether a file set `key`, which the chosen option lacks, with another option in mind."""
         if slot not in GROUPS:
-            return True
-        own = self._own[slot]
-        if layers.names[slot] not in own:
             return False
-        files = [self.layers({slot: name}).options[slot] for name in own]
-        return f"{slot}.{path}" in self._forced or all(value_at(f, path) is ABSENT for f in files)
+        intended: list[Any] = list(self._listed.get(slot, ()))
+        choices = {group: name for group, name in self.choices(point).items() if group != slot}
+        with suppress(InputError), plain_errors():  # The default may not suit the other choices.
+            intended.append(self._composer.compose(choices).choices.get(slot))
+        if composition.names[slot] in intended:
+            if key in self._forced:
+                return False
+        elif key in point or value_at(composition.experiment, key) is not ABSENT:
+            return True
+        return any(self._has(point, slot, name, key) for name in intended if name)
+
+    def _has(self, point: Point, group: str, name: str, key: str) -> bool:
+        """Whether the option `name` of `group` has `key`."""
+        with suppress(InputError), plain_errors():
+            return _accepts({group: self._own_config(point, group, name)}, key)
+        return False
+
+    def _own_config(self, point: Point, group: str, name: str) -> dict[str, Any]:
+        own = self._composer.compose(self.choices(point) | {group: name}).own
+        return own[f"metric.{name}" if group == "metric" else group]
+
+    def _named(
+        self, point: Point, slot: str, options: dict[str, Any], tree: dict[str, Any] | None = None
+    ) -> dict[str, Any]:
+        """`options` with the configs that they name. With `tree`, those follow their references."""
+
+        def config(group: str, name: str) -> dict[str, Any]:
+            own = self._own_config(point, group, name)
+            if tree is not None and interpolates(own):
+                own = resolved(resolvable(tree | {group: own}), group)
+            return _without_limits(own)
+
+        if CHOICES not in options:
+            return options
+        return with_named_configs(options, slot, self._composer, config)
 
     def _component(self, slot: str, name: str, options: dict[str, Any]) -> Component:
-        options = {str(key): _normal(str(key), value) for key, value in options.items()}
-        component = Component(slot, name, options)
-        return self._components.setdefault(repr((slot, name, options)), component)
+        component = Component(slot, name, _without_limits(options))
+        return self._components.setdefault(repr(component), component)
 
-    def _interpolate(
-        self, layers: Layers, point: Mapping[str, Any], components: dict[str, Component]
-    ) -> tuple[dict[str, Component], Any]:
-        tree = {key: value for key, value in layers.body.items() if key not in ("hydra", "grid")}
-        for key, value in point.items():
-            if key.partition(".")[0] not in (*GROUPS, "metric"):
-                tree = _with(tree, key.split("."), value, key)
-        for slot, component in components.items():
-            tree = _with(tree, slot.split("."), component.options, slot)
-        config = OmegaConf.create(tree)
-        resolved = {}
-        for slot, component in components.items():
-            options: Any = OmegaConf.to_container(OmegaConf.select(config, slot), resolve=True)
-            resolved[slot] = self._component(slot, component.name, options)
-        return resolved, config.seed
+    def _interpolate(self, point: Point, composition: Composition, slots: dict[str, Any]) -> Any:
+        """Finish the `slots` that still hold references, in place, and give the seed."""
+        tree = self.tree(point)
+        # Building a config takes time for each key, and Hydra's node has the most.
+        small = {key: value for key, value in tree.items() if key not in ("hydra", "grid")}
+        config = resolvable(tree if "hydra" in repr(small) or "${grid" in repr(small) else small)
+        for slot, name in composition.names.items():
+            if isinstance(slots[slot], dict):
+                options = self._named(point, slot, resolved(config, slot), tree)
+                slots[slot] = self._component(slot, name, options)
+        return resolved(config, "seed")
 
 
-def paths(tree: Any, prefix: str = "") -> Iterator[str]:
-    """The dotted name of every key in `tree` that a user might set."""
-    for key, value in tree.items() if isinstance(tree, dict) else ():
-        if key != "_target_":
-            path = f"{prefix}.{key}" if prefix else str(key)
-            yield path
-            yield from paths(value, path)
+def _accepts(tree: dict[str, Any], key: str) -> bool:
+    """Whether `key` is in `tree`, or lies within a null that a mapping can replace."""
+    parent = key.rpartition(".")[0]
+    return value_at(tree, key) is not ABSENT or value_at(tree, parent) is None
 
 
-def _with(tree: Any, parts: list[str], value: Any, name: str) -> Any:
-    """A copy of `tree` with `value` at the path `parts`."""
-    if not parts:
-        return merged(tree, value)
-    if isinstance(tree, list):
-        if value_at(tree, parts[0]) is ABSENT:
-            raise InputError(f"{name} is not valid: that list has {len(tree)} items, from 0.")
-        return list(_with(dict(enumerate(tree)), parts, value, name).values())
-    copy = dict(tree) if isinstance(tree, dict) else {}
-    key = key_in(copy, parts[0])
-    copy[key] = _with(copy.get(key), parts[1:], value, name)
-    if copy[key] is ABSENT:
-        del copy[key]
-    return copy
+def _require_slots(composition: Composition) -> None:
+    for group in GROUPS:
+        if not isinstance(composition.tree.get(group, {}), dict):
+            raise InputError(f"Choose the {group} under defaults, as '- override /{group}: NAME'.")
+        if group not in composition.names and group not in OPTIONAL_GROUPS:
+            raise InputError(
+                f"No {group} is chosen. Give {group}=NAME; a root config of your own needs "
+                f"'- {group}: NAME' or '- config' under its defaults."
+            )
+        if group in composition.names and group not in composition.tree:
+            raise InputError(f"{group}={composition.names[group]} sets nothing under '{group}:'.")
 
 
-def _normal(key: str, value: Any) -> Any:
+def _without_limits(options: dict[Any, Any]) -> dict[str, Any]:
     """One spelling for "no limit", so that it is one cell however it was typed."""
-    if key in ("max_depth", "max_leaf_nodes") and value in (math.inf, "inf", "none"):
-        return None
-    return None if value == "None" else value
+    unlimited = [
+        key
+        for key in ("max_depth", "max_leaf_nodes")
+        if options.get(key) in (math.inf, "inf", "none", "None")
+    ]
+    return {str(key): value for key, value in options.items()} | dict.fromkeys(unlimited)

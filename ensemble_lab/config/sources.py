@@ -2,14 +2,6 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
-
-from hydra import version
-from hydra._internal.core_plugins.file_config_source import FileConfigSource
-from hydra._internal.sources_registry import SourcesRegistry
-from hydra._internal.utils import create_config_search_path
-from hydra.core.config_search_path import ConfigSearchPath, SearchPathQuery
-from hydra.core.utils import setup_globals
 
 from ensemble_lab.errors import InputError
 
@@ -30,13 +22,13 @@ class Sources:
             self._homes += [home, given.parent]
             confs.append(given / "conf" if (given / "conf").is_dir() else given)
             experiments.append(home / "experiments")
-        self._confs = _others(confs, BUILT_IN)
-        self._experiments = _others(experiments, BUILT_IN / "experiment")
+        self.confs = _others(confs, BUILT_IN)
+        self.experiments = _others(experiments, BUILT_IN / "experiment")
 
     def files(self) -> dict[str, Path]:
         """Each config's file, by a name such as ``estimator/tree``. Refuses a name given twice."""
-        roots = [("", folder) for folder in [BUILT_IN, *self._confs]]
-        roots += [("experiment/", folder) for folder in self._experiments]
+        roots = [("", folder) for folder in [BUILT_IN, *self.confs]]
+        roots += [("experiment/", folder) for folder in self.experiments]
         found: dict[str, Path] = {}
         for prefix, root in roots:
             for name, path in _configs(root, prefix):
@@ -50,19 +42,8 @@ class Sources:
     def module_folders(self) -> list[str]:
         """Where the user's Python files may lie: in their folder, or beside their YAML."""
         beside = [path.parent for path in self.files().values()]
-        folders = [*self._homes, *self._confs, *beside]
+        folders = [*self._homes, *self.confs, *beside]
         return [str(path) for path in dict.fromkeys(folders) if not path.is_relative_to(BUILT_IN)]
-
-    def search_path(self) -> ConfigSearchPath:
-        """Hydra's search path over these folders."""
-        version.setbase("1.3")
-        setup_globals()
-        SourcesRegistry.instance().register(_ExperimentSource)
-        path = create_config_search_path(f"file://{BUILT_IN}")
-        urls = [f"file://{folder}" for folder in self._confs]
-        for url in urls + [f"experiments://{folder}" for folder in self._experiments]:
-            path.prepend("user", url, anchor=SearchPathQuery(provider="schema"))
-        return path
 
 
 def _others(folders: list[Path], built_in: Path) -> list[Path]:
@@ -75,26 +56,3 @@ def _configs(root: Path, prefix: str) -> Iterator[tuple[str, Path]]:
     for pattern in patterns:
         for path in sorted(root.glob(pattern)):
             yield prefix + path.relative_to(root).with_suffix("").as_posix(), path
-
-
-class _ExperimentSource(FileConfigSource):
-    """Serves a folder of any name as the group ``experiment``."""
-
-    @staticmethod
-    def scheme() -> str:
-        return "experiments"
-
-    def is_group(self, config_path: str) -> bool:
-        return config_path in ("", "experiment")
-
-    def is_config(self, config_path: str) -> bool:
-        group, _, name = config_path.partition("/")
-        return group == "experiment" and super().is_config(name)
-
-    def load_config(self, config_path: str) -> Any:
-        return super().load_config(config_path.partition("/")[2])
-
-    def list(self, config_path: str, results_filter: Any) -> list[str]:
-        if config_path:
-            return sorted(path.stem for path in Path(self.path).glob("*.yaml"))
-        return ["experiment"] if getattr(results_filter, "name", "GROUP") == "GROUP" else []

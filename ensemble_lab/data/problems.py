@@ -1,6 +1,5 @@
 """Problems that an option settles, gathered into one message with the overrides to paste."""
 
-import re
 import shlex
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
@@ -9,11 +8,11 @@ from typing import Any, TypeVar
 from ensemble_lab.data.dataset import Dataset
 from ensemble_lab.data.options import Options
 from ensemble_lab.errors import InputError
+from ensemble_lab.quoting import literal
 
 AnyOptions = TypeVar("AnyOptions", bound=Options)
 _MOST_SHOWN = 12
 _MOST_ROUNDS = 12
-_PLAIN = re.compile(r"(?!(?:null|true|false|inf|nan)$)[a-z_][\w.-]*", re.ASCII | re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -78,7 +77,7 @@ def override(key: str, value: object) -> str:
     >>> print(override("drop", ("id", "ISIN Code")))
     'dataset.drop=[id,"ISIN Code"]'
     """
-    return shlex.quote(f"dataset.{key}={_literal(value)}")
+    return shlex.quote(f"dataset.{key}={literal(value)}")
 
 
 def quoted(value: object) -> str:
@@ -91,19 +90,6 @@ def listed(names: list[str], most: int = 8) -> str:
     """The first few names, and how many more there are."""
     more = f" and {len(names) - most:,} more" if len(names) > most else ""
     return ", ".join(quoted(name)[1:-1] for name in names[:most]) + more
-
-
-def _literal(value: object) -> str:
-    if isinstance(value, tuple | list):
-        return f"[{','.join(map(_literal, value))}]"
-    if not isinstance(value, str):
-        return "null" if value is None else str(value).lower()
-    if _PLAIN.fullmatch(value):
-        return value
-    # Hydra reads a backslash as an escape only before a quote or an interpolation.
-    return (
-        '"' + re.sub(r'(\\*)("|\$\{|$)', lambda m: m[1] * 2 + (m[2] and "\\" + m[2]), value) + '"'
-    )
 
 
 def _message(causes: list[str], remedies: dict[str, Any]) -> str:

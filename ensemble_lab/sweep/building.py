@@ -1,21 +1,19 @@
 """Build the objects that a config names, each once."""
 
 import inspect
-import sys
 from collections import OrderedDict
-from collections.abc import Callable, Iterable
-from difflib import get_close_matches
-from functools import cache, partial
-from importlib import import_module
-from pathlib import Path
+from dataclasses import replace
+from functools import cache
 from typing import Any
 
-from ensemble_lab.config.configs import FRAME, Component, Config
+from ensemble_lab.choices import Choice
+from ensemble_lab.config.configs import CHOICES, FRAME, Component, Config
+from ensemble_lab.config.nested import value_at, with_value
+from ensemble_lab.config.targets import bind, target_of
 from ensemble_lab.data.dataset import Dataset
-from ensemble_lab.errors import InputError, suggest
+from ensemble_lab.errors import InputError
 from ensemble_lab.seeds import stream
 from ensemble_lab.studies.base import Cell, Study
-from ensemble_lab.sweep.fingerprint import targets
 
 _DATA_CACHE_BYTES = 128 * 2**20
 _DATA_CACHE_ENTRIES = 16
@@ -67,7 +65,7 @@ class Builder:
         """Whether the dataset is drawn afresh for each seed."""
         if self._is_frame(dataset) or "seed" in dataset.options:
             return False
-        return "seed" in inspect.signature(_target(dataset)).parameters
+        return "seed" in inspect.signature(target_of(dataset)).parameters
 
     def _data(self, dataset: Component, seed: int) -> Dataset:
         drawn = {"seed": stream(seed, "dataset")} if self.takes_seed(dataset) else {}
@@ -85,127 +83,70 @@ class Builder:
 
     def _read(self, dataset: Component, drawn: dict[str, int]) -> Dataset:
         if not self._is_frame(dataset):
-            data = _bound(dataset)(**drawn)
+            data = bind(dataset)(**drawn)
         elif isinstance(self.frame, Dataset):
             data = self.frame
         else:
-            data = _bound(dataset, passed=1)(self.frame)
+            data = bind(dataset, passed=1)(self.frame)
         return _require(dataset, data, Dataset, "a Dataset; ensemble_lab.prepare makes one")
 
     def _build(self, component: Component | None) -> Any:
         if component is None:
             return None
         group = component.slot.partition(".")[0]
+        component = self._with_choices(component)
         if group == "metric":
             from ensemble_lab.evaluation.metrics import Metric
 
             higher_is_better = component.options.get("higher_is_better")
             if not isinstance(higher_is_better, bool):
                 raise InputError(f"{component} needs higher_is_better: true or false in its YAML.")
-            function = _bound(component, _PASSED[group], ["higher_is_better"])
+            function = bind(component, _PASSED[group], ["higher_is_better"])
             return Metric.from_function(component.name, function, higher_is_better)
         if group in _PASSED:
-            return _bound(component, _PASSED[group])
-        built = _bound(component)()
+            return bind(component, _PASSED[group])
+        built = bind(component)()
         if group == "study":
             return _require(component, built, Study, "a subclass of ensemble_lab.Study")
+        if group == "estimator":
+            from ensemble_lab.models.adapter import as_model
+
+            return as_model(built)
         return built
+
+    def choice(self, component: Component) -> Choice:
+        """`component` as something that can be built again with other values."""
+
+        def build(**changes: Any) -> Any:
+            return self._build(replace(component, options=component.options | changes))
+
+        hidden = ("_target_", CHOICES)
+        options = {key: value for key, value in component.options.items() if key not in hidden}
+        return Choice(component.name, options, build)
+
+    def _with_choices(self, component: Component) -> Component:
+        """`component` with a `Choice` in place of each name of an option."""
+        options = dict(component.options)
+        for path, named in options.pop(CHOICES, {}).items():
+            choices = {
+                name: self.choice(Component(named["group"], name, config))
+                for name, config in named["configs"].items()
+            }
+            value = value_at(options, path)
+            if isinstance(value, list):
+                value = [choices.get(str(name), name) for name in value]
+            else:
+                value = choices.get(str(value), value)
+            options = with_value(options, path, value)
+        return replace(component, options=options)
 
     def _assemble(
         self, estimator: Component, weighting: Component | None, sampler: Component | None
     ) -> Any:
-        from ensemble_lab.models.adapter import as_model
-
-        model = as_model(self._built(estimator))
-        return model.assembled(self._built(weighting), self._built(sampler))
+        return self._built(estimator).assembled(self._built(weighting), self._built(sampler))
 
 
 def _require(component: Component, built: Any, kind: type, wanted: str) -> Any:
     if not isinstance(built, kind):
         raise InputError(f"{component} gave a {type(built).__name__}, and must give {wanted}.")
     return built
-
-
-def _bound(component: Component, passed: int = 0, own: Iterable[str] = ()) -> partial:
-    """The component's target with its options, which must suit its signature."""
-    target = _target(component)
-    options = {k: v for k, v in component.options.items() if k not in ("_target_", *own)}
-    for key, value in options.items():
-        if value == "???":
-            raise InputError(f"{component} needs {component.slot}.{key}=...")
-    _check_signature(component, target, options, passed)
-    return partial(target, **{key: _nested(component, value) for key, value in options.items()})
-
-
-def _check_signature(
-    component: Component, target: Callable, options: dict[str, Any], passed: int
-) -> None:
-    try:
-        signature = inspect.signature(target)
-    except ValueError:  # Some compiled functions have none.
-        return
-    rest = list(signature.parameters.values())[passed:]
-    names = [p.name for p in rest if p.kind not in (p.VAR_KEYWORD, p.VAR_POSITIONAL)]
-    takes_any = any(p.kind == p.VAR_KEYWORD for p in rest)
-    for key in options.keys() - names:
-        # What takes any keyword judges it itself, unless it is all but one of the named ones.
-        if not takes_any or get_close_matches(key, names, cutoff=0.9):
-            nearest = suggest(key, names) if names else "It has none."
-            raise InputError(f"{component.slot}.{key} is not an option of {component}. {nearest}")
-    drawn = {"seed": 0} if component.slot == "dataset" and "seed" in names else {}
-    try:
-        signature.bind(*[None] * passed, **(drawn | options))
-    except TypeError as error:
-        raise InputError(
-            f"{component} cannot be called with {passed} arguments and its options: {error}."
-        ) from None
-
-
-def _nested(component: Component, value: Any) -> Any:
-    """`value` with any inner ``_target_`` built, as Hydra does it."""
-    names = list(targets(value))
-    if not names:
-        return value
-    from hydra.errors import InstantiationException
-    from hydra.utils import instantiate
-
-    for name in names:
-        _locate(component, name)
-    try:
-        return instantiate(value, _convert_="all")
-    except InstantiationException as error:
-        raise InputError(f"{component} cannot be built: {error.__cause__ or error}") from error
-
-
-def _target(component: Component) -> Callable:
-    if "_target_" not in component.options:
-        raise InputError(f"The YAML of {component} needs a line '_target_: module.name'.")
-    return _locate(component, str(component.options["_target_"]))
-
-
-def _locate(component: Component, dotted: str) -> Any:
-    found: Any = None
-    name = ""
-    for part in dotted.split("."):
-        name = f"{name}.{part}" if name else part
-        if found is not None and hasattr(found, part):
-            found = getattr(found, part)
-            continue
-        try:
-            found = import_module(name)
-        except ModuleNotFoundError as error:
-            if error.name != name:
-                remedy = f"It imports {error.name}, which is not installed."
-            elif found is None:
-                remedy = f"Put {name}.py in the working folder or beside the YAML, or install it."
-            else:
-                remedy = _missing_name(found, part)
-            raise InputError(f"{component}: cannot find {dotted}. {remedy}") from None
-    return found
-
-
-def _missing_name(module: Any, name: str) -> str:
-    for path in (Path(folder, f"{module.__name__}.py") for folder in sys.path):
-        if path.is_file() and str(path) != getattr(module, "__file__", None):
-            return f"{path} is hidden by an installed module of that name; rename the file."
-    return suggest(name, [known for known in dir(module) if not known.startswith("_")])

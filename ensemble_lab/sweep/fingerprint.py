@@ -16,6 +16,7 @@ from types import CodeType, ModuleType
 from typing import Any, Self
 
 from ensemble_lab.config.configs import digest
+from ensemble_lab.config.targets import targets
 from ensemble_lab.errors import InputError
 
 _PACKAGE = Path(__file__).parents[1]
@@ -59,18 +60,6 @@ def _versions(names: Iterable[str]) -> dict[str, str]:
         with suppress(metadata.PackageNotFoundError):
             versions[name] = metadata.version(name)
     return versions
-
-
-def targets(options: Any) -> Iterator[str]:
-    """The dotted name of everything that these options call, at any depth."""
-    if isinstance(options, dict):
-        if "_target_" in options:
-            yield str(options["_target_"])
-            if str(options["_target_"]).startswith("hydra.utils.get_"):
-                yield str(options.get("path"))
-        options = list(options.values())
-    for item in options if isinstance(options, list) else ():
-        yield from targets(item)
 
 
 class UserCode:

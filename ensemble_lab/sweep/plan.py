@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ensemble_lab.config.configs import ABSENT, Component, Config, decode, encode, value_at
+from ensemble_lab.config.configs import Component, Config, decode, encode
+from ensemble_lab.config.nested import ABSENT, value_at
 from ensemble_lab.runs.manifest import replacing
 
 

@@ -125,7 +125,7 @@ class _Planner:
         cell = self._builder.cell(config, data_seed)
         of_study = cell.study.unused() | cell.study.ignored(cell)
         unused = tuple(sorted(of_study | self._check_model(cell, config, data_seed)))
-        parameters = config.parameters(unused)
+        parameters = config.identity(unused)
         id_ = f"c{digest(parameters, 7)}"  # The letter stops a CSV reader from seeing a number.
         if id_ in self.cells:
             self.cells[id_] = min(self.cells[id_][0], position), self.cells[id_][1]

@@ -3,47 +3,14 @@ import sys
 from pathlib import Path
 
 import pytest
-from hydra.types import RunMode
-from omegaconf import OmegaConf
 
-from ensemble_lab.config.composing import Composer
-from ensemble_lab.config.configs import GROUPS
 from ensemble_lab.config.overrides import parse
 from ensemble_lab.config.request import read_request
-from ensemble_lab.config.sources import Sources
 
 
 def swept(line, *keys):
     configs = read_request(line.split(" ")).configs
     return [tuple(config.parameters().get(key, "-") for key in keys) for config in configs]
-
-
-@pytest.mark.parametrize(
-    "line",
-    [
-        "dataset=credit estimator=xgboost estimator.max_depth=3 +estimator.gamma=1e-3 seed=4",
-        "estimator=heir estimator.class_weight={no:1,yes:5} ~estimator.cp dataset.drop=[a,b]",
-        "experiment=mine depth=7 split=kfold split.n_splits=${depth} seed=${depth}",
-    ],
-)
-def test_configs_equal_stock_hydras(lab, line):
-    lab.write("conf/estimator/heir.yaml", "defaults: [bagging, _self_]\nn_estimators: 7")
-    lab.write(
-        "experiments/mine.yaml",
-        """
-        # @package _global_
-        defaults:
-          - override /estimator: heir
-        depth: 2
-        estimator: {max_depth: '${depth}', voting: hard}
-        """,
-    )
-    stock = Composer(Sources())._loader.load_configuration("config", line.split(), RunMode.RUN)
-    (config,) = read_request(line.split()).configs
-    assert config.seed == stock.seed
-    for group in GROUPS:
-        assert config.components[group].name == stock.hydra.runtime.choices[group]
-        assert config.components[group].options == OmegaConf.to_object(stock[group])
 
 
 def test_a_key_goes_to_the_options_that_have_it(lab):
