@@ -98,8 +98,8 @@ class UserCode:
 
     def fingerprint(self, options: dict[str, Any]) -> str:
         """A hash of all the code, beyond `own_code`, that a component's options lead to."""
-        found: dict[str, str | None] = {}
         waiting = list(targets(options))
+        found: dict[str, str | None] = {"": " ".join(waiting)}
         if any(target.startswith("__main__.") for target in waiting):
             raise InputError(
                 f"{waiting[0]} is not in a module that workers can import; move it to a .py file."
