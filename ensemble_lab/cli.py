@@ -11,7 +11,7 @@ from typing import NoReturn
 
 from ensemble_lab import __version__
 from ensemble_lab.errors import InputError, suggest
-from ensemble_lab.sweep import ONE_THREAD
+from ensemble_lab.executors import ONE_THREAD
 from ensemble_lab.sweep.terminal import say
 
 COMMANDS = ("list", "status", "report", "verify", "paper")

@@ -32,6 +32,8 @@ class Request:
     ----------
     keys
         The keys that were set or swept, in the order given.
+    typed
+        The keys on the command line.
     settings
         The first cell's whole config, for `store`, `report`, `hydra` and the like.
     """
@@ -39,6 +41,7 @@ class Request:
     command: str
     configs: list[Config]
     keys: list[str]
+    typed: list[str]
     settings: DictConfig
     module_folders: list[str]
 
@@ -81,7 +84,9 @@ def read_request(
     if config_name != "config":
         flags += ["--config-name", config_name]
     command = shlex.join(["ensemble-lab", *flags, *lines])
-    request = Request(command, configs, keys, settings, module_folders)
+    request = Request(
+        command, configs, keys, [item.key for item in arguments], settings, module_folders
+    )
     for key in ("dry_run", "detach"):
         require_choice(key, request.setting(key), (True, False))
     return request

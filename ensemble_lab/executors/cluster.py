@@ -1,110 +1,146 @@
-"""Pack fits into submitit tasks, submit them, and watch them."""
+"""Pack jobs into submitit tasks, submit them, and watch them."""
 
 import heapq
 import json
 import math
 import os
 import signal
+import sys
+import threading
 import time
 from collections import Counter
-from collections.abc import Generator
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from ensemble_lab.errors import counted
 from ensemble_lab.executors import slurm
-from ensemble_lab.executors.pool import available_cores
+from ensemble_lab.executors.base import Ended, Work
+from ensemble_lab.executors.machine import available_cores
 from ensemble_lab.executors.submitting import submit_tasks
 from ensemble_lab.executors.task import Task, TaskLog
 from ensemble_lab.runs.manifest import replacing
-from ensemble_lab.sweep.plan import PlannedFit
-from ensemble_lab.sweep.worker import Outcome
 
 _TASKS = "tasks.json"
 _LOG_SECONDS = 0.25
 _QUEUE_SECONDS = 5
 
 
-def pack(fits: list[PlannedFit], tasks: int) -> list[list[PlannedFit]]:
-    """Share `fits` among `tasks`: the dearest first, each to the task with least work so far."""
-    loads = [(0.0, number) for number in range(tasks)]
-    packed: list[list[PlannedFit]] = [[] for _ in range(tasks)]
-    for fit in sorted(fits, key=lambda fit: -fit.cost):
-        load, number = loads[0]
-        heapq.heapreplace(loads, (load + max(fit.cost, 1), number))
-        packed[number].append(fit)
+@dataclass
+class Cluster:
+    """Runs jobs as submitit tasks on `kind`, slurm or local, under the stock launcher's options."""
+
+    kind: str
+    options: dict[str, Any]
+    least_seconds = 30.0
+
+    @property
+    def workers(self) -> int:
+        return self._most_tasks * self._cpus
+
+    @contextmanager
+    def running(self, work: Work, folder: Path) -> Iterator[Iterator[Ended | None]]:
+        with ExitStack() as stack:
+            with _signals_deferred():
+                submission = self.submit(work, folder)
+                stack.callback(submission.cancel)
+            yield submission.watch()
+
+    def submit(self, work: Work, folder: Path) -> "Submission":
+        """Submit the jobs, and leave them to run."""
+        count = min(self._most_tasks, math.ceil(len(work.jobs) / self._cpus))
+        packed = pack([job.seconds for job in work.jobs], count)
+        task = Task(work, folder, self._cpus, bool(self.options.get("max_num_timeout")))
+        tasks = submit_tasks(self.kind, self.options, task, packed)
+        content = {
+            "cluster": self.kind,
+            "ids": [each.job_id for each in tasks],
+            "error_logs": [str(each.paths.stderr) for each in tasks],
+            "jobs": packed,
+        }
+        with replacing(folder / _TASKS) as path:
+            path.write_text(json.dumps(content))
+        where = f" as job {tasks[0].job_id.partition('_')[0]}" if self.kind == "slurm" else ""
+        print(f"Submitted {counted(count, 'task')}{where}.", file=sys.stderr, flush=True)
+        return Submission(folder)
+
+    @property
+    def _cpus(self) -> int:
+        return self.options["cpus_per_task"] or 1
+
+    @cached_property
+    def _most_tasks(self) -> int:
+        """Tasks beyond those that may run at once would only add start-up time."""
+        if self.kind == "local":
+            return max(1, available_cores() // self._cpus)
+        limit = self.options["array_parallelism"]
+        return min(limit, slurm.largest_array() or limit)
+
+
+def pack(seconds: Sequence[float], tasks: int) -> list[list[int]]:
+    """Share jobs among `tasks`: the longest first, each to the task with the least work so far.
+
+    Examples
+    --------
+    >>> pack([1, 1, 1, 3], tasks=2)
+    [[3], [0, 1, 2]]
+    """
+    loads = [(0.0, task) for task in range(tasks)]
+    packed: list[list[int]] = [[] for _ in range(tasks)]
+    for number in sorted(range(len(seconds)), key=lambda number: -seconds[number]):
+        load, task = loads[0]
+        heapq.heapreplace(loads, (load + seconds[number], task))
+        packed[task].append(number)
     return packed
 
 
 class Submission:
-    """The tasks of one attempt, as any process can read them from its `state` folder."""
+    """The tasks that were submitted from `folder`, as any process can read them there."""
 
-    def __init__(self, state: Path) -> None:
-        content = json.loads((state / _TASKS).read_bytes())
+    def __init__(self, folder: Path) -> None:
+        content = json.loads((folder / _TASKS).read_bytes())
         self.cluster: str = content["cluster"]
-        self.jobs: list[str] = content["jobs"]
-        self._fits = [[PlannedFit(*fit) for fit in fits] for fits in content["fits"]]
+        self.ids: list[str] = content["ids"]
+        self._jobs: list[list[int]] = content["jobs"]
         self._error_logs: list[str] = content["error_logs"]
-        self._logs = [TaskLog(state, number) for number in range(len(self.jobs))]
+        self._logs = [TaskLog(folder, number) for number in range(len(self.ids))]
         self._reported: set[int] = set()
 
     @classmethod
-    def find(cls, state: Path) -> "Submission | None":
-        """The submission in `state`, if its launcher was submitit."""
-        return cls(state) if (state / _TASKS).exists() else None
-
-    @classmethod
-    def submit(
-        cls, cluster: str, options: dict[str, Any], state: Path, fits: list[PlannedFit], frame: Any
-    ) -> "Submission":
-        """Submit `fits` under the stock launcher's `options`."""
-        cpus = options["cpus_per_task"] or 1
-        if cluster == "slurm":
-            # Tasks beyond those that may run at once would only add start-up time.
-            limit = options["array_parallelism"]
-            limit = min(limit, slurm.largest_array() or limit)
-        else:
-            limit = max(1, available_cores() // cpus)
-        packed = pack(fits, min(limit, math.ceil(len(fits) / cpus)))
-        task = Task(state, cpus, bool(options.get("max_num_timeout")), frame)
-        jobs = submit_tasks(cluster, options, task, packed)
-        content = {
-            "cluster": cluster,
-            "jobs": [job.job_id for job in jobs],
-            "error_logs": [str(job.paths.stderr) for job in jobs],
-            "fits": packed,
-        }
-        with replacing(state / _TASKS) as path:
-            path.write_text(json.dumps(content))
-        return cls(state)
+    def find(cls, folder: Path) -> "Submission | None":
+        """The submission in `folder`, if its executor was a `Cluster`."""
+        return cls(folder) if (folder / _TASKS).exists() else None
 
     def states(self) -> dict[str, str]:
-        """Each job's state, in SLURM's words. Empty while SLURM does not answer."""
+        """Each task's state, in SLURM's words. Empty while SLURM does not answer."""
         if self.cluster == "slurm":
-            return slurm.states(self.jobs)
-        return {job: "RUNNING" if _is_alive(int(job)) else slurm.GONE for job in self.jobs}
+            return slurm.states(self.ids)
+        return {task: "RUNNING" if _is_alive(int(task)) else slurm.GONE for task in self.ids}
 
-    def news(self, states: dict[str, str]) -> list[Outcome]:
-        """The outcomes since the last call. Take `states` first: an ended task's rest is lost."""
-        outcomes = []
-        for number, (job, log) in enumerate(zip(self.jobs, self._logs, strict=True)):
-            outcomes += self._unreported(log.news())
-            if not log.finished and slurm.has_ended(states.get(job, "")):
+    def news(self, states: dict[str, str]) -> list[Ended]:
+        """The endings since the last call. Take `states` first: an ended task's rest is lost."""
+        endings = []
+        for number, (task, log) in enumerate(zip(self.ids, self._logs, strict=True)):
+            endings += self._unreported(log.news())
+            if not log.finished and slurm.has_ended(states.get(task, "")):
                 log.finished = True
-                how = "ended early" if states[job] == slurm.GONE else f"ended as {states[job]}"
-                cause, detail = f"Task {job} {how}.", self._log_end(number)
-                lost = [Outcome.lost(fit, cause, detail) for fit in self._fits[number]]
-                outcomes += self._unreported(lost)
-        return outcomes
+                how = "ended early" if states[task] == slurm.GONE else f"ended as {states[task]}"
+                cause, detail = f"Task {task} {how}.", self._log_end(number)
+                lost = [Ended(job, None, cause, detail) for job in self._jobs[number]]
+                endings += self._unreported(lost)
+        return endings
 
     def tally(self, states: dict[str, str]) -> Counter[str]:
         """How many tasks are in each state, once their `news` has been read."""
         waiting = self._unfinished()
-        tally = Counter(states.get(job, "unknown").lower() for job in waiting)
-        return tally + Counter(ended=len(self.jobs) - len(waiting))
+        tally = Counter(states.get(task, "unknown").lower() for task in waiting)
+        return tally + Counter(ended=len(self.ids) - len(waiting))
 
-    def watch(self) -> Generator[Outcome | None, None, None]:
-        """Give outcomes, or None while waiting, until every task has ended."""
+    def watch(self) -> Iterator[Ended | None]:
+        """Give endings, or None while waiting, until every task has ended."""
         asked = time.monotonic()
         while self._unfinished():
             time.sleep(_LOG_SECONDS)
@@ -116,19 +152,23 @@ class Submission:
 
     def cancel(self) -> None:
         """Stop the tasks that have not ended."""
-        for job in self._unfinished():
+        for task in self._unfinished():
             if self.cluster == "slurm":
-                slurm.cancel_array(job)
+                slurm.cancel_array(task)
                 return
-            if _is_alive(int(job)):
-                os.kill(int(job), signal.SIGINT)
+            if _is_alive(int(task)):
+                os.kill(int(task), signal.SIGINT)
 
     def _unfinished(self) -> list[str]:
-        return [job for job, log in zip(self.jobs, self._logs, strict=True) if not log.finished]
+        return [task for task, log in zip(self.ids, self._logs, strict=True) if not log.finished]
 
-    def _unreported(self, outcomes: list[Outcome]) -> list[Outcome]:
-        fresh = [outcome for outcome in outcomes if not self._reported.issuperset(outcome.cells)]
-        self._reported.update(place for outcome in fresh for place in outcome.cells)
+    def _unreported(self, endings: list[Ended]) -> list[Ended]:
+        """A requeued task reports its jobs again, and the first report stands."""
+        fresh = []
+        for ended in endings:
+            if ended.number not in self._reported:
+                self._reported.add(ended.number)
+                fresh.append(ended)
         return fresh
 
     def _log_end(self, number: int) -> str:
@@ -145,3 +185,23 @@ def _is_alive(pid: int) -> bool:
     except (ProcessLookupError, PermissionError):
         return False
     return True
+
+
+@contextmanager
+def _signals_deferred() -> Iterator[None]:
+    """Hold back Ctrl-C until the block ends, when there are job numbers to cancel."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    caught: list[int] = []
+    handlers = {
+        number: signal.signal(number, lambda received, _: caught.append(received))
+        for number in (signal.SIGINT, signal.SIGTERM)
+    }
+    try:
+        yield
+    finally:
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
+        if caught:
+            signal.raise_signal(caught[0])

@@ -1,4 +1,8 @@
-"""Run fits on this machine's cores, one process per running fit."""
+"""Run jobs on this machine: in this process, or in one process for each running job.
+
+The pool is not loky's executor, which takes longer to start, waits for ever on a killed worker
+whose own children live on, and cannot fork from within one of joblib's workers.
+"""
 
 import multiprocessing
 import os
@@ -7,95 +11,90 @@ import sys
 import threading
 import warnings
 from collections import deque
-from collections.abc import Generator
-from contextlib import nullcontext, suppress
+from collections.abc import Generator, Sequence
+from contextlib import closing, suppress
+from dataclasses import dataclass
 from multiprocessing.connection import wait
+from pathlib import Path
 from typing import Any
 
-import numpy as np
-import pandas as pd
-
-from ensemble_lab.data.dataset import Dataset
-from ensemble_lab.sweep import ONE_THREAD
-from ensemble_lab.sweep.building import Builder
-from ensemble_lab.sweep.fingerprint import UserCode
-from ensemble_lab.sweep.plan import Plan, PlannedFit
-from ensemble_lab.sweep.worker import Outcome, Worker, changed_code
+from ensemble_lab.executors import ONE_THREAD
+from ensemble_lab.executors.base import Ended, Work
 
 # A forked worker has the parent's imports and data for free. Apple's libraries forbid forking.
 FORKS = sys.platform == "linux"
 
 
-def available_cores() -> int:
-    """The cores that this process may use, by its affinity, its container and its SLURM job."""
-    from joblib import cpu_count
+@dataclass(frozen=True)
+class InProcess:
+    """Runs one job after another in this process, each with all the `cores` as its threads."""
 
-    given = os.environ.get("SLURM_CPUS_PER_TASK") or os.environ.get("SLURM_CPUS_ON_NODE")
-    return min(cpu_count(), int(given)) if given else cpu_count()
+    cores: int
+    workers = 1
+    least_seconds = 0.0
+
+    def running(self, work: Work, folder: Path) -> closing[Generator[Ended, None, None]]:
+        numbers = range(len(work.jobs))
+        return closing(Ended(number, work.run(number, self.cores)) for number in numbers)
 
 
-def share_cores(fits: int, cores: int) -> list[int]:
-    """The threads of each fit. Those beyond whole waves go first, and share all the cores.
+@dataclass(frozen=True)
+class Pool:
+    """Runs jobs on `workers` cores. A worker that is killed takes only its own job with it."""
+
+    workers: int
+    least_seconds = 0.5
+
+    def running(self, work: Work, folder: Path) -> closing[Generator[Ended | None, None, None]]:
+        return closing(self.run(work, range(len(work.jobs))))
+
+    def run(self, work: Work, numbers: Sequence[int]) -> Generator[Ended | None, None, None]:
+        """Give each of these jobs' endings, or None while waiting. Closing stops the workers."""
+        work.warm_up(numbers)
+        waiting = deque(zip(numbers, share_cores(len(numbers), self.workers), strict=True))
+        idle: list[_Process] = []
+        busy: dict[_Process, tuple[int, int]] = {}
+        try:
+            while waiting or busy:
+                while waiting and self._has_room([waiting[0], *busy.values()]):
+                    process = idle.pop() if idle else _Process(work)
+                    busy[process] = waiting.popleft()
+                    with suppress(OSError):  # It died while idle, which the wait below reveals.
+                        process.pipe.send(busy[process])
+                # A timeout, since a dead worker's own children may hold its pipe open.
+                if not wait([process.pipe for process in busy], timeout=1):
+                    yield None
+                for process, (number, _) in list(busy.items()):
+                    if ended := process.ending(number):
+                        del busy[process]
+                        if not process.pipe.closed:
+                            idle.append(process)
+                        yield ended
+        finally:
+            for process in [*idle, *busy]:
+                process.stop()
+
+    def _has_room(self, jobs: list[tuple[int, int]]) -> bool:
+        """Whether these jobs, each with its threads, may run at once."""
+        return sum(threads for _, threads in jobs) <= self.workers
+
+
+def share_cores(jobs: int, cores: int) -> list[int]:
+    """The threads of each job.
+
+    Jobs that do not fill a whole round of cores run first, with several threads each.
 
     Examples
     --------
     >>> share_cores(3, 2), share_cores(3, 8)
     ([2, 1, 1], [3, 3, 2])
     """
-    odd = fits % cores
-    return [cores // odd + (place < cores % odd) for place in range(odd)] + [1] * (fits - odd)
-
-
-def run_in_pool(
-    plan: Plan, builder: Builder, fits: list[PlannedFit], cores: int
-) -> Generator[Outcome | None, None, None]:
-    """Compute `fits`, giving each outcome, or None while waiting. Closing stops the workers."""
-    _warm_up(plan, builder, fits)
-    waiting = deque(zip(fits, share_cores(len(fits), cores), strict=True))
-    idle: list[_Process] = []
-    busy: dict[_Process, tuple[PlannedFit, int]] = {}
-    try:
-        while waiting or busy:
-            while waiting and waiting[0][1] + sum(used for _, used in busy.values()) <= cores:
-                process = idle.pop() if idle else _Process(plan, builder)
-                busy[process] = waiting.popleft()
-                with suppress(OSError):  # It died while idle, which the wait below reveals.
-                    process.pipe.send(busy[process])
-            # A timeout, since a dead worker's own children may hold its pipe open.
-            if not wait([process.pipe for process in busy], timeout=1):
-                yield None
-            for process, (fit, _) in list(busy.items()):
-                if outcome := process.outcome(fit):
-                    del busy[process]
-                    if not process.pipe.closed:
-                        idle.append(process)
-                    yield outcome
-    finally:
-        for process in [*idle, *busy]:
-            process.stop()
-
-
-def _warm_up(plan: Plan, builder: Builder, fits: list[PlannedFit]) -> None:
-    """Import, compile and load here, once, what every worker would otherwise do for itself."""
-    cells = [plan.cells[fit.cells[0]] for fit in fits]
-    for cell in cells[:1]:
-        with suppress(Exception):  # The worker will meet it again, and report it with its cells.
-            builder.cell(cell.config)
-    estimators = {c.config.components["estimator"] for c in cells if "estimator" not in c.unused}
-    if not estimators:
-        return
-    from ensemble_lab.models.forest import Forest
-    from ensemble_lab.models.warmup import compile_kernels
-
-    compile_kernels()
-    if any(str(part.options["_target_"]).startswith(Forest.__module__) for part in estimators):
-        # A process's first kernel takes far longer to load than a small fit takes to run.
-        data = Dataset(pd.DataFrame({"x": [0.0, 1.0]}), np.arange(2.0))
-        Forest(n_estimators=1).forecast(data, data.X)
+    odd = jobs % cores
+    return [cores // odd + (place < cores % odd) for place in range(odd)] + [1] * (jobs - odd)
 
 
 class _Process:
-    def __init__(self, plan: Plan, builder: Builder) -> None:
+    def __init__(self, work: Work) -> None:
         if FORKS:
             context: Any = multiprocessing.get_context("fork")
         else:
@@ -104,27 +103,26 @@ class _Process:
 
             context = get_context("loky")
         self.pipe, theirs = context.Pipe()
-        arguments = (theirs, plan, builder, os.getpid(), FORKS)
-        self._process = context.Process(target=_live, args=arguments)
+        self._process = context.Process(target=_live, args=(theirs, work, os.getpid()))
         with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
             self._process.start()
         theirs.close()
 
-    def outcome(self, fit: PlannedFit) -> Outcome | None:
-        """The outcome of `fit` if it has ended, well or by this process's death."""
+    def ending(self, number: int) -> Ended | None:
+        """How its job ended, by an answer or by this process's death; None while it runs."""
         alive = self._process.is_alive()
         if self.pipe.poll():
             with suppress(EOFError, OSError):
-                return self.pipe.recv()
+                return Ended(number, self.pipe.recv())
         elif alive:
             return None
         self._process.join(1)
         self.stop()
         code = self._process.exitcode
         if code >= 0:
-            return Outcome.lost(fit, f"Its worker exited with status {code}.")
+            return Ended(number, cause=f"Its worker exited with status {code}.")
         hint = ", as happens when memory runs out" if -code == signal.SIGKILL else ""
-        return Outcome.lost(fit, f"Its worker was killed by {signal.Signals(-code).name}{hint}.")
+        return Ended(number, cause=f"Its worker was killed by {signal.Signals(-code).name}{hint}.")
 
     def stop(self) -> None:
         if self._process.is_alive():
@@ -133,27 +131,23 @@ class _Process:
         self.pipe.close()
 
 
-def _live(pipe: Any, plan: Plan, builder: Builder, parent: int, forked: bool) -> None:
+def _live(pipe: Any, work: Work, parent: int) -> None:
     """A worker's life, which ends with its parent's."""
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     for name in {"SIGINT", "SIGUSR2"} & set(dir(signal)):  # These are for the parent to act on.
         signal.signal(getattr(signal, name), signal.SIG_IGN)
     os.environ.update(ONE_THREAD)
     # OpenMP hangs after a fork in a thread that used it before, so work in a new thread.
-    thread = threading.Thread(target=_serve, args=(pipe, plan, builder, forked), daemon=True)
+    thread = threading.Thread(target=_serve, args=(pipe, work), daemon=True)
     thread.start()
     while thread.is_alive() and os.getppid() == parent:
         thread.join(0.2)
     os._exit(1)
 
 
-def _serve(pipe: Any, plan: Plan, builder: Builder, forked: bool) -> None:
-    worker = Worker(plan, builder)
-    with nullcontext() if forked else UserCode(plan.module_folders) as user_code:
-        changed = user_code and changed_code(plan, user_code)
-        with suppress(EOFError, BrokenPipeError, ConnectionResetError):
-            while True:
-                fit, threads = pipe.recv()
-                outcome = Outcome.refused(fit, changed) if changed else worker.compute(fit, threads)
-                sys.stdout.flush()
-                pipe.send(outcome)
+def _serve(pipe: Any, work: Work) -> None:
+    with suppress(EOFError, BrokenPipeError, ConnectionResetError):
+        while True:
+            answer = work.run(*pipe.recv())
+            sys.stdout.flush()
+            pipe.send(answer)

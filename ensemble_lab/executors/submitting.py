@@ -8,9 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from ensemble_lab.errors import InputError, require_number
+from ensemble_lab.executors import ONE_THREAD
 from ensemble_lab.executors.task import Task
-from ensemble_lab.sweep import ONE_THREAD
-from ensemble_lab.sweep.plan import PlannedFit
 
 _LEAST_SIGNAL_DELAY = 10
 
@@ -34,9 +33,9 @@ def check_cluster(cluster: str, options: dict[str, Any]) -> None:
 
 
 def submit_tasks(
-    cluster: str, options: dict[str, Any], task: Task, packed: list[list[PlannedFit]]
+    cluster: str, options: dict[str, Any], task: Task, packed: list[list[int]]
 ) -> list:
-    """Run `task` on each list of fits, as one array. Gives submitit's jobs."""
+    """Run `task` on each list of jobs, as one array. Gives submitit's jobs."""
     import submitit
     from hydra_plugins.hydra_submitit_launcher.config import BaseQueueConf
     from submitit.core.utils import FailedJobError
@@ -54,7 +53,7 @@ def submit_tasks(
         **{key if key in common else f"{cluster}_{key}": value for key, value in options.items()}
     )
     try:
-        with _task_environment(), _output_to(task.state / "submitit.log"):
+        with _task_environment(), _output_to(task.folder / "submitit.log"):
             return executor.map_array(task, range(len(packed)), packed)
     except FailedJobError as error:
         reason = " ".join(str(error).replace("sbatch: error:", "").replace("\n", "; ").split())

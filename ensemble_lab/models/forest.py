@@ -5,11 +5,12 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from ensemble_lab.data.dataset import Dataset
 from ensemble_lab.models.bagged import BaggedFit, VotedModel, fit_committee
 from ensemble_lab.models.committee import View
-from ensemble_lab.models.model import Fit, Model
+from ensemble_lab.models.model import Cost, Fit, Model
 from ensemble_lab.models.samplers import everything
 from ensemble_lab.trees.features import Features
 from ensemble_lab.trees.grower import Grower, fitting_weight
@@ -69,6 +70,16 @@ class Forest(VotedModel, Settings):
         rules = self.rules(n_rows, data.X.shape[1], data.n_classes)
         return replace(super().view(data), member_view=view_of(rules))
 
+    def cost(self, data: Dataset, rows: int) -> Cost:
+        tree = super().cost(data, rows)
+        return tree._replace(seconds=tree.seconds * self.n_estimators / 20)
+
+    def warm_up(self) -> None:
+        super().warm_up()
+        # A process's first kernel takes far longer to load than a small fit takes to run.
+        data = Dataset(pd.DataFrame({"x": [0.0, 1.0]}), np.arange(2.0))
+        Forest(n_estimators=1).forecast(data, data.X)
+
     def grower(self, data: Dataset, threads: int = 1) -> tuple[Grower, Features]:
         """The training set, ready for this forest's trees, and how its columns were read."""
         features = Features.of(data.X)
@@ -108,6 +119,12 @@ class SingleTree(Model, Settings):
 
     def check(self, data: Dataset) -> None:
         self.as_forest().check(data)
+
+    def cost(self, data: Dataset, rows: int) -> Cost:
+        return self.as_forest().cost(data, rows)
+
+    def warm_up(self) -> None:
+        self.as_forest().warm_up()
 
     def fit_together(
         self, models: Sequence["SingleTree"], data: Dataset, seed: int, threads: int

@@ -93,6 +93,9 @@ class Model:
 
     def warm_up(self) -> None:
         """Import, compile and load, before workers are forked, what each would otherwise repeat."""
+        from ensemble_lab.models.warmup import compile_kernels
+
+        compile_kernels()
 
     def fit_together(self, models: Sequence[Any], data: Dataset, seed: int, threads: int) -> Fit:
         """Fit once for `models`, which differ from this one only in `nested` keys."""

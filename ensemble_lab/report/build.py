@@ -61,9 +61,7 @@ def compose_report(
     """All that `build_report` writes, in memory."""
     chosen = check_options(overlay(run.manifest["report"], options or {}), run.keys)
     comparisons = compare(run, chosen)
-    typed = [
-        name for name in run.manifest["report"] if f"report.{name}=" in run.manifest["command"]
-    ]
+    typed = [key.removeprefix("report.") for key in run.manifest["typed"] if "report." in key]
     remarks = match_options(chosen, comparisons, [*typed, *(options or {})])
     own = [each for each in presenters if any(map(each.applies, comparisons))]
     with words.labelled({name: text for each in own for name, text in each.labels.items()}):

@@ -30,6 +30,7 @@ def merge(runs: Sequence[Run], folder: str | Path) -> Run:
         "command": "; ".join(dict.fromkeys(manifest["command"] for manifest in manifests)),
         "question": questions.pop() if len(questions) == 1 else None,
         "report": manifests[0]["report"],
+        "typed": manifests[0]["typed"],
         "merged": [str(run.folder) for run in runs],
         "cells": {"reused": len(configs)},
         **{entry: joined(entry) for entry in ("metrics", "studies", "versions", "data")},

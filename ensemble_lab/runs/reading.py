@@ -8,8 +8,9 @@ from typing import Any
 import pandas as pd
 
 from ensemble_lab.errors import InputError
-from ensemble_lab.runs.archive import ArchiveReader
+from ensemble_lab.runs.archive import Damaged
 from ensemble_lab.runs.manifest import read_manifest
+from ensemble_lab.runs.predictions import PREDICTIONS, PredictionsReader
 from ensemble_lab.runs.results import Predictions, Result, Score
 from ensemble_lab.runs.source import decode
 
@@ -72,7 +73,7 @@ class Run:
 
     def fold_predictions(self, cell: str) -> list[Predictions]:
         """The test predictions of one cell, fold by fold; none if its study makes none."""
-        return self._archive.folds(cell)
+        return list(self._predictions.folds(cell))
 
     def cell_results(self) -> Iterator[tuple[str, Result]]:
         """Each finished cell's id and result, with the notes of the whole run."""
@@ -86,21 +87,21 @@ class Run:
             result = Result(
                 scores=[Score(*scores[row]) for row in positions.get(cell, ())],
                 tables={name: parts[cell] for name, parts in tables.items() if cell in parts},
-                predictions=self.fold_predictions(cell),
+                predictions=self._predictions.folds(cell),  # type: ignore[arg-type]
                 notes=self.notes,
             )
             yield cell, result
 
     @cached_property
-    def _archive(self) -> ArchiveReader:
-        return ArchiveReader(self._file("predictions.npz"))
+    def _predictions(self) -> PredictionsReader:
+        return PredictionsReader(self._file(PREDICTIONS))
 
     def _read(self, name: str) -> pd.DataFrame:
         path = self._file(name)
         try:
             return pd.read_parquet(path, use_threads=False)
         except ValueError:
-            raise InputError(f"{path} is damaged; run the command again.") from None
+            raise Damaged(path) from None
 
     def _file(self, name: str) -> Path:
         if not (self.folder / name).is_file():
@@ -126,7 +127,7 @@ def load(folder: str | Path) -> Run:
     """Read the run in `folder`. Nothing in a run folder is executed, so any may be loaded."""
     folder = Path(folder).expanduser().absolute()
     manifest = read_manifest(folder)
-    if "tables" not in manifest:
+    if manifest["status"] == "started":
         raise InputError(
             f"{folder} has no results yet; `ensemble-lab report` on it collects what has finished."
         )

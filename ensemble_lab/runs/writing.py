@@ -2,22 +2,22 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from contextlib import closing
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ensemble_lab.runs.archive import ArchiveWriter
 from ensemble_lab.runs.columns import STANDARD_KEYS, parameter_table, write_csv
 from ensemble_lab.runs.manifest import FORMAT_VERSION, replacing, write_manifest
+from ensemble_lab.runs.predictions import writing_predictions
 from ensemble_lab.runs.reading import Run
 from ensemble_lab.runs.results import Result, Score
 
 _BLANK_MANIFEST: dict[str, Any] = {
     "format_version": FORMAT_VERSION,
     "command": "",
+    "typed": [],
     "question": None,
     "report": {},
     "metrics": {},
@@ -58,9 +58,9 @@ def write_run(
     folder = Path(folder).absolute()
     folder.mkdir(parents=True, exist_ok=True)
     done: dict[str, Result] = {}
-    with replacing(folder / "predictions.npz") as path, closing(ArchiveWriter(path)) as archive:
+    with writing_predictions(folder) as add_predictions:
         for cell, result in results:
-            archive.add(cell, result.predictions)
+            add_predictions(cell, result.predictions)
             done[cell] = Result(result.scores, result.tables, notes=result.notes)
     done = {cell: done[cell] for cell in configs if cell in done}
     failed = {cell: cause for cell, cause in (errors or {}).items() if cell not in done}
@@ -92,6 +92,7 @@ def write_run(
         "reused": reused,
         "failed": len(failed),
     }
+    entries["status"] = "complete" if len(done) == len(configs) else "partial"
     entries["keys"] = keys
     entries["notes"] = list(dict.fromkeys(n for result in done.values() for n in result.notes))
     entries["tables"] = list(tables)

@@ -43,11 +43,14 @@ class Part(NamedTuple):
         How many rows it trains on, from which its time and memory are estimated; None for all.
     fits
         How many times it fits the model.
+    tested
+        How many rows it keeps each model's forecasts for.
     """
 
     subject: Any = None
     rows: int | None = None
     fits: int = 1
+    tested: int = 0
 
 
 class Study:
@@ -91,7 +94,7 @@ class Study:
 
     def parts(self, cell: Cell) -> list[Part]:
         """The steps of the cell's fit, which cells that share it have in common. Fits nothing."""
-        return [Part(fits=int(cell.model is not None))]
+        return [Part()]
 
     def compute(self, cells: Sequence[Cell], part: Part, threads: int) -> Iterable[Any]:
         """Each cell's piece of one part, the same whatever the other cells and `threads` are.
@@ -104,7 +107,8 @@ class Study:
     def combine(self, cells: Sequence[Cell], pieces: Iterable[list[Any]]) -> Iterable[Result]:
         """Each cell's result. `pieces` gives one cell's at a time, in the order of the parts.
 
-        This may run in another process than `compute` did, and must not change the pieces.
+        Cells with one model are neighbours. This may run in another process than `compute` did,
+        and must not change the pieces.
         """
         return (result for (result,) in pieces)
 

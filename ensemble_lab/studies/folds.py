@@ -43,7 +43,10 @@ class FoldStudy(StudyInParts):
         cell.split.check(cell.data)
 
     def parts(self, cell: Cell) -> list[Part]:
-        return [Part((number, fold), len(fold.train)) for number, fold in enumerate(folds_of(cell))]
+        return [
+            Part((number, fold), len(fold.train), tested=len(fold.test))
+            for number, fold in enumerate(folds_of(cell))
+        ]
 
     def combine(self, cells: Sequence[Cell], pieces: Iterable[list[Result]]) -> Iterator[Result]:
         notes = split_notes(cells[0])

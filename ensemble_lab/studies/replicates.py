@@ -31,11 +31,16 @@ class Replicates:
     seed: int
     test_rows: int
 
+    @property
+    def size(self) -> int:
+        """How many rows are tested."""
+        return min(self.test_rows, len(self.fold.test))
+
     @cached_property
     def test(self) -> Dataset:
         """Evenly spaced rows of the fold's test set."""
-        size = min(self.test_rows, len(self.fold.test))
-        return self.data.take(self.fold.test[np.arange(size) * len(self.fold.test) // size])
+        rows = self.fold.test
+        return self.data.take(rows[np.arange(self.size) * len(rows) // self.size])
 
     def fit(self, number: int, models: Sequence[Model], threads: int) -> Fit:
         """The models' fit on one replicate."""
@@ -80,7 +85,7 @@ class ReplicatedStudy(StudyInParts):
     def parts(self, cell: Cell) -> list[Part]:
         """Fold by fold, each replicate. A part's subject is its `Replicates` and its number."""
         return [
-            Part((replicates, number), len(replicates.fold.train))
+            Part((replicates, number), len(replicates.fold.train), tested=replicates.size)
             for replicates in self._by_fold(cell)
             for number in self.numbers(cell)
         ]

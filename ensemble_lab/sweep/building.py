@@ -38,6 +38,14 @@ class Builder:
         """The config's study."""
         return self._built(config.components["study"])
 
+    def model(self, config: Config) -> Any:
+        """The config's model, or None if its study fits none."""
+        unused = self.study(config).unused()
+        used: Any = {slot: part for slot, part in config.components.items() if slot not in unused}
+        if "estimator" not in used:
+            return None
+        return self._model(used["estimator"], used.get("weighting"), used.get("sampler"))
+
     def cell(self, config: Config, data_seed: int | None = None) -> Cell:
         """The config's cell, on the data of `data_seed` if that is given."""
         study = self.study(config)
@@ -46,9 +54,7 @@ class Builder:
         data: Any = None
         if "dataset" in used:
             data = self._data(used["dataset"], config.seed if data_seed is None else data_seed)
-        model: Any = None
-        if "estimator" in used:
-            model = self._model(used["estimator"], used.get("weighting"), used.get("sampler"))
+        model = self.model(config)
         declared = study.declaration.metrics if study.declaration else ()
         metrics = {metric.name: metric for metric in declared if metric.formula}
         metrics |= {

@@ -11,26 +11,34 @@ from ensemble_lab.config.configs import describe
 from ensemble_lab.errors import InputError, counted
 from ensemble_lab.runs import Result, Run, load, write_run
 from ensemble_lab.runs.manifest import read_manifest, replacing
-from ensemble_lab.sweep.folder import STATE, unfinished
+from ensemble_lab.sweep.folder import inner_store, store_of, unfinished
+from ensemble_lab.sweep.outcome import Outcome
 from ensemble_lab.sweep.plan import Plan
 from ensemble_lab.sweep.store import Store
 from ensemble_lab.sweep.terminal import say, short
-from ensemble_lab.sweep.worker import Outcome
 
 ERROR_LOG = "errors.log"
+_VANISHED = "Its entry left the store before it was collected."
 _CELLS_SHOWN = 5
 _CAUSES_SHOWN = 10
 
 
-def collect(folder: Path, plan: Plan, outcomes: list[Outcome], otherwise: str | None = None) -> Run:
-    """Write the run. A cell with no result or known cause fails for `otherwise`, or is pending."""
-    configs = {cell.id: plan.parameters(cell) for cell in plan.cells}
-    errors = dict.fromkeys(configs, otherwise) if otherwise else {}
-    seconds: dict[str, float] = {}
+def collect(
+    attempt: Path, plan: Plan, outcomes: list[Outcome], total_seconds: float | None = None
+) -> Run:
+    """Write the run whose plan is in `attempt`.
+
+    `total_seconds` is given once all its jobs have ended, and no cell is then left pending.
+    """
+    folder = attempt.parents[1]
+    configs = {cell.id: cell.parameters(plan.keys) for cell in plan.cells}
+    errors = {} if total_seconds is None else dict.fromkeys(configs, _VANISHED)
+    seconds: dict[str, float] = defaultdict(float)
     details: dict[tuple[str, str], list[str]] = defaultdict(list)
     warnings: Counter[str] = Counter()
     for outcome in outcomes:
-        seconds |= {plan.cells[place].id: outcome.seconds for place in outcome.cells}
+        for place in outcome.cells:
+            seconds[plan.cells[place].id] += outcome.seconds
         warnings.update(outcome.warnings)
         for failure in outcome.failures:
             cells = [plan.cells[place].id for place in failure.cells]
@@ -39,7 +47,7 @@ def collect(folder: Path, plan: Plan, outcomes: list[Outcome], otherwise: str | 
 
     entries = []
     for (cause, detail), cells in details.items():
-        names = [f"{cell}: {describe(configs[cell], plan.keys)}" for cell in cells]
+        names = [f"{cell}: {describe(configs[cell], plan.keys)}" for cell in dict.fromkeys(cells)]
         entries.append("\n".join([*names, cause, detail]))
     if entries:
         with replacing(folder / ERROR_LOG) as path:
@@ -48,25 +56,31 @@ def collect(folder: Path, plan: Plan, outcomes: list[Outcome], otherwise: str | 
         (folder / ERROR_LOG).unlink(missing_ok=True)
 
     spent = sum(outcome.seconds for outcome in outcomes if outcome.seconds > 0)
-    manifest = plan.manifest | {"warnings": dict(warnings.most_common())}
-    manifest["timings"] = manifest["timings"] | {"fits": round(spent, 3)}
-    results = _results(folder, plan)
+    timings = plan.manifest["timings"] | {"fits": round(spent, 3)}
+    if total_seconds is not None:
+        timings["total"] = round(total_seconds, 3)
+    manifest = plan.manifest | {
+        "attempt": attempt.name,
+        "timings": timings,
+        "warnings": dict(warnings.most_common()),
+    }
+    results = _results(folder, plan, store_of(plan, attempt))
     run = write_run(
         folder, configs, results, manifest, keys=plan.keys, errors=errors, seconds=seconds
     )
-    if not unfinished(run.manifest):
-        shutil.rmtree(folder / STATE / "store", ignore_errors=True)
+    if run.manifest["status"] == "complete":
+        shutil.rmtree(inner_store(folder), ignore_errors=True)
     return run
 
 
-def _results(folder: Path, plan: Plan) -> Iterator[tuple[str, Result]]:
-    store, absent = Store(plan.store), set()
+def _results(folder: Path, plan: Plan, store: Store) -> Iterator[tuple[str, Result]]:
+    absent: set[str] = set()
     for fit in plan.fits:
-        cells = [plan.cells[place] for place in fit.cells]
-        found = store.load(fit.key, {cell.key for cell in cells})
-        absent |= {cell.id for cell in cells if cell.key not in found}
-        yield from ((cell.id, found[cell.key]) for cell in cells if cell.key in found)
-    if absent and "tables" in read_manifest(folder):
+        ids = {plan.cells[place].key: plan.cells[place].id for place in fit.cells}
+        for key, result in store.load(fit.key, list(ids)):
+            yield ids.pop(key), result
+        absent.update(ids.values())
+    if absent and read_manifest(folder)["status"] != "started":
         # The store is only a cache: what an earlier collection took from it must not be lost.
         yield from (pair for pair in load(folder).cell_results() if pair[0] in absent)
 

@@ -12,16 +12,24 @@ from ensemble_lab.config.configs import FRAME, describe
 from ensemble_lab.config.overrides import overrides_among, parse
 from ensemble_lab.errors import InputError, counted, require_choice, require_number
 from ensemble_lab.executors.cluster import Submission
-from ensemble_lab.executors.pool import available_cores
+from ensemble_lab.executors.machine import available_cores
 from ensemble_lab.runs import Result, Run, load, merge
 from ensemble_lab.runs.manifest import read_manifest
 from ensemble_lab.sweep.building import Builder
 from ensemble_lab.sweep.collect import collect, present
 from ensemble_lab.sweep.fingerprint import UserCode
-from ensemble_lab.sweep.folder import dated_folder, require_unused, state_folder, unfinished
+from ensemble_lab.sweep.folder import (
+    attempt_folder,
+    dated_folder,
+    require_unused,
+    store_of,
+    unfinished,
+)
+from ensemble_lab.sweep.migration import format_1_outcomes
+from ensemble_lab.sweep.outcome import Outcome
 from ensemble_lab.sweep.plan import Plan
 from ensemble_lab.sweep.terminal import say
-from ensemble_lab.sweep.worker import Outcome, Worker, changed_code, missing
+from ensemble_lab.sweep.worker import Worker, changed_code, outcome_of
 
 
 def status(folder: Path) -> int:
@@ -29,12 +37,12 @@ def status(folder: Path) -> int:
     manifest = read_manifest(folder)
     total, left = manifest["cells"]["total"], unfinished(manifest)
     failed = manifest["cells"]["failed"]
-    state = state_folder(folder, manifest)
+    attempt = attempt_folder(folder, manifest)
     lines = [manifest["command"]]
-    if left and state:
-        plan = Plan.load(state)
-        tally, outcomes = _tasks(state)
-        absent = {place for fit in missing(plan, plan.fits) for place in fit.cells}
+    if left and attempt:
+        plan = Plan.load(attempt)
+        tally, outcomes = _tasks(plan, attempt)
+        absent = _absent(plan, attempt)
         failures = [f for o in outcomes for f in o.failures if absent.intersection(f.cells)]
         if tally:
             failed = len(absent.intersection(place for f in failures for place in f.cells))
@@ -89,19 +97,34 @@ def _report_options(overrides: list[str]) -> tuple[dict[str, Any], Path | None]:
 def _collected(folder: Path) -> Run:
     """The run in `folder`, with whatever its tasks have finished since it was last written."""
     manifest = read_manifest(folder)
-    state = state_folder(folder, manifest)
-    settled = "tables" in manifest and unfinished(manifest) == manifest["cells"]["failed"]
-    if state is None or settled:
+    attempt = attempt_folder(folder, manifest)
+    settled = (
+        manifest["status"] != "started" and unfinished(manifest) == manifest["cells"]["failed"]
+    )
+    if attempt is None or settled:
         return load(folder)
-    return collect(folder, Plan.load(state), _tasks(state)[1])
+    plan = Plan.load(attempt)
+    return collect(attempt, plan, _tasks(plan, attempt)[1])
 
 
-def _tasks(state: Path) -> tuple[dict[str, int], list[Outcome]]:
-    submission = Submission.find(state)
+def _absent(plan: Plan, attempt: Path) -> set[int]:
+    """The positions of the cells that the store lacks."""
+    store, absent = store_of(plan, attempt), set()
+    for fit in plan.fits:
+        stored = store.stored(fit.key, [plan.cells[place].key for place in fit.cells])
+        absent |= {place for place in fit.cells if plan.cells[place].key not in stored}
+    return absent
+
+
+def _tasks(plan: Plan, attempt: Path) -> tuple[dict[str, int], list[Outcome]]:
+    """How many of the attempt's tasks are in each state, and what they have reported."""
+    if plan.format_version == 1:
+        return {}, format_1_outcomes(attempt)
+    submission = Submission.find(attempt)
     if submission is None:
         return {}, []
     states = submission.states()
-    outcomes = submission.news(states)
+    outcomes = [outcome_of(plan, ended) for ended in submission.news(states)]
     return submission.tally(states), outcomes
 
 
@@ -109,10 +132,10 @@ def verify(folder: Path, count: int) -> int:
     """Recompute `count` cells at random, each alone. The exit status is 1 if any differs."""
     require_number("--cells", count, 1, whole=True)
     run = load(folder)
-    state = state_folder(run.folder, run.manifest)
-    if state is None:
+    attempt = attempt_folder(run.folder, run.manifest)
+    if attempt is None:
         raise InputError(f"{folder} has no plan in .sweep/; verify the runs that it came from.")
-    plan = Plan.load(state)
+    plan = Plan.load(attempt)
     if any(component.name == FRAME for component in plan.code):
         raise InputError(f"{folder} was run on a DataFrame, which a run folder does not keep.")
     done = list(run.cells["cell"][run.cells["status"] == "done"])
@@ -125,18 +148,18 @@ def verify(folder: Path, count: int) -> int:
     with chdir(home), UserCode([*plan.module_folders, str(home)]) as user_code:
         if changed := changed_code(plan, user_code):
             say(f"The code of {changed} has changed since this run.")
-        worker = Worker(plan, Builder())
+        worker = Worker(plan, attempt, Builder())
         for fit in plan.fits:
             for place in (place for place in fit.cells if plan.cells[place].id in sample):
                 cell = plan.cells[place]
                 try:
-                    (result,) = worker.results(fit._replace(cells=[place]), available_cores())
+                    result = worker.alone(fit, place, available_cores())
                     difference = next(_differences(saved[cell.id], result), None)
                 except Exception as error:
                     difference = f"{type(error).__name__}: {error}"
                 differing += difference is not None
                 verdict = f"differs: {difference}" if difference else "identical"
-                print(f"{cell.id} {describe(plan.parameters(cell), plan.keys)}: {verdict}")
+                print(f"{cell.id} {describe(cell.parameters(plan.keys), plan.keys)}: {verdict}")
     print(f"{len(sample) - differing:,} of {counted(len(sample), 'cell')} came out identical.")
     return int(differing > 0)
 

@@ -31,7 +31,7 @@ _LIBRARIES = {
 }
 # Code that plans, launches or reports cannot change a result, but for these files.
 _NOT_COMPUTING = ("config", "executors", "paper", "report", "runs", "sweep", "cli.py")
-_COMPUTING = ("sweep/building.py", "sweep/packing.py", "runs/results.py")
+_COMPUTING = ("sweep/building.py", "sweep/encoding.py", "sweep/parts.py", "runs/results.py")
 
 
 def library_versions() -> dict[str, str]:

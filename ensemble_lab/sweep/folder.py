@@ -6,13 +6,14 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
-from ensemble_lab.config.configs import digest
 from ensemble_lab.errors import InputError
 from ensemble_lab.runs import load
 from ensemble_lab.runs.manifest import MANIFEST, read_manifest, write_manifest
+from ensemble_lab.sweep.migration import Format1Store
 from ensemble_lab.sweep.plan import Plan
+from ensemble_lab.sweep.store import Store
 
-STATE = ".sweep"
+SWEEP_FOLDER = ".sweep"
 _OURS = ("results.*", "cells.*", "predictions.npz", "summary.*", "report.html", "errors.log")
 
 
@@ -35,35 +36,30 @@ def dated_folder() -> Path:
 
 
 def claim(folder: Path, plan: Plan) -> Path:
-    """Take `folder` for `plan`, and return a new folder inside it for this attempt's state.
+    """Take `folder` for `plan`, and return a new folder inside it for this attempt's plan and logs.
 
     A folder that holds a run is taken only to go on with the same cells, and never if that would
     replace finished results with different ones.
     """
-    identity = {
-        "cells": digest(sorted(cell.id for cell in plan.cells)),
-        "keys": digest(sorted(cell.key for cell in plan.cells)),
-    }
+    identity = plan.manifest["identity"]
     earlier = _earlier_run(folder, plan, identity)
-    (folder / STATE).mkdir(parents=True, exist_ok=True)
+    (folder / SWEEP_FOLDER).mkdir(parents=True, exist_ok=True)
     # Each sweep signs before it looks, so of two that race at least one sees the other.
-    signature = folder / STATE / f"{identity['cells']}.claim"
+    signature = folder / SWEEP_FOLDER / f"{identity['cells']}.claim"
     signature.touch()
-    if len(list((folder / STATE).glob("*.claim"))) > 1:
+    if len(list((folder / SWEEP_FOLDER).glob("*.claim"))) > 1:
         signature.unlink(missing_ok=True)
         raise _taken(folder, "another run")
-    state = folder / STATE / os.urandom(4).hex()
-    state.mkdir()
-    plan.manifest |= {"identity": identity, "state": state.name}
-    plan.save(state)
-    if earlier.get("identity") == identity:
+    attempt = folder / SWEEP_FOLDER / os.urandom(4).hex()
+    attempt.mkdir()
+    plan.save(attempt)
+    if earlier.get("identity") == identity and earlier["status"] != "started":
         # What it collected stays readable, and its failed cells are pending again.
-        counts = earlier["cells"] | {"failed": 0}
-        write_manifest(folder, earlier | {"state": state.name, "cells": counts})
+        manifest = earlier | {"cells": earlier["cells"] | {"failed": 0}}
     else:
-        counts = {"total": len(plan.cells), "computed": 0, "failed": 0, **plan.manifest["cells"]}
-        write_manifest(folder, plan.manifest | {"cells": counts})
-    return state
+        manifest = plan.manifest
+    write_manifest(folder, manifest | {"attempt": attempt.name})
+    return attempt
 
 
 def require_unused(folder: Path) -> None:
@@ -73,16 +69,29 @@ def require_unused(folder: Path) -> None:
             raise _taken(folder, f"a file {path.relative_to(folder)}")
 
 
-def state_folder(folder: Path, manifest: dict[str, Any]) -> Path | None:
+def attempt_folder(folder: Path, manifest: dict[str, Any]) -> Path | None:
     """Where the run's latest attempt keeps its plan and its tasks' logs, if it still does."""
-    state = folder / STATE / str(manifest.get("state"))
-    return state if state.is_dir() else None
+    attempt = folder / SWEEP_FOLDER / str(manifest.get("attempt"))
+    return attempt if attempt.is_dir() else None
+
+
+def inner_store(folder: Path) -> Path:
+    """Where a run under ``store=null`` keeps its cells until it has collected them all."""
+    return folder / SWEEP_FOLDER / "store"
+
+
+def store_of(plan: Plan, attempt: Path) -> Store:
+    """The store of the plan that is saved in `attempt`."""
+    kind = Format1Store if plan.format_version == 1 else Store
+    return kind(plan.store or inner_store(attempt.parents[1]))
 
 
 def unfinished(manifest: dict[str, Any]) -> int:
     """How many of a run's cells have no result in its folder."""
     cells = manifest["cells"]
-    return cells["total"] - (cells["computed"] + cells["reused"]) * ("tables" in manifest)
+    if manifest["status"] == "started":
+        return cells["total"]
+    return cells["total"] - cells["computed"] - cells["reused"]
 
 
 def _earlier_run(folder: Path, plan: Plan, identity: dict[str, str]) -> dict[str, Any]:
@@ -101,8 +110,8 @@ def _would_replace_results(folder: Path, earlier: dict[str, Any], plan: Plan) ->
     """Whether a finished cell's key has changed. Mending what made others fail changes none."""
     if unfinished(earlier) == earlier["cells"]["total"]:
         return False
-    state, cells = state_folder(folder, earlier), load(folder).cells
-    before = {cell.id: cell.key for cell in Plan.load(state).cells} if state else {}
+    attempt, cells = attempt_folder(folder, earlier), load(folder).cells
+    before = {cell.id: cell.key for cell in Plan.load(attempt).cells} if attempt else {}
     done = set(cells["cell"][cells["status"] == "done"])
     return any(before.get(cell.id) != cell.key for cell in plan.cells if cell.id in done)
 

@@ -1,13 +1,18 @@
-"""A plan: the cells of a run, grouped into fits. It is all that a worker needs to be told."""
+"""A plan: a run's cells, the fits that they share, and the jobs that compute what is missing."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from ensemble_lab.config.configs import Component, Config, decode, encode
 from ensemble_lab.config.nested import ABSENT, value_at
-from ensemble_lab.runs.manifest import replacing
+from ensemble_lab.errors import InputError
+from ensemble_lab.runs.manifest import FORMAT_VERSION, replacing
+from ensemble_lab.sweep.migration import upgraded_plan
+
+_FILE = "plan.json"
 
 
 class PlannedCell(NamedTuple):
@@ -17,6 +22,17 @@ class PlannedCell(NamedTuple):
     key: str
     config: Config
     unused: tuple[str, ...]
+
+    def parameters(self, keys: Sequence[str]) -> dict[str, Any]:
+        """The keys that apply to it, with those of `keys` that lie inside an option's value."""
+        parameters = self.config.parameters(self.unused)
+        for key in keys:
+            if key.count(".") > 1 and key not in parameters:
+                for outer in [outer for outer in parameters if key.startswith(f"{outer}.")]:
+                    value = value_at(parameters[outer], key[len(outer) + 1 :])
+                    if value is not ABSENT:
+                        parameters[key] = value
+        return parameters
 
 
 class PlannedFit(NamedTuple):
@@ -30,19 +46,39 @@ class PlannedFit(NamedTuple):
         Positions among the plan's cells.
     data
         The fingerprint that its dataset must have, unless code and seed already fix it.
-    cost
-        A rough guess at its work, to balance tasks.
     """
 
     key: str
     cells: list[int]
     data: str | None
-    cost: float
 
 
-@dataclass
+class PlannedJob(NamedTuple):
+    """Some parts of one fit, for those of its `cells` that the store lacks.
+
+    Attributes
+    ----------
+    fit
+        A position among the plan's fits.
+    first, step
+        It takes the part numbered `first`, and every `step`-th after it.
+    fits, seconds, memory, disk
+        What it is expected to take, as in `Workload`.
+    """
+
+    fit: int
+    cells: list[int]
+    first: int
+    step: int
+    fits: float
+    seconds: float
+    memory: float
+    disk: float
+
+
+@dataclass(frozen=True)
 class Plan:
-    """The cells in the order of the tables, and their fits.
+    """All that a worker needs to be told. The cells are in the order of the tables.
 
     Attributes
     ----------
@@ -52,29 +88,22 @@ class Plan:
         The fingerprint of each component's code.
     manifest
         The entries of `manifest.json` that are known before anything runs.
-    store, cwd, module_folders
-        Where workers save cells, read relative paths from, and find the user's modules.
+    store
+        Where workers save cells; None for a store inside the run folder, which may be moved.
+    cwd, module_folders
+        Where workers read relative paths from, and find the user's modules.
     """
 
     cells: list[PlannedCell]
     fits: list[PlannedFit]
+    jobs: list[PlannedJob]
     keys: list[str]
     code: dict[Component, str]
     manifest: dict[str, Any]
-    store: str = ""
-    cwd: str = ""
-    module_folders: tuple[str, ...] = ()
-
-    def parameters(self, cell: PlannedCell) -> dict[str, Any]:
-        """The keys that apply to `cell`, with those inside an option's value that were set."""
-        parameters = cell.config.parameters(cell.unused)
-        for key in self.keys:
-            if key.count(".") > 1 and key not in parameters:
-                for outer in [outer for outer in parameters if key.startswith(f"{outer}.")]:
-                    value = value_at(parameters[outer], key[len(outer) + 1 :])
-                    if value is not ABSENT:
-                        parameters[key] = value
-        return parameters
+    store: str | None
+    cwd: str
+    module_folders: list[str]
+    format_version: int = FORMAT_VERSION
 
     def save(self, folder: Path) -> None:
         """Write the plan into `folder`."""
@@ -86,18 +115,25 @@ class Plan:
                 for id_, key, config, unused in self.cells
             ],
         }
-        with replacing(folder / "plan.json") as temporary:
+        with replacing(folder / _FILE) as temporary:
             temporary.write_text(json.dumps(content))
 
     @classmethod
     def load(cls, folder: Path) -> "Plan":
         """Read what `save` wrote."""
-        content = json.loads((folder / "plan.json").read_bytes(), object_hook=decode)
+        try:
+            content = upgraded_plan(json.loads((folder / _FILE).read_bytes(), object_hook=decode))
+        except (FileNotFoundError, ValueError):
+            raise InputError(
+                f"{folder / _FILE} is damaged or lost; run the command in manifest.json again."
+            ) from None
         code = {Component(*fields): code for *fields, code in content["code"]}
-        parts = list(code)
+        listed = list(code)
         cells = [
-            PlannedCell(id_, key, Config({parts[p].slot: parts[p] for p in places}, seed), unused)
+            PlannedCell(id_, key, Config({listed[p].slot: listed[p] for p in places}, seed), unused)
             for id_, key, places, seed, unused in content["cells"]
         ]
         fits = [PlannedFit(*fields) for fields in content["fits"]]
-        return cls(**content | {"code": code, "cells": cells, "fits": fits})
+        jobs = [PlannedJob(*fields) for fields in content["jobs"]]
+        content.update(code=code, cells=cells, fits=fits, jobs=jobs)
+        return cls(**content)

@@ -21,8 +21,8 @@ def short(path: Path) -> str:
 
 
 @contextmanager
-def progress_bar(cells: int) -> Iterator[Callable[[int], None]]:
-    """Show one bar, and give the function that advances it by some cells."""
+def progress_bar(fits: int) -> Iterator[Callable[[float], None]]:
+    """Show one bar, and give the function that advances it by some fits."""
     from rich import progress
     from rich.console import Console
 
@@ -30,17 +30,17 @@ def progress_bar(cells: int) -> Iterator[Callable[[int], None]]:
     with progress.Progress(
         progress.BarColumn(),
         progress.MofNCompleteColumn(),
-        "cells",
+        "fits",
         progress.TimeElapsedColumn(),
         console=Console(stderr=True, force_jupyter=False),
         auto_refresh=False,
         redirect_stdout=False,
         redirect_stderr=False,
     ) as bar:
-        task = bar.add_task("", total=cells)
+        task = bar.add_task("", total=fits)
         drawn = 0.0
 
-        def advance(count: int) -> None:
+        def advance(count: float) -> None:
             nonlocal drawn
             bar.advance(task, count)
             if time.monotonic() - drawn > _REDRAW_SECONDS:

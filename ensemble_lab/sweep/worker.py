@@ -1,59 +1,35 @@
-"""Compute one fit and put its cells in the store. Every launcher ends up here."""
+"""Run a plan's jobs and put their results in the store. Every executor ends up here."""
 
+import os
 import sys
 import time
 import traceback
 import warnings
-from collections import Counter, defaultdict
-from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import Any, NamedTuple
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
 
 from threadpoolctl import ThreadpoolController
 
 from ensemble_lab.errors import InputError
+from ensemble_lab.executors.base import Ended
 from ensemble_lab.runs import Result
+from ensemble_lab.studies.base import Cell
 from ensemble_lab.sweep.building import Builder
 from ensemble_lab.sweep.fingerprint import UserCode, own_code
-from ensemble_lab.sweep.plan import Plan, PlannedFit
-from ensemble_lab.sweep.store import Store
+from ensemble_lab.sweep.folder import store_of
+from ensemble_lab.sweep.outcome import Failure, Outcome, narrowed
+from ensemble_lab.sweep.parts import SharedFit
+from ensemble_lab.sweep.plan import Plan, PlannedFit, PlannedJob
 
 
-class Failure(NamedTuple):
-    """Cells that failed together, as positions in the plan."""
-
-    cells: list[int]
-    cause: str
-    detail: str = ""
-
-
-class Outcome(NamedTuple):
-    """What became of the `cells` of one fit. The results themselves are in the store."""
-
-    cells: list[int]
-    seconds: float
-    failures: list[Failure]
-    warnings: dict[str, int]
-
-    @classmethod
-    def lost(cls, fit: PlannedFit, cause: str, detail: str = "") -> "Outcome":
-        """The outcome of a fit that never finished."""
-        return cls(fit.cells, float("nan"), [Failure(fit.cells, cause, detail)], {})
-
-    @classmethod
-    def refused(cls, fit: PlannedFit, changed: str) -> "Outcome":
-        """The outcome of a fit whose worker found that the code of `changed` had changed."""
-        return cls.lost(fit, f"The code of {changed} changed since the sweep began.")
-
-
-def missing(plan: Plan, fits: list[PlannedFit]) -> list[PlannedFit]:
-    """What is left of `fits` once the stored cells are taken out."""
-    store, left = Store(plan.store), []
-    for fit in fits:
-        stored = store.stored(fit.key, {plan.cells[place].key for place in fit.cells})
-        if cells := [place for place in fit.cells if plan.cells[place].key not in stored]:
-            left.append(fit._replace(cells=cells))
-    return left
+def outcome_of(plan: Plan, ended: Ended) -> Outcome:
+    """What an executor's word on a job means for its cells."""
+    if ended.cause:
+        return Outcome.lost(plan.jobs[ended.number].cells, ended.cause, ended.detail)
+    return Outcome.from_json(ended.answer)
 
 
 def changed_code(plan: Plan, user_code: UserCode) -> str | None:
@@ -65,52 +41,87 @@ def changed_code(plan: Plan, user_code: UserCode) -> str | None:
 
 
 class Worker:
-    """Computes the fits of `plan`."""
+    """The `Work` of `plan`, which is saved in the folder `attempt`.
 
-    def __init__(self, plan: Plan, builder: Builder) -> None:
-        self.plan, self._builder = plan, builder
+    If the code of `changed` is not what the plan was made with, every job fails.
+    """
+
+    def __init__(
+        self, plan: Plan, attempt: Path, builder: Builder, changed: str | None = None
+    ) -> None:
+        self.plan, self.jobs = plan, plan.jobs
+        self._attempt, self._builder, self._changed = attempt, builder, changed
+        self._store = store_of(plan, attempt)
         self._pools: tuple[int, Any] | None = None
 
-    def results(self, fit: PlannedFit, threads: int) -> list[Result]:
-        """Compute the cells of `fit`."""
+    def __reduce__(self) -> tuple:
+        return _in_new_process, (self._attempt, self._builder)
+
+    def warm_up(self, numbers: Sequence[int]) -> None:
+        """Read the first dataset, and import, compile and load what the models need."""
+        configs = [self.plan.cells[self.jobs[number].cells[0]].config for number in numbers]
+        # A job will meet any error again, and report it with its cells.
+        with suppress(Exception), self._single_threaded():
+            self._builder.cell(configs[0])
+            for model in {type(m): m for m in map(self._builder.model, configs) if m}.values():
+                model.warm_up()
+
+    def run(self, number: int, threads: int) -> Outcome:
+        """Do one job. Failures and warnings are reported, not raised."""
+        job, began = self.jobs[number], time.perf_counter()
+        if self._changed:
+            cause = f"The code of {self._changed} changed since the sweep began."
+            return Outcome.lost(job.cells, cause)
+        warned: Counter[str] = Counter()
+
+        def attempt(places: list[int]) -> Failure | None:
+            nonlocal warned
+            with _counted_warnings() as counts:
+                failure = self._advance(job, threads, places)
+            warned |= counts  # A warning does not count again when cells are attempted again.
+            return failure
+
+        failures = []
+        if failure := attempt(job.cells):
+            parameters = {p: self.plan.cells[p].parameters(self.plan.keys) for p in job.cells}
+            failures = narrowed(failure, attempt, parameters)
+        return Outcome(job.cells, time.perf_counter() - began, failures, dict(warned))
+
+    def alone(self, fit: PlannedFit, place: int, threads: int) -> Result:
+        """The result of the cell at `place`, computed afresh and without the store."""
+        (cell,) = self._cells(fit, [place]).values()
         with self._single_threaded():
-            cells = [self._builder.cell(self.plan.cells[place].config) for place in fit.cells]
-        if fit.data is not None and cells[0].data.fingerprint != fit.data:
-            raise InputError("The data changed since the sweep began.")
-        with self._single_threaded():  # Again, for the libraries that building imported.
-            results = list(cells[0].study.run(cells, threads))
-        if len(results) != len(cells):
-            raise ValueError(f"The study returned {len(results)} results for {len(cells)} cells.")
-        return results
+            (result,) = cell.study.run([cell], threads)
+        return result
 
-    def compute(self, fit: PlannedFit, threads: int) -> Outcome:
-        """Compute and store the cells of `fit`. Failures and warnings are reported, not raised."""
-        began = time.perf_counter()
-        with _counted_warnings() as counts:
-            failures = self._attempt(fit, threads)
-            parts = self._by_choice(fit) if failures else []
-            if len(parts) > 1:
-                # One broken weighting scheme should not take its neighbours' cells with it.
-                failures = [failure for part in parts for failure in self._attempt(part, threads)]
-        return Outcome(fit.cells, time.perf_counter() - began, failures, dict(counts))
-
-    def _attempt(self, fit: PlannedFit, threads: int) -> list[Failure]:
-        keys = [self.plan.cells[place].key for place in fit.cells]
+    def _advance(self, job: PlannedJob, threads: int, places: list[int]) -> Failure | None:
+        fit = self.plan.fits[job.fit]
         try:
-            results = dict(zip(keys, self.results(fit, threads), strict=True))
-            Store(self.plan.store).save(fit.key, results)
+            if places := self._not_stored(fit, places):
+                cells = self._cells(fit, places)
+                with self._single_threaded():
+                    SharedFit(self._store, fit.key, cells).advance(job, threads)
         except Exception as error:
-            kind = "" if isinstance(error, InputError) else f"{type(error).__name__}: "
-            return [Failure(fit.cells, kind + _line(error), traceback.format_exc())]
-        return []
+            # Another job may have combined the parts meanwhile, and removed them from under us.
+            if places := self._not_stored(fit, places):
+                kind = "" if isinstance(error, InputError) else f"{type(error).__name__}: "
+                return Failure(places, kind + _line(error), traceback.format_exc())
+        return None
 
-    def _by_choice(self, fit: PlannedFit) -> list[PlannedFit]:
-        """Divide a fit's cells by their named choices: schemes, rules and the like."""
-        parts = defaultdict(list)
-        for place in fit.cells:
-            values = self.plan.cells[place].config.parameters().values()
-            parts[tuple(value for value in values if isinstance(value, str))].append(place)
-        return [fit._replace(cells=cells) for cells in parts.values()]
+    def _not_stored(self, fit: PlannedFit, places: list[int]) -> list[int]:
+        stored = self._store.stored(fit.key, [self.plan.cells[place].key for place in places])
+        return [place for place in places if self.plan.cells[place].key not in stored]
+
+    def _cells(self, fit: PlannedFit, places: list[int]) -> dict[str, Cell]:
+        """The cells by their keys. Those with one model are neighbours, as studies expect."""
+        by_model: dict[int, dict[str, Cell]] = {}
+        with self._single_threaded():
+            for planned in (self.plan.cells[place] for place in places):
+                cell = self._builder.cell(planned.config)
+                by_model.setdefault(id(cell.model), {})[planned.key] = cell
+        if fit.data is not None and cell.data.fingerprint != fit.data:
+            raise InputError("The data changed since the sweep began.")
+        return {key: cell for cells in by_model.values() for key, cell in cells.items()}
 
     def _single_threaded(self) -> Any:
         """Pin BLAS and OpenMP to one thread: the order of their sums depends on the count."""
@@ -118,6 +129,14 @@ class Worker:
         if self._pools is None or self._pools[0] != len(sys.modules):
             self._pools = len(sys.modules), ThreadpoolController()
         return self._pools[1].limit(limits=1)
+
+
+def _in_new_process(attempt: Path, builder: Builder) -> Worker:
+    """The worker for a process that was started for it, and may thus be set up for good."""
+    plan = Plan.load(attempt)
+    os.chdir(plan.cwd)
+    user_code = UserCode(plan.module_folders).__enter__()
+    return Worker(plan, attempt, builder, changed_code(plan, user_code))
 
 
 def _line(message: object) -> str:

@@ -114,3 +114,17 @@ def test_a_failed_cell_does_not_let_finished_ones_be_replaced(lab):
     assert lab.command(line)[0] == 1
     lab.write("probe.py", (lab.folder / "probe.py").read_text().replace("/ 10", "/ 20"))
     assert "from before the data or the code changed" in lab.refusal(line)
+
+
+def test_a_killed_worker_is_noticed_while_its_own_child_lives(lab):
+    child = """
+            if os.fork() == 0:
+                while Path("child.wait").exists():
+                    time.sleep(0.02)
+                os._exit(0)
+            os.kill("""
+    lab.write("probe.py", Path("probe.py").read_text().replace("\n            os.kill(", child))
+    lab.write("0.kill")
+    lab.write("child.wait")
+    status, text = lab.command("study=probe report=tables")
+    assert (status, "SIGKILL" in text) == (1, True)

@@ -8,7 +8,6 @@ import pytest
 
 from ensemble_lab import load
 from ensemble_lab.executors.cluster import pack
-from ensemble_lab.sweep.plan import PlannedFit
 
 SLURM = "hydra/launcher=submitit_slurm"
 PROBE = "-m study=probe report=tables hydra.sweep.dir=run"
@@ -56,12 +55,10 @@ def test_results_are_byte_identical_on_slurm(lab, cluster):
 
 
 def test_tasks_are_balanced():
-    fits = [
-        PlannedFit(str(place), [place], None, cost) for place, cost in enumerate([1] * 12 + [6, 6])
-    ]
-    tasks = pack(fits, 4)
-    assert [sum(fit.cost for fit in task) for task in tasks] == [6, 6, 6, 6]
-    assert sorted(fit for task in tasks for fit in task) == sorted(fits)
+    seconds = [1] * 12 + [6, 6]
+    tasks = pack(seconds, 4)
+    assert [sum(seconds[job] for job in task) for task in tasks] == [6, 6, 6, 6]
+    assert sorted(job for task in tasks for job in task) == list(range(14))
 
 
 def test_ctrl_c_stops_local_tasks(lab):

@@ -32,8 +32,8 @@ def test_a_result_survives_the_store_and_the_run_folder(tmp_path):
         {"date": pd.to_datetime(["2020-01-31", None]), "name": ["é", None], "x": [0.1, np.nan]}
     )
     folds = [FOLD, replace(FOLD, fold=1, influence={"mine": np.ones(3)})]
-    Store(tmp_path).save("fit", {"k": Result([Score("auc", 1 / 3)], {"t": table}, folds, ["n"])})
-    stored = Store(tmp_path).load("fit", {"k"})["k"]
+    Store(tmp_path).save("fit", ["k"], [Result([Score("auc", 1 / 3)], {"t": table}, folds, ["n"])])
+    stored = dict(Store(tmp_path).load("fit", ["k"]))["k"]
     write_run(tmp_path / "run", {"c": {"seed": 0}}, [("c", stored)])
     ((_, result),) = load(tmp_path / "run").cell_results()
     assert (result.scores, result.notes) == ([Score("auc", 1 / 3)], ["n"])

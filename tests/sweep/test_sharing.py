@@ -8,7 +8,7 @@ import yaml
 
 from ensemble_lab import load, run
 from ensemble_lab.data.builtin import public
-from ensemble_lab.executors import pool
+from ensemble_lab.executors import machine, pool
 
 
 def bits(done, cell):
@@ -87,7 +87,7 @@ def test_a_generator_is_drawn_once_to_plan_and_introduced_once(lab, monkeypatch)
 
 
 def test_spare_cores_become_threads_and_none_is_used_twice(lab):
-    cores = pool.available_cores()
+    cores = machine.available_cores()
     run("study=probe", "report=tables")
     assert [threads for _, _, threads in lab.calls()] == [cores]
     run("study=probe", f"seed=range(1,{2 * cores + 1})", "report=tables")

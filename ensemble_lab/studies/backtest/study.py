@@ -94,7 +94,10 @@ class Backtest(StudyInParts):
         schedule = self.schedule
         fits = schedule.fits(schedule.universe(cell.data))
         sizes = schedule.training_sizes(cell.data, np.array([time for time, _ in fits]))
-        return [Part(Refit(*fit), int(size)) for fit, size in zip(fits, sizes, strict=True)]
+        return [
+            Part(Refit(time, rows), int(size), tested=int(rows.stop - rows.start))
+            for (time, rows), size in zip(fits, sizes, strict=True)
+        ]
 
     def compute(self, cells: Sequence[Cell], part: Part, threads: int) -> list[dict[str, Any]]:
         models = {id(cell.model): cell.model for cell in cells}
