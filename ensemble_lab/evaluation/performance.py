@@ -29,37 +29,79 @@ def drawdown(returns: np.ndarray) -> np.ndarray:
 
 def summarize(returns: np.ndarray, periods_per_year: float | None) -> dict[str, float]:
     """Mean, volatility and Sharpe ratio per period and per year, and the deepest drawdown."""
-    mean, volatility = float(returns.mean()), float(returns.std(ddof=1))
+    mean = float(returns.mean()) if len(returns) else math.nan
+    volatility = float(returns.std(ddof=1)) if len(returns) > 1 else math.nan
     sharpe = _ratio(mean, volatility)
     figures = {"mean_return": mean, "volatility": volatility, "sharpe": sharpe}
     if periods_per_year is not None:
         figures["annual_return"] = mean * periods_per_year
         figures["annual_volatility"] = volatility * math.sqrt(periods_per_year)
         figures["annual_sharpe"] = sharpe * math.sqrt(periods_per_year)
-    return figures | {"max_drawdown": abs(float(drawdown(returns).min()))}
+    return figures | {"max_drawdown": abs(float(drawdown(returns).min(initial=0)))}
 
 
-def mean_tests(excess: np.ndarray) -> dict[str, float]:
-    """Two-sided tests that the mean is zero: Student's, and Newey and West's.
+def newey_west_variance(centred: np.ndarray) -> float:
+    """The long-run variance of a series with mean 0, after Newey and West.
 
-    The latter weighs ``floor(4 (n / 100) ** (2 / 9))`` autocovariances by Bartlett's kernel.
+    It weighs ``floor(4 (n / 100) ** (2 / 9))`` autocovariances by Bartlett's kernel.
     """
-    from scipy.special import stdtr
-
-    n, mean = len(excess), float(excess.mean())
-    centred = excess - mean
-    lags = int(4 * (n / 100) ** (2 / 9))
-    squares = float(np.square(centred).sum())
+    lags = int(4 * (len(centred) / 100) ** (2 / 9))
     products = sum(
         (1 - lag / (lags + 1)) * float((centred[lag:] * centred[:-lag]).sum())
         for lag in range(1, lags + 1)
     )
-    variances = {"": squares / (n - 1), "_newey_west": max(squares + 2 * products, 0) / n}
+    return max(float(np.square(centred).sum()) + 2 * products, 0) / len(centred)
+
+
+def newey_west_t(returns: np.ndarray) -> float:
+    """The t-statistic of the mean, allowing for autocorrelation."""
+    mean = float(returns.mean())
+    return _ratio(mean, math.sqrt(newey_west_variance(returns - mean))) * math.sqrt(len(returns))
+
+
+def mean_tests(excess: np.ndarray) -> dict[str, float]:
+    """Two-sided tests that the mean is zero: Student's, and Newey and West's."""
+    from scipy.special import stdtr
+
+    n, mean = len(excess), float(excess.mean())
+    student = _ratio(mean, float(excess.std(ddof=1))) * math.sqrt(n)
     figures = {"excess_return": mean}
-    for suffix, variance in variances.items():
-        t = _ratio(mean, math.sqrt(variance)) * math.sqrt(n)
+    for suffix, t in {"": student, "_newey_west": newey_west_t(excess)}.items():
         figures |= {f"t_stat{suffix}": t, f"p_value{suffix}": float(2 * stdtr(n - 1, -abs(t)))}
     return figures
+
+
+def regress(returns: np.ndarray, factors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The least-squares intercept and slopes, and their Newey-West t-statistics.
+
+    Each comes from the part of its column that the others leave unexplained (Frisch, Waugh and
+    Lovell). This needs no BLAS, whose last bits differ between processors.
+
+    Examples
+    --------
+    >>> regress(np.array([1.0, 2.0, 6.0]), np.array([[0.0], [1.0], [2.0]]))[0].round(9).tolist()
+    [0.5, 2.5]
+    """
+    columns = [np.ones(len(returns)), *factors.T]
+    errors = _unexplained(returns, columns)
+    estimates, t = np.full((2, len(columns)), np.nan)
+    for at, column in enumerate(columns):
+        own = _unexplained(column, columns[:at] + columns[at + 1 :])
+        if (squares := np.square(own).mean()) > _ROUNDING * np.square(column).mean():
+            estimates[at] = (own * returns).mean() / squares
+            spread = math.sqrt(newey_west_variance(own * errors / squares))
+            t[at] = _ratio(estimates[at], spread) * math.sqrt(len(returns))
+    return estimates, t
+
+
+def _unexplained(values: np.ndarray, columns: list[np.ndarray]) -> np.ndarray:
+    """The residual of `values` on the columns, by Gram and Schmidt's method."""
+    while columns:
+        first, *others = columns
+        if (squares := np.square(first).sum()) > _ROUNDING**2:
+            values, *others = (x - first * (first * x).sum() / squares for x in (values, *others))
+        columns = others
+    return values
 
 
 def infer_periods_per_year(dates: np.ndarray) -> float | None:

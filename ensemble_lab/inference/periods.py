@@ -24,10 +24,14 @@ class PeriodTables:
         return cell in self._rows(periods.table, periods.column)
 
     def series(self, cell: str, periods: Periods) -> pd.Series:
-        """A cell's values by the position of their date, without the missing ones."""
+        """A cell's values by the position of their date, without the missing ones.
+
+        Rows that share a date, as combinatorial paths do, are averaged.
+        """
         rows = self._rows(periods.table, periods.column)[cell]
         values = self._run.tables[periods.table][periods.column].to_numpy()[rows]
-        return pd.Series(values, self._dates(periods.table)[rows]).dropna()
+        series = pd.Series(values, self._dates(periods.table)[rows]).dropna()
+        return series if series.index.is_unique else series.groupby(level=0).mean()
 
     def matrix(self, cells: Sequence[str], periods: Periods) -> np.ndarray:
         """Shape (dates, cells), with NaN where a cell has no value."""

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from ensemble_lab.evaluation.cross_section import ic_metrics
 from ensemble_lab.evaluation.declaration import Declaration
 from ensemble_lab.runs import Result, Score
 from ensemble_lab.studies.base import Cell, Part
@@ -11,13 +12,23 @@ from ensemble_lab.studies.scoring import scores
 
 
 class ScoreStudy(FoldStudy):
-    declaration = Declaration(deciding=["auc", "r2"], shown=["auc", "r2"], users_metrics_lead=True)
+    declaration = Declaration(
+        metrics=ic_metrics("rank_ic"),
+        deciding=["auc", "r2"],
+        shown=["auc", "r2", "rank_ic"],
+        users_metrics_lead=True,
+    )
 
     def compute(self, cells: Sequence[Cell], part: Part, threads: int) -> Iterator[Result]:
         fitted = FittedFold(cells, part, threads)
         # All of these first, so that training and test forecasts are never held together.
         in_sample = list(_in_sample_scores(fitted))
-        for earlier, result in zip(in_sample, fitted.results(), strict=True):
+        results = fitted.results()
+        if fitted.test.time is not None and fitted.test.entity is not None:
+            from ensemble_lab.studies.rank_ic import with_rank_ic
+
+            results = with_rank_ic(fitted, results)
+        for earlier, result in zip(in_sample, results, strict=True):
             yield replace(result, scores=earlier + result.scores)
 
 

@@ -3,6 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+from backtesting import MONTHS, Tipster, backtest, figures, forest, panel, random_table, table
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
@@ -10,66 +11,8 @@ from pandas.testing import assert_frame_equal
 
 from ensemble_lab import InputError, prepare
 from ensemble_lab.data.builtin.synthetic import factor_panel, overlapping
-from ensemble_lab.models.forest import Forest
-from ensemble_lab.models.model import Fit, Model
 from ensemble_lab.studies.backtest.study import Backtest
 from ensemble_lab.studies.base import Cell
-
-MONTHS = pd.date_range("2020-01-31", periods=24, freq="ME")
-
-
-class Tipster(Model, Fit):
-    """Forecasts the feature `tip`, and remembers what it was trained on."""
-
-    def __init__(self):
-        self.trained_on = []
-
-    def fit_together(self, models, data, seed, threads):
-        self.trained_on.append(data)
-        return self
-
-    def predict(self, X):
-        yield X["tip"].to_numpy()
-
-    def tables(self):
-        return [{"seen": pd.DataFrame({"rows": [len(self.trained_on[-1])]})}]
-
-
-def forest():
-    return Forest(n_estimators=5, max_depth=3)
-
-
-def table(prices, tips):
-    """A long table from arrays of dates by assets. A price of NaN leaves the row out."""
-    prices = np.array(prices, float)
-    n_dates, n_assets = prices.shape
-    columns = {
-        "date": MONTHS[:n_dates].repeat(n_assets),
-        "asset": np.tile([f"S{asset}" for asset in range(n_assets)], n_dates),
-        "price": prices.ravel(),
-        "tip": np.broadcast_to(tips, prices.shape).ravel().astype(float),
-    }
-    return pd.DataFrame(columns).dropna()
-
-
-def random_table(seed, n_assets=8, gaps=0.0):
-    rng, shape = np.random.default_rng(seed), (len(MONTHS), n_assets)
-    prices = np.exp(rng.normal(0, 0.1, shape).cumsum(axis=0))
-    return table(np.where(rng.random(shape) < gaps, np.nan, prices), rng.normal(size=shape))
-
-
-def panel(frame, **options):
-    return prepare(frame, time="date", entity="asset", price="price", features=["tip"], **options)
-
-
-def backtest(data, model=None, threads=1, **options):
-    cell = Cell(Backtest(**{"warmup": 1, **options}), data, model or Tipster(), None, seed=0)
-    cell.study.check(cell)
-    return cell.study.run([cell], threads)[0]
-
-
-def figures(result):
-    return {score.metric: score.value for score in result.scores}
 
 
 def test_returns_turnover_and_costs_match_hand_calculation():
@@ -148,7 +91,7 @@ def test_holding_the_top_50_of_5_names_both_numbers():
 def test_long_labels_are_not_counted_twice():
     frame = random_table(0)
     short, long = (backtest(panel(frame, horizon=h), start="2020-07") for h in (1, 6))
-    assert_frame_equal(short.tables["returns"], long.tables["returns"])
+    assert_frame_equal(*(each.tables["returns"].drop(columns="rank_ic") for each in (short, long)))
 
 
 def test_each_fit_sees_just_the_window_of_labels_that_have_ended():
@@ -170,15 +113,23 @@ def test_a_long_short_portfolio_is_tested_against_zero():
 @settings(max_examples=15)
 @given(
     seed=st.integers(0, 999),
-    cut=st.integers(9, 21),
+    cut=st.integers(11, 21),
     horizon=st.integers(1, 3),
     classes=st.sampled_from([None, "sign", "threshold"]),
     rule=st.sampled_from(["top", "above_zero", "long_short"]),
     window=st.sampled_from([None, 4]),
     refit=st.integers(1, 3),
+    trading=st.fixed_dictionaries(
+        {
+            "delay": st.integers(0, 2),
+            "hold": st.integers(1, 4),
+            "weights": st.sampled_from([None, "price"]),
+            "carry": st.sampled_from([None, 1]),
+        }
+    ),
 )
 def test_altering_data_after_a_date_changes_no_holding_up_to_it(
-    seed, cut, horizon, classes, rule, window, refit
+    seed, cut, horizon, classes, rule, window, refit, trading
 ):
     frame = random_table(seed, gaps=0.1)
     # Other prices and features, with assets that vanish and appear, and an earlier end.
@@ -189,7 +140,14 @@ def test_altering_data_after_a_date_changes_no_holding_up_to_it(
     for rows in (frame, altered):
         data = panel(rows, horizon=horizon, classes=classes, normalize=True)
         result = backtest(
-            data, forest(), warmup=5, rule=rule, window=window, refit=refit, missing_return=-0.5
+            data,
+            forest(),
+            warmup=5,
+            rule=rule,
+            window=window,
+            refit=refit,
+            missing_return=-0.5,
+            **trading,
         )
         holdings = result.tables["holdings"]
         held.append(holdings[holdings["date"] <= MONTHS[cut]])
@@ -222,6 +180,13 @@ def test_a_single_series_is_held_while_a_rise_is_more_likely_than_not():
     assert "annual_return" not in figures(result)
 
 
+def test_a_single_series_is_sold_short_while_a_fall_is_forecast():
+    prices, tips = [[9], [10], [12], [9], [18], [9]], [[0], [1], [-1], [-2], [0], [1]]
+    returns = backtest(panel(table(prices, tips)), rule="long_short").tables["returns"]
+    assert_allclose(returns["return"], [0.2, 0.25, -1, 0])
+    assert_allclose(returns["excess"], returns["return"])
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [
@@ -231,6 +196,15 @@ def test_a_single_series_is_held_while_a_rise_is_more_likely_than_not():
         ({"size": 0.6, "rule": "long_short"}, "at most 0.5"),
         ({"cost": -0.1}, "study.cost"),
         ({"refit": 0}, "study.refit"),
+        ({"delay": -1}, "study.delay"),
+        ({"delay": 30}, "leaves fewer than 2 of the 22 dates"),
+        ({"hold": 0}, "study.hold"),
+        ({"quantiles": 1}, "study.quantiles"),
+        ({"weights": "prize"}, "Did you mean 'price'"),
+        ({"weights": "tip"}, "never negative"),
+        ({"weights": "asset"}, "does not hold numbers"),
+        ({"side": "tip"}, "whether each trade paid"),
+        ({"side": "tip", "hold": 2}, "leave out study.weights and study.hold"),
         ({"window": 0.5}, "study.window"),
         ({"warmup": 30}, "lower study.warmup=30"),
         ({"start": "soon"}, "give a date like"),

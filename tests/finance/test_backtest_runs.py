@@ -2,6 +2,7 @@
 
 import json
 
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 from pandas.testing import assert_frame_equal
@@ -43,3 +44,45 @@ def test_rules_costs_and_depths_share_one_fit_and_equal_the_cell_run_alone(sweep
     ]:
         same = ours[ours["cell"] == cell].reset_index(drop=True)
         assert_frame_equal(same[theirs.columns[-2:]], theirs.iloc[:, -2:], check_exact=True)
+
+
+SMALL = "study=backtest dataset=factor_panel dataset.n_dates=40 study.refit=20"
+
+
+def test_the_report_gives_yearly_percent_with_the_benchmark_and_the_tested_number(sweep):
+    result = sweep(f"{SMALL} estimator=linear study.cost=0.001")
+    found = result.results.set_index("metric")["value"]
+    report = " ".join((result.folder / "summary.md").read_text().replace("|", " ").split())
+    figures = [f"{found[name]:.1%}" for name in ("annual_return", "annual_volatility")]
+    tested = f"{found['annual_excess_return']:.1%} ({found['t_stat_newey_west']:.2f})"
+    assert (
+        f"{' '.join(figures)} {found['annual_sharpe']:.2f} {tested} {found['max_drawdown']:.1%} "
+        f"{found['final_wealth']:.2f} {12 * found['turnover']:,.0%} {0.012 * found['turnover']:.1%}"
+    ) in report
+    assert f"Benchmark: equal weights {found['benchmark_annual_return']:.1%}" in report
+    assert f"Top less bottom {found['annual_top_minus_bottom']:.1%}" in report
+
+
+@pytest.mark.parametrize("rule", ["top", "long_short"])
+def test_wealth_shows_each_estimators_best_and_a_benchmark_only_if_long(tmp_path, rule):
+    grid = f"estimator=tree,random_forest estimator.max_depth=1,2,3,4 study.rule={rule}"
+    places = [f"hydra.sweep.dir={tmp_path}/run", "store=null", "estimator.n_estimators=5"]
+    result = run(*SMALL.split(), *grid.split(), *places, "hydra/launcher=basic")
+    sharpe = result.results[result.results["metric"] == "sharpe"]
+    best = sharpe.loc[sharpe.groupby("estimator")["value"].idxmax()]
+    names = {
+        f"{name.replace('_', ' ')}, depth {depth}"
+        for name, depth in zip(best["estimator"], best["estimator.max_depth"], strict=True)
+    }
+    drawn = set(pd.read_csv(result.folder / "figures" / "wealth.csv")["portfolio"])
+    assert drawn == names | ({"equal weights"} if rule == "top" else set())
+    verdict = "equal weights: its excess return" if rule == "top" else "money: its return"
+    assert verdict in (result.folder / "summary.md").read_text()
+    assert len(pd.read_csv(result.folder / "figures" / "quantiles.csv")) == 2 * 10
+
+
+def test_a_combinatorial_split_is_traded_and_the_others_are_one_cell(sweep):
+    result = sweep(f"{SMALL} estimator=linear split=holdout,kfold,combinatorial")
+    assert len(result.cells) == 2
+    assert result.tables["paths"]["path"].tolist() == [0, 1, 2, 3, 4]
+    assert "Standard deviation" in (result.folder / "summary.md").read_text()

@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose
 from scipy import stats
 
 from ensemble_lab.evaluation import performance
-from ensemble_lab.evaluation.cross_section import DateRanks, rank_correlation
+from ensemble_lab.evaluation.cross_section import DateRanks, RankIC
 from ensemble_lab.studies.backtest.portfolios import Rule
 
 DATES = st.lists(st.lists(st.integers(-3, 3), min_size=1, max_size=12), min_size=1, max_size=4)
@@ -63,7 +63,7 @@ def test_rank_ic_is_spearmans_correlation():
     x, y = np.random.default_rng(0).integers(5, size=(2, 3, 20))
     x[2] = 1
     expected = [*(stats.spearmanr(x[i], y[i]).statistic for i in (0, 1)), np.nan]
-    assert_allclose(rank_correlation(ranking(x), ranking(y), 3), expected)
+    assert_allclose(RankIC(y.ravel(), np.arange(3).repeat(20), 3)(x.ravel()), expected)
 
 
 def test_summary_matches_hand_calculation():

@@ -12,7 +12,7 @@ from ensemble_lab.report.figures import axes, plots, style
 from ensemble_lab.report.figures.arrangement import arrange
 from ensemble_lab.report.options import FigureSpec, ReportOptions
 from ensemble_lab.runs import Result, Score
-from ensemble_lab.studies.presenters.backtest.wealth import wealth
+from ensemble_lab.studies.presenters.backtest import BacktestPresenter
 
 DEPTH, SIZE = "estimator.max_depth", "estimator.n_estimators"
 SCHEMES = ["uniform", "accuracy", "variance"]
@@ -133,7 +133,8 @@ def test_wealth_and_drawdown_are_drawn_beside_equal_weight(make_run):
     (comparison,) = compare(
         make_run({"study": ["backtest"]}, result=lambda _: result), ReportOptions()
     )
-    upper, lower = wealth(comparison).figure.axes
+    (wealth,) = BacktestPresenter().charts(comparison)
+    upper, lower = wealth.figure.axes
     drawn = [list(line.get_ydata()) for line in (*upper.lines, *lower.lines)]
     order = ("wealth", "benchmark_wealth", "drawdown", "benchmark_drawdown")
     assert drawn == [[float("wealth" in name), *paths[name]] for name in order]

@@ -76,14 +76,6 @@ def test_the_error_is_split_into_its_parts(make_run):
     assert text == "The squared error of 6 splits into bias² 3, variance 2 and noise 1."
 
 
-def test_a_long_short_portfolio_is_tested_against_zero(make_run):
-    result = scores(
-        sharpe=0.1, benchmark_sharpe=0.3, t_stat_newey_west=2.5, p_value_newey_west=0.01
-    )
-    run = make_run({"study": ["backtest"], "study.rule": ["long_short"]}, result=lambda _: result)
-    assert "mean return is significantly above zero (Newey-West t = 2.50)" in finding(run)
-
-
 def test_a_model_without_skill_is_called_so(make_run):
     result = scores(r2=-0.2, r2_se=0.05)
     assert "worse than the test rows' own mean" in finding(

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from ensemble_lab.evaluation.cross_section import ic_metrics
 from ensemble_lab.evaluation.declaration import Declaration
 from ensemble_lab.evaluation.metrics import Metric, Periods
 
@@ -14,13 +15,19 @@ def _per_period_and_year(metric: Metric, yearly: str, label: str, margin: float)
     ]
 
 
+def _mean_of(name: str, column: str) -> list[Metric]:
+    """The mean of a column of the table `returns`, per period and per year."""
+    metric = replace(_MEAN, name=name, label="", periods=Periods("returns", column))
+    return _per_period_and_year(metric, f"annual_{name}", f"annual {metric.label}", 0.005)
+
+
 def _of_benchmark(metric: Metric) -> Metric:
     """The same figure for the benchmark, which only describes."""
     return replace(
         metric,
         name=metric.benchmark or "",
         higher_is_better=None,
-        label=f"equal-weight {metric.label}",
+        label=f"benchmark's {metric.label}",
         scale="linear",
         periods=metric.periods and metric.periods._replace(column="benchmark"),
         benchmark=None,
@@ -45,6 +52,7 @@ _SHARPE = Metric(
     margin=0.01,
     periods=Periods("returns", "return", "sharpe"),
 )
+_SPREAD = Metric("sharpe_spread", label="spread of Sharpe ratios")
 _PORTFOLIO = [
     replace(metric, benchmark=f"benchmark_{metric.name}")
     for metric in (
@@ -52,6 +60,8 @@ _PORTFOLIO = [
         *_per_period_and_year(_VOLATILITY, "annual_volatility", "annual volatility", 0.01),
         *_per_period_and_year(_SHARPE, "annual_sharpe", "annual Sharpe ratio", 0.05),
         Metric("max_drawdown", False, unit="return"),
+        Metric("final_wealth", True),
+        Metric("trades", unit="count"),
         Metric("turnover", unit="share", period="period"),
         Metric("assumed_returns"),
     )
@@ -61,26 +71,26 @@ DECLARATION = Declaration(
     metrics=[
         *_PORTFOLIO,
         *map(_of_benchmark, _PORTFOLIO),
-        Metric(
-            "excess_return",
-            True,
-            unit="return",
-            period="period",
-            margin=0.0005,
-            periods=Periods("returns", "excess"),
-        ),
+        *_mean_of("excess_return", "excess"),
         Metric("t_stat", True, label="t-statistic"),
         Metric("p_value", label="p-value"),
         Metric("t_stat_newey_west", True, label="Newey-West t"),
         Metric("p_value_newey_west", label="Newey-West p-value"),
-        Metric(
-            "rank_ic", True, label="rank IC", margin=0.005, periods=Periods("returns", "rank_ic")
+        *ic_metrics("returns"),
+        *_mean_of("top_minus_bottom", "top_minus_bottom"),
+        Metric("top_minus_bottom_t", True, label="t of top minus bottom"),
+        *_mean_of("alpha", "abnormal"),
+        Metric("alpha_t", True, label="t of alpha"),
+        Metric("factor_periods", label="periods with factors"),
+        Metric("break_even_cost", True, label="break-even cost", unit="return"),
+        *_per_period_and_year(
+            _SPREAD, "annual_sharpe_spread", "spread of annual Sharpe ratios", 0.05
         ),
         Metric("assets_held"),
         Metric("periods"),
     ],
     deciding=["sharpe"],
-    shown=["sharpe", "benchmark_sharpe", "mean_return", "volatility", "t_stat_newey_west"],
+    shown=["sharpe", "excess_return", "t_stat_newey_west"],
     # A backtest's period and costs are its circumstances, not ways of doing better.
     problem_keys=[
         "study.start",
@@ -88,6 +98,13 @@ DECLARATION = Declaration(
         "study.end",
         "study.cost",
         "study.missing_return",
+        "study.carry",
+        "study.delay",
+        "study.weights",
+        "study.side",
+        "study.quantiles",
+        "study.subperiods",
+        "study.factors",
         "study.periods_per_year",
     ],
     deflated={

@@ -15,7 +15,7 @@ RULES = ("top", "above_zero", "above_median", "above_mean", "long_short")
 
 @dataclass(frozen=True)
 class Rule:
-    """Which assets to hold. Each side is equally weighted and sums to 1, or holds nothing.
+    """Which assets to hold. Each side sums to 1, or holds nothing.
 
     Parameters
     ----------
@@ -61,19 +61,27 @@ class Rule:
             return 1
         return int(self.size) * (2 if self.name == "long_short" else 1)
 
-    def weights(self, ranks: DateRanks, zero: float = 0.0) -> np.ndarray:
-        """Each asset's weight. `zero` is the score that forecasts neither gain nor loss."""
-        date = ranks.date
+    def weights(
+        self, ranks: DateRanks, zero: float = 0.0, value: np.ndarray | float = 1.0
+    ) -> np.ndarray:
+        """Each asset's weight, in proportion to its `value` within each side.
+
+        `zero` is the score that forecasts neither gain nor loss.
+        """
+        long = fully_invested(value * self._bought(ranks, zero), ranks.date)
+        if self.name != "long_short":
+            return long
+        sold = self._leading(ranks, ranks.below, ranks.above)
+        return long - fully_invested(value * sold, ranks.date)
+
+    def _bought(self, ranks: DateRanks, zero: float) -> np.ndarray:
         if self.name == "above_zero":
-            return _scaled(ranks.score > zero, date)
+            return ranks.score > zero
         if self.name == "above_mean":
-            mean = np.bincount(date, ranks.score)[date] / ranks.assets
+            mean = np.bincount(ranks.date, ranks.score)[ranks.date] / ranks.assets
             all_tied = ranks.equal == ranks.assets
-            return _scaled(np.where(all_tied, self.ties == "shared", ranks.score > mean), date)
-        long = _scaled(self._leading(ranks, ranks.above, ranks.below), date)
-        if self.name == "long_short":
-            return long - _scaled(self._leading(ranks, ranks.below, ranks.above), date)
-        return long
+            return np.where(all_tied, self.ties == "shared", ranks.score > mean)
+        return self._leading(ranks, ranks.above, ranks.below)
 
     def _leading(self, ranks: DateRanks, ahead: np.ndarray, behind: np.ndarray) -> np.ndarray:
         """How much of a place each asset has among the leaders, from 0 to 1."""
@@ -94,6 +102,7 @@ class Rule:
         return np.clip((places - ahead) / ranks.equal, 0, 1)
 
 
-def _scaled(held: np.ndarray, date: np.ndarray) -> np.ndarray:
+def fully_invested(held: np.ndarray, date: np.ndarray) -> np.ndarray:
+    """`held` scaled to sum to 1 on each date on which anything is held."""
     total = np.bincount(date, held)[date]
     return np.divide(held, total, out=np.zeros(len(held)), where=total > 0)

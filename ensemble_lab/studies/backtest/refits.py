@@ -1,73 +1,142 @@
-"""One refit of a backtest: train on the labels that have ended, and score the coming dates."""
+"""The fits of a backtest: which rows each learns from, which it scores, and how they are joined."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
-from weakref import WeakKeyDictionary
 
 import numpy as np
 import pandas as pd
 
-from ensemble_lab.data.dataset import Dataset
-from ensemble_lab.evaluation.splits import spans_of
-from ensemble_lab.models.model import Model, fit_together
-from ensemble_lab.seeds import stream
-from ensemble_lab.studies.backtest.schedule import Schedule, market_of, shown
-from ensemble_lab.studies.backtest.universe import Universe
+from ensemble_lab.evaluation.splits import Combinatorial, Fold, spans_of
+from ensemble_lab.runs import Result
+from ensemble_lab.studies.backtest.schedule import Schedule
+from ensemble_lab.studies.backtest.signals import labelled_rows
+from ensemble_lab.studies.backtest.universe import Universe, shown
+from ensemble_lab.studies.base import Cell, Part
+from ensemble_lab.studies.folds import joined
+from ensemble_lab.studies.scoring import folds_of, predictions, scores
 
-_REALISED: WeakKeyDictionary[Dataset, np.ndarray] = WeakKeyDictionary()
+Piece = dict[str, Any]  # One fit's `forecast` and `score` for its rows, and its own `tables`.
 
 
 class Refit(NamedTuple):
-    """The date of a fit, and the rows of the universe that it scores."""
+    """One fit: its training rows in the dataset, and the rows of the universe that it scores.
 
-    time: np.generic
-    rows: slice
-
-
-def forecasts(
-    models: Sequence[Model],
-    data: Dataset,
-    schedule: Schedule,
-    refit: Refit,
-    seed: int,
-    threads: int,
-) -> Iterator[dict[str, Any]]:
-    """Per model: its `forecast` and `score` for each of the refit's rows, and its `tables`."""
-    known = schedule.known(data, refit.time)
-    # Seeded by the date itself, so that moving the start leaves later fits as they were.
-    seed = stream(seed, "estimator", shown(refit.time))
-    fit = fit_together(models, data.take(known), seed, threads)
-    worth = _class_worth(data, known)
-    X = schedule.universe(data).X.iloc[refit.rows]
-    for forecast, tables in zip(fit.predict(X), fit.brief_tables(), strict=True):
-        yield {
-            "forecast": forecast,
-            "score": forecast if worth is None else (forecast * worth).sum(axis=1),
-            "tables": {
-                name: pd.DataFrame({"date": refit.time, **table}) for name, table in tables.items()
-            },
-        }
-
-
-def _class_worth(data: Dataset, known: np.ndarray) -> np.ndarray | None:
-    """What each class's probability adds to a score; None for a numeric target.
-
-    Only down and up say which way the return goes. Other names, such as bad or hold, are judged
-    by their mean return in the training rows.
+    `name` seeds it, and `columns` identify it in a table.
     """
-    if data.classes is None:
-        return None
-    if data.classes == ("down", "up"):
-        return np.array([0.0, 1.0])
-    means = pd.Series(_realised_returns(data)[known]).groupby(data.y[known]).mean()
-    worth = means.reindex(range(data.n_classes)).fillna(0).to_numpy()
-    return np.eye(2)[int(worth[1] >= worth[0])] if data.n_classes == 2 else worth
+
+    name: str | int
+    columns: dict[str, Any]
+    train: np.ndarray
+    scored: np.ndarray | slice
 
 
-def _realised_returns(data: Dataset) -> np.ndarray:
-    """The next return of each labelled row. It is known by the time that the label ends."""
-    if data not in _REALISED:
-        market = market_of(data)
-        everything = Universe(market, market.time[0], market.time[-1])
-        _REALISED[data] = everything.next_return[everything.find(spans_of(data).start, data.entity)]
-    return _REALISED[data]
+class ThroughTime:
+    """Refits on the labels that have ended. Together they score each date once."""
+
+    def __init__(self, cell: Cell, schedule: Schedule) -> None:
+        self.data, self.schedule = cell.data, schedule
+        self.universe = schedule.universe(cell.data)
+
+    def parts(self) -> list[Part]:
+        """One part for each fit."""
+        dates = range(0, len(self.universe.dates), self.schedule.refit)
+        sizes = self.schedule.training_sizes(self.data, self.universe.dates[dates])
+        return [
+            Part(date, int(size), tested=int(self.universe.sizes[date : date + dates.step].sum()))
+            for date, size in zip(dates, sizes, strict=True)
+        ]
+
+    def refit(self, part: Part) -> Refit:
+        """What the part's fit is given."""
+        time, first = self.universe.dates[part.subject], self.universe.edges[part.subject]
+        known = self.schedule.known(self.data, time)
+        # Seeded by the date itself, so that moving the start leaves later fits as they were.
+        return Refit(shown(time), {"date": time}, known, slice(first, first + part.tested))
+
+    def paths(self, pieces: Sequence[Piece]) -> list[np.ndarray]:
+        """For each way through the dates, the score of every row of the universe."""
+        return [np.concatenate([piece["score"] for piece in pieces])]
+
+    def accuracy(self, cell: Cell, pieces: Sequence[Piece]) -> Result:
+        """The forecasts' own metrics and predictions, on the scored rows that have a label."""
+        forecast = np.concatenate([piece["forecast"] for piece in pieces])
+        rows = np.arange(len(cell.data))
+        return _accuracy(cell, self.universe, Fold(rows[:0], rows), 0, slice(None), forecast)
+
+
+class OnPaths:
+    """The purged folds of a combinatorial split. Each of its paths scores each date once."""
+
+    def __init__(self, cell: Cell, schedule: Schedule) -> None:
+        self.cell, self.universe = cell, schedule.universe(cell.data, needs_history=False)
+
+    def parts(self) -> list[Part]:
+        folds = enumerate(folds_of(self.cell))
+        return [
+            Part((number, fold), len(fold.train), tested=len(fold.test))
+            for number, fold in folds
+            if (self._path_of_rows(fold) >= 0).any()
+        ]
+
+    def refit(self, part: Part) -> Refit:
+        number, fold = part.subject
+        return Refit(number, {"fold": number}, fold.train, self._scored(fold))
+
+    def paths(self, pieces: Sequence[Piece]) -> list[np.ndarray]:
+        folds = [part.subject[1] for part in self.parts()]
+        values = np.empty((max(fold.path.max() for fold in folds) + 1, len(self.universe)))
+        for fold, piece in zip(folds, pieces, strict=True):
+            rows = self._scored(fold)
+            values[self._path_of_rows(fold)[rows], rows] = piece["score"]
+        return list(values)
+
+    def accuracy(self, cell: Cell, pieces: Sequence[Piece]) -> Result:
+        return joined(
+            [
+                _accuracy(cell, self.universe, fold, number, self._scored(fold), piece["forecast"])
+                for ((number, fold), *_), piece in zip(self.parts(), pieces, strict=True)
+            ]
+        )
+
+    def _scored(self, fold: Fold) -> np.ndarray:
+        return np.flatnonzero(self._path_of_rows(fold) >= 0)
+
+    def _path_of_rows(self, fold: Fold) -> np.ndarray:
+        """The path for which the fold scores each row of the universe, or -1.
+
+        A date without labels goes with the last date before it that has some.
+        """
+        spans = spans_of(self.cell.data)
+        path = np.full(len(spans.dates), -1)
+        path[spans.date[fold.test]] = fold.path
+        labelled = spans.dates.searchsorted(self.universe.dates, "right") - 1
+        return path[labelled][self.universe.date]
+
+
+def refits_of(cell: Cell, schedule: Schedule) -> ThroughTime | OnPaths:
+    """The fits that the cell's split asks for. Only a combinatorial one has a say."""
+    return (OnPaths if isinstance(cell.split, Combinatorial) else ThroughTime)(cell, schedule)
+
+
+def fit_tables(refit: Refit, tables: dict[str, pd.DataFrame]) -> dict[str, pd.DataFrame]:
+    """A fit's own tables, with the columns that say which fit it was."""
+    return {name: pd.DataFrame({**refit.columns, **table}) for name, table in tables.items()}
+
+
+def _accuracy(
+    cell: Cell,
+    universe: Universe,
+    fold: Fold,
+    number: int,
+    scored: np.ndarray | slice,
+    forecast: np.ndarray,
+) -> Result:
+    """Score those test rows of the fold that are among the `scored` rows of the universe."""
+    in_market = labelled_rows(cell.data)[1][fold.test]
+    scored_in_market = np.arange(len(universe))[scored] + universe.rows.start
+    position = pd.Index(scored_in_market).get_indexer(in_market)
+    traded = position >= 0
+    fold = Fold(fold.train, fold.test[traded], None if fold.path is None else fold.path[traded])
+    test, forecast = cell.data.take(fold.test), forecast[position[traded]]
+    kept = [predictions(cell, fold, number, test, forecast)] if traded.any() else []
+    return Result(scores(cell, test, forecast, "test", number), predictions=kept)

@@ -7,23 +7,13 @@ from weakref import WeakKeyDictionary
 import numpy as np
 import pandas as pd
 
-from ensemble_lab.data.dataset import Dataset, Market
+from ensemble_lab.data.dataset import Dataset
 from ensemble_lab.errors import InputError, require_number
 from ensemble_lab.evaluation.purging import ended_by
 from ensemble_lab.evaluation.splits import spans_of
-from ensemble_lab.studies.backtest.universe import Universe
+from ensemble_lab.studies.backtest.universe import Universe, market_of, shown
 
-_UNIVERSES: WeakKeyDictionary[Dataset, dict["Schedule", Universe]] = WeakKeyDictionary()
-
-
-def market_of(data: Dataset) -> Market:
-    """The dataset's market, which a backtest cannot do without."""
-    if data.market is None:
-        raise InputError(
-            f"study=backtest needs returns to trade, but {data.no_market} For an example, try "
-            "dataset=factor_panel."
-        )
-    return data.market
+_UNIVERSES: WeakKeyDictionary[Dataset, dict[tuple, Universe]] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True)
@@ -58,18 +48,16 @@ class Schedule:
             if not isinstance(value, str | Real | None):
                 raise InputError(f"study.{key}={value} is not valid; give one date.")
 
-    def universe(self, data: Dataset) -> Universe:
-        """What is traded, worked out once per dataset."""
-        known = _UNIVERSES.setdefault(data, {})
-        if self not in known:
-            dates = self._dates(data)
-            known[self] = Universe(market_of(data), dates[0], dates[-1])
-        return known[self]
+    def universe(self, data: Dataset, needs_history: bool = True) -> Universe:
+        """What is traded, worked out once per dataset.
 
-    def fits(self, universe: Universe) -> list[tuple[np.generic, slice]]:
-        """The date of each fit, and the rows of `universe` that it scores."""
-        edges = [*universe.edges[: -1 : self.refit], universe.edges[-1]]
-        return list(zip(universe.dates[:: self.refit], map(slice, edges, edges[1:]), strict=True))
+        Without the need for history, every date from the first label to the last may be traded.
+        """
+        known, key = _UNIVERSES.setdefault(data, {}), (self, needs_history)
+        if key not in known:
+            dates = self._after_warmup(data) if needs_history else self._labelled(data)
+            known[key] = Universe(market_of(data), dates[0], dates[-1])
+        return known[key]
 
     def known(self, data: Dataset, time: np.generic) -> np.ndarray:
         """The rows of `data` that a fit at `time` may learn from."""
@@ -83,25 +71,13 @@ class Schedule:
             return ended
         return np.minimum(ended, self.window * len(data) // len(spans.dates))
 
-    def _dates(self, data: Dataset) -> np.ndarray:
-        market, spans = market_of(data), spans_of(data)
-        dates = np.unique(market.time)[:-1]
+    def _after_warmup(self, data: Dataset) -> np.ndarray:
+        dates, spans = pd.unique(market_of(data).time)[:-1], spans_of(data)
         first_to_end = pd.Series(spans.end).groupby(spans.date).min().sort_values().to_numpy()
         history = np.minimum(
             first_to_end.searchsorted(dates, "right"), spans.dates.searchsorted(dates)
         )
-        if self.start is None:
-            chosen, remedy = history >= self.warmup, f"lower study.warmup={self.warmup}"
-        else:
-            chosen, remedy = dates >= _bound("start", self.start, dates), "move study.start"
-        if self.end is not None:
-            chosen &= dates <= _bound("end", self.end, dates)
-            remedy += " or move study.end"
-        if chosen.sum() < 2:
-            raise InputError(
-                f"A backtest needs 2 dates, and this one has {chosen.sum()} of the {len(dates):,} "
-                f"from {shown(market.time[0])} to {shown(market.time[-1])}; {remedy}."
-            )
+        chosen = self._within_bounds(dates, history >= self.warmup, f"study.warmup={self.warmup}")
         if not history[chosen][0]:
             raise InputError(
                 f"No label has ended by study.start={self.start}, so there is nothing to fit; "
@@ -109,10 +85,25 @@ class Schedule:
             )
         return dates[chosen]
 
+    def _labelled(self, data: Dataset) -> np.ndarray:
+        dates, labelled = pd.unique(market_of(data).time)[:-1], spans_of(data).dates
+        dates = dates[(dates >= labelled[0]) & (dates <= labelled[-1])]
+        return dates[self._within_bounds(dates, np.ones(len(dates), bool), "dataset.horizon")]
 
-def shown(time: np.generic) -> str:
-    """A time as text, the same whatever its unit."""
-    return str(np.datetime_as_string(time, "auto") if isinstance(time, np.datetime64) else time)
+    def _within_bounds(self, dates: np.ndarray, chosen: np.ndarray, limit: str) -> np.ndarray:
+        """The dates from `start` to `end`. Without a start, those that `limit` leaves."""
+        remedy = f"lower {limit}"
+        if self.start is not None:
+            chosen, remedy = dates >= _bound("start", self.start, dates), "move study.start"
+        if self.end is not None:
+            chosen = chosen & (dates <= _bound("end", self.end, dates))
+            remedy += " or move study.end"
+        if chosen.sum() < 2:
+            raise InputError(
+                f"A backtest needs 2 dates, and this one has {chosen.sum()} of the {len(dates):,} "
+                f"from {shown(dates[0])} to {shown(dates[-1])}; {remedy}."
+            )
+        return chosen
 
 
 def _bound(key: str, value: str | int, dates: np.ndarray) -> np.datetime64 | float:

@@ -7,7 +7,9 @@ Nobody knows at the time whether a price will come back, so a delisted asset is 
 a fixed wait its capital is reinvested. If the price returns even later, the move is still booked.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -47,8 +49,9 @@ class Ledger:
         """How many positions earned an assumed return."""
         return int(np.count_nonzero(self.weight[np.isnan(self.universe.gain)]))
 
-    def holdings(self) -> pd.DataFrame:
-        """The weight of every position on every date, carried ones included."""
+    @cached_property
+    def positions(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """For every position on every date, carried ones included: the date, row and weight."""
         universe, held = self.universe, np.flatnonzero(self.weight)
         length = np.minimum(self.sold[held], len(universe.dates)) - universe.date[held]
         rows = held.repeat(length)
@@ -56,8 +59,19 @@ class Ledger:
         date = bought + np.arange(len(rows)) - (np.cumsum(length) - length).repeat(length)
         weight = self.weight[rows] * (self.book[bought] / self.book[date])
         order = np.argsort(date, kind="stable")
+        return date[order], rows[order], weight[order]
+
+    @property
+    def exposure(self) -> np.ndarray:
+        """Each date's long positions less its short ones."""
+        date, _, weight = self.positions
+        return np.bincount(date, weight, len(self.returns))
+
+    def holdings(self) -> pd.DataFrame:
+        """The positions as a table."""
+        (date, rows, weight), universe = self.positions, self.universe
         columns = {"date": universe.dates[date], "entity": universe.entity[rows], "weight": weight}
-        return pd.DataFrame({name: column[order] for name, column in columns.items()})
+        return pd.DataFrame(columns)
 
 
 @dataclass(frozen=True)
@@ -83,6 +97,10 @@ class Trading:
         require_number("study.missing_return", self.missing_return, -1)
         if self.carry is not None:
             require_number("study.carry", self.carry, 0, 10**9, whole=True)
+
+    def without_cost(self) -> Self:
+        """The same terms, for returns before costs."""
+        return replace(self, cost=0.0)
 
     def run(self, universe: Universe, wanted: np.ndarray) -> Ledger:
         """Start from cash, and trade to each row's `wanted` weight as far as capital allows."""

@@ -1,0 +1,126 @@
+"""Alpha and betas against a file of factor returns, as Kenneth French publishes them."""
+
+from functools import cached_property
+from hashlib import blake2b
+
+import numpy as np
+import pandas as pd
+
+from ensemble_lab.data.io.files import read_dated
+from ensemble_lab.data.io.names import name_key
+from ensemble_lab.errors import InputError
+from ensemble_lab.evaluation.performance import regress
+from ensemble_lab.studies.backtest.strategies import Analysis
+from ensemble_lab.studies.backtest.universe import Universe, shown
+
+_PERIODS = {"Y": 300, "Q": 80, "M": 25, "W": 6, "D": 0}  # The fewest days between rows of each.
+_LEAST_VOLATILITY = 0.01  # A year. Fractions that are read as percent come out below this.
+_SPARE_PERIODS = 3
+
+
+class Factors:
+    """A file with dates in its first column, and returns in percent in the others.
+
+    A column named RF is the risk-free rate. Of several tables in the file, the first is read.
+    """
+
+    def __init__(self, path: str) -> None:
+        self.path = path
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """A hash of the returns, wherever the file lies."""
+        return blake2b(self._returns.to_csv().encode(), digest_size=16).hexdigest()
+
+    def check(self, universe: Universe) -> None:
+        """Raise `InputError` unless the file covers enough of the holding periods."""
+        factors, _ = self._compounded(universe)
+        covered, needed = len(factors.dropna()), factors.shape[1] + _SPARE_PERIODS
+        if covered < needed:
+            index = self._returns.index
+            raise InputError(
+                f"study.factors={self.path} runs from {index[0]} to {index[-1]} and covers "
+                f"{covered} periods of the backtest from {shown(universe.dates[0])} to "
+                f"{shown(universe.next_dates[-1])}, but {needed} are needed; use a longer file."
+            )
+
+    def analysis(
+        self, universe: Universe, returns: np.ndarray, exposure: np.ndarray, per_year: float | None
+    ) -> Analysis:
+        """Regress the returns, less the risk-free rate on their net `exposure`, on the factors.
+
+        So a long-only portfolio pays the whole rate, and a long-short one or cash pays none.
+        """
+        factors, risk_free = self._compounded(universe)
+        excess = returns - exposure * risk_free
+        covered = factors.notna().all(axis="columns").to_numpy() & ~np.isnan(excess)
+        estimates, t = regress(excess[covered], factors.to_numpy()[covered])
+        terms = ["alpha", *(f"beta_{name}" for name in factors)]
+        figures = dict(zip(terms, estimates, strict=True))
+        figures |= {"alpha_t": t[0], "factor_periods": covered.sum()}
+        if per_year is not None:
+            figures["annual_alpha"] = estimates[0] * per_year
+        table = {"term": ["alpha", *factors], "estimate": estimates, "t_stat_newey_west": t}
+        abnormal = excess - (factors.to_numpy() * estimates[1:]).sum(axis=1)
+        return Analysis(figures, {"abnormal": abnormal}, {"factors": pd.DataFrame(table)})
+
+    def notes(self, universe: Universe) -> list[str]:
+        """Sentences that the report must show."""
+        factors, risk_free = self._compounded(universe)
+        notes = []
+        if (covered := len(factors.dropna())) < len(factors):
+            notes.append(f"The factors cover {covered:,} of the {len(factors):,} periods traded.")
+        if not risk_free.any():
+            notes.append("The factor file has no column RF, so alpha has no risk-free rate.")
+        return notes
+
+    def _compounded(self, universe: Universe) -> tuple[pd.DataFrame, np.ndarray]:
+        """The factors and the risk-free rate over each holding period; NaN where not covered.
+
+        A price is taken to be the last of its day, week or month, as vendors' bars are.
+        """
+        returns = self._returns
+        if universe.dates.dtype.kind != "M":
+            raise InputError("study.factors needs dates, and this dataset's times are numbers.")
+        index = pd.PeriodIndex(returns.index)
+        start, end = (
+            pd.DatetimeIndex(times).to_period(index.freq)
+            for times in (universe.dates, universe.next_dates)
+        )
+        if (start == end).any():
+            at = (start == end).argmax()
+            raise InputError(
+                f"study.factors={self.path} has one row for {start[at]}, in which the backtest "
+                f"trades on {shown(universe.dates[at])} and {shown(universe.next_dates[at])}; use "
+                "a factor file that is at least as frequent as the prices."
+            )
+        holding = end.searchsorted(index)
+        during = (index > start[0]) & (index <= end[-1])
+        growth = (1 + returns[during]).groupby(holding[during]).prod(skipna=False)
+        whole = (start + 1 >= index[0]) & (end <= index[-1])
+        factors = (growth.reindex(range(len(end))) - 1).where(pd.Series(whole), axis="index")
+        rate = [name for name in factors if name_key(name) == "rf"]
+        risk_free = factors[rate].sum(axis="columns", skipna=False).to_numpy()
+        return factors.drop(columns=rate), risk_free
+
+    @cached_property
+    def _returns(self) -> pd.DataFrame:
+        """The file's returns as fractions, by period."""
+        try:
+            return _by_period(read_dated(self.path))
+        except InputError as error:
+            raise InputError(f"study.factors={self.path} cannot be used. {error}") from None
+
+
+def _by_period(table: pd.DataFrame) -> pd.DataFrame:
+    numeric = table.shape[1] and all(kind.kind == "f" for kind in table.dtypes)
+    if table.index.dtype.kind != "M" or len(table) < 2 or not numeric:
+        raise InputError("It needs dates in its first column, and returns in the others.")
+    table = table[table.index.notna()].sort_index() / 100
+    days = table.index.to_series().diff().median() / pd.Timedelta(days=1)
+    table = table.to_period(next(name for name, least in _PERIODS.items() if days >= least))
+    if table.index.has_duplicates:
+        raise InputError(f"It has two rows for {table.index[table.index.duplicated()][0]}.")
+    if table.std().max() * np.sqrt(365 / days) < _LEAST_VOLATILITY:
+        raise InputError("Its returns are too small to be percent; multiply them by 100.")
+    return table

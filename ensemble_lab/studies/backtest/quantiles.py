@@ -1,0 +1,67 @@
+"""Portfolios of each date's assets sorted by score, such as deciles, from lowest to highest."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ensemble_lab.evaluation import performance
+from ensemble_lab.evaluation.cross_section import DateRanks
+from ensemble_lab.studies.backtest.portfolios import fully_invested
+from ensemble_lab.studies.backtest.signals import Signal
+from ensemble_lab.studies.backtest.trading import Trading
+
+SPREAD = "top_minus_bottom"
+
+
+def memberships(ranks: DateRanks, count: int) -> Iterator[np.ndarray]:
+    """How much of each asset is in each quantile. The cuts are those of `pandas.qcut`.
+
+    Assets that are tied across a cut are divided between its two sides.
+
+    Examples
+    --------
+    >>> ranks = DateRanks(np.array([0.1, 0.2, 0.2, 0.3]), date=np.zeros(4, int))
+    >>> [share.tolist() for share in memberships(ranks, 2)]
+    [[1.0, 0.5, 0.5, 0.0], [0.0, 0.5, 0.5, 1.0]]
+    """
+    in_lower = np.zeros(len(ranks.score))
+    for quantile in range(1, count + 1):
+        places = quantile * (ranks.assets - 1) // count + 1
+        up_to_here = np.clip((places - ranks.below) / ranks.equal, 0, 1)
+        yield up_to_here - in_lower
+        in_lower = up_to_here
+
+
+def quantile_portfolios(
+    signal: Signal, count: int, hold: int, trading: Trading, per_year: float | None
+) -> tuple[dict[str, float], dict[str, np.ndarray], dict[str, pd.DataFrame]]:
+    """The figures of the top less the bottom, its return on each date, and the table `quantiles`.
+
+    There are at most as many quantiles as a typical date has assets. Dates with fewer are left out.
+    """
+    universe, date = signal.universe, signal.ranks.date
+    offered = np.bincount(date, minlength=len(universe.dates))
+    count = min(count, int(np.median(offered)))
+    filled = offered >= count
+    if count < 2 or filled.sum() < 2:
+        return {}, {}, {}
+    returns = {}
+    for quantile, share in enumerate(memberships(signal.ranks, count), 1):
+        wanted = signal.portfolio(fully_invested(share * signal.value, date), hold)
+        returns[str(quantile)] = trading.run(universe, wanted).returns
+    returns[SPREAD] = returns[str(count)] - returns["1"]
+    rows: list[dict[str, Any]] = [
+        {
+            "quantile": name,
+            **performance.summarize(each[filled], per_year),
+            "t_stat_newey_west": performance.newey_west_t(each[filled]),
+        }
+        for name, each in returns.items()
+    ]
+    figures = {SPREAD: rows[-1]["mean_return"], f"{SPREAD}_t": rows[-1]["t_stat_newey_west"]}
+    if per_year is not None:
+        figures[f"annual_{SPREAD}"] = rows[-1]["annual_return"]
+    spread = np.where(filled, returns[SPREAD], np.nan)
+    return figures, {SPREAD: spread}, {"quantiles": pd.DataFrame(rows)}
