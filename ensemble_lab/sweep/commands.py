@@ -17,7 +17,6 @@ from ensemble_lab.runs import Result, Run, load, merge
 from ensemble_lab.runs.manifest import read_manifest
 from ensemble_lab.sweep.building import Builder
 from ensemble_lab.sweep.collect import collect, present
-from ensemble_lab.sweep.fingerprint import UserCode
 from ensemble_lab.sweep.folder import (
     attempt_folder,
     dated_folder,
@@ -29,6 +28,7 @@ from ensemble_lab.sweep.migration import format_1_outcomes
 from ensemble_lab.sweep.outcome import Outcome
 from ensemble_lab.sweep.plan import Plan
 from ensemble_lab.sweep.terminal import say
+from ensemble_lab.sweep.user_code import UserCode
 from ensemble_lab.sweep.worker import Worker, changed_code, outcome_of
 
 

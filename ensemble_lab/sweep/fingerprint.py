@@ -1,26 +1,20 @@
-"""Fingerprints of the code that computes a cell: ours, the user's, and the libraries'."""
+"""Fingerprints of our own code and of the libraries, as far as they can change a result."""
 
-import ast
 import platform
-import sys
-import sysconfig
-from collections.abc import Iterable, Iterator, Sequence
+import re
+from collections.abc import Iterable
 from contextlib import suppress
 from functools import cache
 from hashlib import blake2b
-from importlib import invalidate_caches, metadata
-from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
-from importlib.util import find_spec, resolve_name, spec_from_file_location
+from importlib import metadata
 from pathlib import Path
-from types import CodeType, ModuleType
-from typing import Any, Self
 
 from ensemble_lab.config.configs import digest
-from ensemble_lab.config.targets import targets
-from ensemble_lab.errors import InputError
 
-_PACKAGE = Path(__file__).parents[1]
-_LIBRARIES = {
+PACKAGE = Path(__file__).parents[1]
+GENERATORS = "ensemble_lab.data.builtin.synthetic."
+# Each library that any cell may rest on, with its distributions.
+LIBRARIES = {
     "numpy": ["numpy"],
     "pandas": ["pandas"],
     "pyarrow": ["pyarrow"],
@@ -29,32 +23,46 @@ _LIBRARIES = {
     "numba": ["numba", "llvmlite"],
     "xgboost": ["xgboost", "xgboost-cpu"],
 }
-# Code that plans, launches or reports cannot change a result, but for these files.
-_NOT_COMPUTING = ("config", "executors", "paper", "report", "runs", "sweep", "cli.py")
-_COMPUTING = ("sweep/building.py", "sweep/encoding.py", "sweep/parts.py", "runs/results.py")
+# These count only for the components whose module mentions them.
+_EXTRAS = ("lightgbm", "catboost", "optuna")
+# Whether a file or folder can change a stored result. The longest match decides, and what is not
+# listed counts. A test watches which files really run while cells are computed.
+_COUNTS = {
+    "cli.py": False,
+    "config/": False,  # What it composes is in the key.
+    "config/targets.py": True,
+    "data/": False,  # What it reads is in the key.
+    "data/dataset.py": True,
+    "executors/": False,
+    "paper/": False,
+    "quoting.py": False,
+    "report/": False,
+    "runs/": False,
+    "runs/archive.py": True,
+    "runs/predictions.py": True,
+    "runs/results.py": True,
+    "runs/source.py": True,
+    "studies/presenters/": False,
+    "sweep/": False,
+    "sweep/building.py": True,
+    "sweep/encoding.py": True,
+    "sweep/parts.py": True,
+    "sweep/store.py": True,
+    "sweep/worker.py": True,
+}
+_COMMENT_OR_STRING = re.compile(
+    rb"""#.*|[rf]{0,2}(?:"{3}(?s:.*?)"{3}|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*')"""
+)
 
 
 def library_versions() -> dict[str, str]:
     """The versions of Python and of the libraries that every cell may rest on."""
-    names = [name for names in _LIBRARIES.values() for name in names]
-    return {"python": platform.python_version(), **_versions(names)}
+    names = [name for names in LIBRARIES.values() for name in names]
+    return {"python": platform.python_version(), **versions_of(names)}
 
 
-@cache
-def own_code() -> str:
-    """The fingerprint of this package's computing code and of those libraries.
-
-    It is taken once a process, since that is also how often the code is imported.
-    """
-    hashed = blake2b(digest(library_versions()).encode(), digest_size=16)
-    for path in sorted(_PACKAGE.rglob("*.py")):
-        name = path.relative_to(_PACKAGE).as_posix()
-        if name in _COMPUTING or name.partition("/")[0] not in _NOT_COMPUTING:
-            hashed.update(name.encode() + path.read_bytes())
-    return hashed.hexdigest()
-
-
-def _versions(names: Iterable[str]) -> dict[str, str]:
+def versions_of(names: Iterable[str]) -> dict[str, str]:
+    """The versions of those distributions that are installed."""
     versions = {}
     for name in names:
         with suppress(metadata.PackageNotFoundError):
@@ -62,142 +70,60 @@ def _versions(names: Iterable[str]) -> dict[str, str]:
     return versions
 
 
-class UserCode:
-    """Reads the user's modules once, and for its lifetime imports them from what it read.
+def counts(name: str) -> bool:
+    """Whether the package's file `name` is part of `own_code`."""
+    matches = [start for start in _COUNTS if name.startswith(start)]
+    return _COUNTS[max(matches, key=len)] if matches else True
 
-    So the code that runs is the code that was fingerprinted, whatever a notebook imported
-    earlier, whatever bytecode is cached, and even if the file is edited during the sweep.
 
-    Attributes
-    ----------
-    versions
-        The installed libraries that the configs or the user's modules name.
+@cache
+def own_code() -> str:
+    """The fingerprint of this package's computing code and of the libraries.
+
+    It is taken once a process, since that is also how often the code is imported.
     """
-
-    def __init__(self, folders: Sequence[str]) -> None:
-        self.versions: dict[str, str] = {}
-        self._folders = [folder for folder in folders if folder not in sys.path]
-        self._sources: dict[str, tuple[ModuleSpec, bytes]] = {}
-        self._facts: dict[str, tuple[str | None, list[str]]] = {}
-        self._displaced: dict[str, ModuleType] = {}
-        self._distributions = cache(metadata.packages_distributions)
-
-    def __enter__(self) -> Self:
-        # Last on the path, so that a user's random.py cannot break a library.
-        sys.path.extend(self._folders)
-        sys.meta_path.insert(0, self)
-        invalidate_caches()
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        sys.meta_path.remove(self)
-        sys.path[:] = [folder for folder in sys.path if folder not in self._folders]
-        for name in self._sources:
-            sys.modules.pop(name, None)
-        sys.modules.update(self._displaced)
-
-    def fingerprint(self, options: dict[str, Any]) -> str:
-        """A hash of all the code, beyond `own_code`, that a component's options lead to."""
-        waiting = list(targets(options))
-        found: dict[str, str | None] = {"": " ".join(waiting)}
-        if any(target.startswith("__main__.") for target in waiting):
-            raise InputError(
-                f"{waiting[0]} is not in a module that workers can import; move it to a .py file."
-            )
-        while waiting:
-            for name in _with_parents(waiting.pop()):
-                if name not in found:
-                    if name not in self._facts:
-                        self._facts[name] = self._inspect(name)
-                    found[name], imported = self._facts[name]
-                    waiting += imported
-        return digest({name: fact for name, fact in found.items() if fact}, 8)
-
-    def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
-        """The import system's hook."""
-        if name not in self._sources:
-            return None
-        spec, source = self._sources[name]
-        return spec_from_file_location(
-            name,
-            spec.origin,
-            loader=_Snapshot(name, str(spec.origin), source),
-            submodule_search_locations=spec.submodule_search_locations,
-        )
-
-    def _inspect(self, name: str) -> tuple[str | None, list[str]]:
-        """What identifies the module `name`, if anything need, and the names that it imports."""
-        top = name.partition(".")[0]
-        if top in ("ensemble_lab", "__main__", *_LIBRARIES) or not top.isidentifier():
-            return None, []
-        if top in self.versions or (spec := _find(name)) is None or not spec.has_location:
-            return None, []
-        path = Path(str(spec.origin))
-        if {"site-packages", "dist-packages"} & set(path.parts):
-            if versions := _versions(self._distributions().get(top, ())):
-                self.versions[top] = ", ".join(versions.values())
-                # A package of the user's own is reinstalled with the same version and other files.
-                records = [metadata.distribution(each).read_text("RECORD") for each in versions]
-                return digest([versions, records]), []
-        elif path.is_relative_to(sysconfig.get_path("stdlib")):
-            return None, []
-        source = path.read_bytes()
-        fact = blake2b(source, digest_size=16).hexdigest()
-        if path.suffix != ".py":
-            return fact, []
-        self._sources[name] = spec, source
-        if name in sys.modules:
-            self._displaced[name] = sys.modules.pop(name)
-        return fact, list(_imports(source, path, spec.parent or ""))
+    return digest([library_versions(), _hash(filter(counts, _files()))])
 
 
-class _Snapshot(SourceFileLoader):
-    def __init__(self, name: str, path: str, source: bytes) -> None:
-        super().__init__(name, path)
-        self._source = source
+@cache
+def generator_code() -> str:
+    """The fingerprint of the code that draws the built-in generators' rows.
 
-    def get_code(self, fullname: str) -> CodeType:
-        return compile(self._source, self.path, "exec", dont_inherit=True)
-
-
-def _with_parents(name: str) -> list[str]:
-    parts = name.split(".")
-    return [".".join(parts[: count + 1]) for count in range(len(parts))]
+    It stands for the rows themselves, since drawing every seed's to hash them would take long.
+    """
+    names = [name for name in _files() if name.startswith("data/")]
+    return _hash(name for name in names if not name.startswith("data/io/"))
 
 
-def _find(name: str) -> ModuleSpec | None:
-    """Locate a module without running it or its packages."""
-    parent, _, last = name.rpartition(".")
-    if not parent:
-        try:
-            return find_spec(name)
-        except ValueError:  # A module made in memory.
-            return None
-    package = _find(parent)
-    if package is None or package.submodule_search_locations is None:
-        return None
-    spec = PathFinder.find_spec(last, list(package.submodule_search_locations))
-    if spec is not None:
-        spec.name = name
-    return spec
+@cache
+def extras_of(target: str) -> dict[str, str]:
+    """The versions of the optional libraries that one of our own targets may import."""
+    name = "/".join(target.split(".")[1:-1]) + ".py"
+    source = (PACKAGE / name).read_text(encoding="utf-8") if name in _files() else ""
+    return versions_of(extra for extra in _EXTRAS if extra in source)
 
 
-def _imports(source: bytes, path: Path, package: str) -> Iterator[str]:
-    try:
-        tree = ast.parse(source, path)
-    except SyntaxError as error:
-        raise InputError(f"{path}, line {error.lineno}: {error.msg}.") from None
-    for node in ast.walk(tree):
-        match node:
-            case ast.Import(names=names):
-                yield from (alias.name for alias in names)
-            case ast.ImportFrom(module=module, names=names, level=level):
-                with suppress(ImportError):
-                    base = resolve_name("." * level + (module or ""), package)
-                    yield from (f"{base}.{alias.name}" for alias in names)
-            case ast.Call(
-                func=ast.Name(id="import_module" | "__import__")
-                | ast.Attribute(attr="import_module"),
-                args=[ast.Constant(value=str(name)), *_],
-            ):
-                yield name
+@cache
+def _files() -> list[str]:
+    return sorted(path.relative_to(PACKAGE).as_posix() for path in PACKAGE.rglob("*.py"))
+
+
+def _hash(names: Iterable[str]) -> str:
+    hashed = blake2b(digest_size=16)
+    for name in names:
+        source = (PACKAGE / name).read_bytes()
+        # Elsewhere a sentence may be a note that is stored with the result.
+        hashed.update(name.encode() + (_without_prose(source) if name[:5] == "data/" else source))
+    return hashed.hexdigest()
+
+
+def _without_prose(source: bytes) -> bytes:
+    r"""`source` less its comments, its strings of several words, and the lines that they filled.
+
+    Examples
+    --------
+    >>> _without_prose(b'stop("auc",  # Why.\n    "Too few rows.")')
+    b'stop("auc",\n    )'
+    """
+    code = _COMMENT_OR_STRING.sub(lambda m: b"" if re.search(rb"^#|\s", m[0]) else m[0], source)
+    return b"\n".join(line.rstrip() for line in code.splitlines() if line.strip())

@@ -1,6 +1,5 @@
 """Make the plan for a request."""
 
-import sys
 import time
 from datetime import datetime
 from pathlib import Path
@@ -13,13 +12,14 @@ from ensemble_lab.executors.base import Executor
 from ensemble_lab.report.options import check_options
 from ensemble_lab.runs.columns import STANDARD_KEYS, differing_keys
 from ensemble_lab.sweep.building import Builder
-from ensemble_lab.sweep.fingerprint import UserCode, library_versions, own_code
+from ensemble_lab.sweep.fingerprint import library_versions, own_code
 from ensemble_lab.sweep.folder import inner_store
 from ensemble_lab.sweep.grouping import Grouping, group_cells
 from ensemble_lab.sweep.jobs import make_jobs
 from ensemble_lab.sweep.plan import Plan, PlannedCell, PlannedJob
 from ensemble_lab.sweep.store import Store
 from ensemble_lab.sweep.terminal import say
+from ensemble_lab.sweep.user_code import UserCode
 
 
 def make_plan(
@@ -32,12 +32,12 @@ def make_plan(
     began, started = time.perf_counter(), datetime.now().astimezone()
     named = request.setting("store")
     store = Path(str(named)).expanduser().absolute() if named else None
+    earlier = store or (inner_store(folder) if folder else None)
     components = dict.fromkeys(c for config in request.configs for c in config.components.values())
-    code = {component: user_code.fingerprint(component.options) for component in components}
+    code = {component: user_code.fingerprint(component, earlier) for component in components}
     grouping = group_cells(request.configs, request.keys, builder, code)
     keys = _columns(grouping.cells, request.keys)
     check_options(request.setting("report"), dict.fromkeys([*STANDARD_KEYS, *keys]))
-    earlier = store or (inner_store(folder) if folder else None)
     jobs = make_jobs(grouping.cells, grouping.fits, Store(earlier) if earlier else None, executor)
     manifest = {
         **_asked(request, builder, code),
@@ -56,7 +56,7 @@ def make_plan(
         manifest=manifest,
         store=str(store) if store else None,
         cwd=str(Path.cwd()),
-        module_folders=list(sys.path),
+        module_folders=list(user_code.path),
     )
 
 

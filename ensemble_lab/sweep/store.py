@@ -5,7 +5,7 @@ then their finished parts are in `.parts` files. A file appears by renaming, is 
 carries checksums. So sweeps can share a store without locks, and a damaged file counts as none.
 """
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from functools import lru_cache
 from itertools import chain, islice
@@ -22,10 +22,14 @@ _FILES_REMEMBERED = 20_000
 
 
 class Store:
-    """The store in `folder`. Fits and cells are named by their keys, and parts by their numbers."""
+    """The store in `folder`. Fits and cells are named by their keys, and parts by their numbers.
+
+    `before_saving` is called when a file is complete but not yet visible, and may refuse it.
+    """
 
     def __init__(self, folder: str | Path) -> None:
         self.folder = Path(folder)
+        self.before_saving: Callable[[], None] = lambda: None
         self._contents = lru_cache(_FILES_REMEMBERED)(_checked_contents)
 
     def save(self, fit: str, cells: Sequence[str], results: Iterable[Result]) -> None:
@@ -99,6 +103,7 @@ class Store:
         self._home(fit).mkdir(parents=True, exist_ok=True)
         with replacing(self._home(fit) / name) as path, ArchiveWriter(path) as writer:
             yield writer
+            self.before_saving()
 
     def _files(self, fit: str, suffix: str) -> Iterator[tuple[Path, list[str], list[int]]]:
         """Each intact file with its cells and parts."""

@@ -16,12 +16,12 @@ from ensemble_lab.executors.cluster import Cluster
 from ensemble_lab.runs import Run
 from ensemble_lab.sweep.building import Builder
 from ensemble_lab.sweep.collect import collect, present
-from ensemble_lab.sweep.fingerprint import UserCode
 from ensemble_lab.sweep.folder import claim, new_folder
 from ensemble_lab.sweep.outcome import Outcome
 from ensemble_lab.sweep.overview import listing, overview
 from ensemble_lab.sweep.planner import make_plan
 from ensemble_lab.sweep.terminal import progress_bar, say, short
+from ensemble_lab.sweep.user_code import UserCode
 from ensemble_lab.sweep.worker import Worker, outcome_of
 
 

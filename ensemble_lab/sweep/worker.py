@@ -8,6 +8,7 @@ import warnings
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -18,11 +19,12 @@ from ensemble_lab.executors.base import Ended
 from ensemble_lab.runs import Result
 from ensemble_lab.studies.base import Cell
 from ensemble_lab.sweep.building import Builder
-from ensemble_lab.sweep.fingerprint import UserCode, own_code
+from ensemble_lab.sweep.fingerprint import own_code
 from ensemble_lab.sweep.folder import store_of
 from ensemble_lab.sweep.outcome import Failure, Outcome, narrowed
 from ensemble_lab.sweep.parts import SharedFit
 from ensemble_lab.sweep.plan import Plan, PlannedFit, PlannedJob
+from ensemble_lab.sweep.user_code import UserCode, note_files
 
 
 def outcome_of(plan: Plan, ended: Ended) -> Outcome:
@@ -34,7 +36,7 @@ def outcome_of(plan: Plan, ended: Ended) -> Outcome:
 
 def changed_code(plan: Plan, user_code: UserCode) -> str | None:
     """Whose code here is not the code that `plan` was made with, if anyone's."""
-    changed = [str(c) for c, code in plan.code.items() if user_code.fingerprint(c.options) != code]
+    changed = [str(c) for c, code in plan.code.items() if not user_code.matches(c, code)]
     if own_code() != plan.manifest["code"]["ensemble_lab"]:
         changed.append("ensemble_lab or its libraries")
     return changed[0] if changed else None
@@ -99,6 +101,9 @@ class Worker:
         try:
             if places := self._not_stored(fit, places):
                 cells = self._cells(fit, places)
+                configs = [self.plan.cells[place].config for place in places]
+                code = {c: self.plan.code[c] for each in configs for c in each.components.values()}
+                self._store.before_saving = partial(note_files, self._store.folder, code)
                 with self._single_threaded():
                     SharedFit(self._store, fit.key, cells).advance(job, threads)
         except Exception as error:
