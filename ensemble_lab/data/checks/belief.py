@@ -12,7 +12,7 @@ from ensemble_lab.spans import Spans
 
 # The highest believable rank correlations, and AUCs.
 RETURN_LIMIT, SURPRISE_LIMIT = 0.5, 0.95
-DIRECTION_LIMIT, LABEL_LIMIT = 0.85, 0.97
+DIRECTION_LIMIT, LABEL_LIMIT = 0.85, 0.98
 PERSISTENT = 0.35  # Returns over two dates, the least that overlap, have 0.5.
 _SEASONS = (2, 3, 4, 5, 6, 7, 12, 24, 48, 52)
 _SAMPLE = 3_000

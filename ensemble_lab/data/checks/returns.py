@@ -40,7 +40,7 @@ def check_timing(
     start, end = windows[column]
     if end <= 0:
         past = {column: window.start for column, window in windows.items() if window.end <= 0}
-        return Timing(options.horizon, _refuse_past(past, target, options, caveats))
+        return Timing(options.horizon, _refuse_past(past, table, options, caveats))
     if options.label_end:
         return Timing(None)
     if end - start > 1 and not options.horizon:
@@ -105,8 +105,9 @@ def why_untradable(target: pd.Series, label_end: np.ndarray, panel: Panel) -> st
 
 
 def _refuse_past(
-    past: dict[str, int], target: pd.Series, options: Options, caveats: list[str]
+    past: dict[str, int], table: pd.DataFrame, options: Options, caveats: list[str]
 ) -> str:
+    target = table[options.target]
     price = max(past, key=lambda column: (column == options.price, is_adjusted(column)))
     span, is_sign = -past[price], target.nunique() <= 3
     period = f"{span} dates" if span > 1 else "period"
@@ -116,10 +117,13 @@ def _refuse_past(
         "is no forecast."
     )
     remedy = "Predict the forward return, with dataset.price and no target."
+    changes: dict[str, object] = {"price": price, "target": None}
+    if table[price].min() <= 0 and span == 1 and not is_sign:
+        remedy = "Predict the next one, with dataset.returns and no target."
+        changes = {"returns": target.name, "target": None}
     if past.keys() & set(options.keep):
         caveats.append(f"The target {cause}")
         return f"{cause} {remedy}"
-    changes: dict[str, object] = {"price": price, "target": None}
     changes |= {"horizon": span} if span > 1 and not options.horizon else {}
     changes |= {"classes": "sign"} if is_sign else {}
     confirm = f"To explain the past on purpose, put {quoted(price)} in dataset.keep."
