@@ -15,7 +15,7 @@ _ID_WORDS = {"id", "uuid", "key", "index", "row", "no", "nr", "ref", "permno", "
 _ENTITY = re.compile(
     r"(\w+ )*(id|uuid|key|ref|nr|permno|permco|gvkey|cusip|isin|cik)|id( \w+)+"
     r"|(cust(omer)?|client|borrower|obligor|account|acct|user|member|person|patient|subject"
-    r"|household|firm|company|issuer|ticker|symbol|loan)( ?(id|no|num|number|code|name))?"
+    r"|household|firm|company|issuer|ticker|symbol)( ?(id|no|num|number|code|name))?"
 )
 _SERIAL = re.compile(r"\D{1,12}\d{3,}")  # Such as C0042.
 _FEWEST_VALUES = 20  # With fewer, an honest feature can look like an identifier by chance.

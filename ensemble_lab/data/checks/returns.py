@@ -18,10 +18,21 @@ _SAMPLE = 1_000
 
 
 class Timing(NamedTuple):
-    """How many dates a label spans, and any reason why the target is no return to trade."""
+    """What the prices in a table say about its target.
+
+    Attributes
+    ----------
+    horizon
+        How many dates a label spans.
+    untradable
+        The reason why the target is no return to trade, if there is one.
+    follows_price
+        Whether the target is the return of some column, or its direction.
+    """
 
     horizon: int | None
     untradable: str | None = None
+    follows_price: bool = False
 
 
 def check_timing(
@@ -42,17 +53,17 @@ def check_timing(
         past = {column: window.start for column, window in windows.items() if window.end <= 0}
         return Timing(options.horizon, _refuse_past(past, table, options, caveats))
     if options.label_end:
-        return Timing(None)
+        return Timing(None, follows_price=True)
     if end - start > 1 and not options.horizon:
         evidence = f"follows the return of {quoted(column)} over {end - start} dates"
         raise _overlap(name, evidence, end)
     if end <= (options.horizon or 1):
-        return Timing(options.horizon)
+        return Timing(options.horizon, follows_price=True)
     notes.append(
         f"{name} follows the return of {quoted(column)} up to {end} dates ahead, so that is how "
         "far its labels are purged."
     )
-    return Timing(end)
+    return Timing(end, follows_price=True)
 
 
 def _doubt(column: str, window: Window, options: Options) -> tuple:
