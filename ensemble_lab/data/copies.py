@@ -27,6 +27,8 @@ def copy_codes(X: pd.DataFrame, y: np.ndarray) -> np.ndarray | None:
     >>> copy_codes(X > 0.5, y) is None
     True
     """
+    if X.empty:
+        return None
     columns, allowance = [column for _, column in X.items()], max(_LEAST_CHANCE, 1 / len(y))
     for count in (3, len(columns)):  # In most tables, a few columns tell all the rows apart.
         code = pd.factorize(reduce(np.add, map(_hashes, columns, range(count))))[0]

@@ -72,6 +72,11 @@ def is_named_return(name: object) -> bool:
     return bool(_RETURN.search(" ".join(words(str(name)))))
 
 
+def is_named_direction(*names: object) -> bool:
+    """Whether a label's name, or one of its classes, speaks of a move up or down."""
+    return any(is_named_return(n) or _DIRECTION.search(" ".join(words(str(n)))) for n in names)
+
+
 def looks_like_return(column: pd.Series) -> bool:
     """Whether a column takes both signs, and has a return's name or is a small fraction."""
     if column.dtype.kind != "f" or not column.min() < 0 < column.max():
@@ -98,6 +103,5 @@ def correlation_limit(target: pd.Series, follows_price: bool, past: Past) -> flo
 
 def auc_limit(target: pd.Series, classes: tuple[str, ...], follows_price: bool) -> float:
     """The highest believable AUC: lower for the direction of a price than for other labels."""
-    text = " ".join(words(" ".join([str(target.name), *classes])))
-    is_direction = follows_price or _DIRECTION.search(text) or _RETURN.search(text)
+    is_direction = follows_price or is_named_direction(target.name, *classes)
     return DIRECTION_LIMIT if is_direction else LABEL_LIMIT

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ensemble_lab.data.checks.adjusted import is_adjusted
-from ensemble_lab.data.checks.belief import PERSISTENT, is_named_return
+from ensemble_lab.data.checks.belief import PERSISTENT, is_named_direction, is_named_return
 from ensemble_lab.data.checks.windows import Window, matching_windows
 from ensemble_lab.data.io.names import words
 from ensemble_lab.data.options import Options
@@ -14,6 +14,7 @@ from ensemble_lab.data.panel import Panel
 from ensemble_lab.data.problems import Problem, Unsettled, quoted
 
 _LONGEST = 756  # Three years of trading days.
+_OVERLAPPING_SIGNS = 0.45  # The signs of returns over three dates have 0.46.
 _SAMPLE = 1_000
 
 
@@ -79,6 +80,11 @@ def _doubt(column: str, window: Window, options: Options) -> tuple:
 def _why_level(target: pd.Series, panel: Panel) -> str | None:
     """Why a persistent target is no return, if so. Refuses one that is a sum of several."""
     name = quoted(target.name)
+    if target.nunique() <= 3 and is_named_direction(target.name, *target.dropna().unique()):
+        signs = np.where(target.isna(), np.nan, pd.factorize(target, sort=True)[0])
+        if (persistence := _serial(signs, panel, np.array([1]))[0]) >= _OVERLAPPING_SIGNS:
+            evidence = f"has a correlation of {persistence:.2f} with its value on the next date"
+            raise _overlap(name, evidence, _fading(signs, panel))
     if not _is_two_sided(target):
         return None
     persistence = _serial(target.to_numpy(), panel, np.array([1]))[0]
@@ -157,7 +163,7 @@ def _is_two_sided(target: pd.Series) -> bool:
 def _span(target: pd.Series, panel: Panel) -> int | None:
     """How many dates a persistent target sums over; None if it seems to be a level."""
     y = target.to_numpy()
-    lags = np.arange(1, min(len(panel.dates) // 2, _LONGEST) + 1)
+    lags = _lags(panel)
     # A return that enters a sum over h dates leaves it h dates later. So the sum's changes have a
     # correlation of -1/2 at lag h and none beside it, which a level's changes do not.
     echo = _serial(y - panel.shifted(y, -1), panel, lags)
@@ -166,9 +172,17 @@ def _span(target: pd.Series, panel: Panel) -> int | None:
         return int(lags[at])
     if not is_named_return(target.name):
         return None
-    # Labels of varying length leave no such mark, but their correlation ends with the overlap.
-    faded = np.append(_serial(y, panel, lags) < 0.1, True)
+    return _fading(y, panel)  # Labels of varying length leave no such mark.
+
+
+def _fading(values: np.ndarray, panel: Panel) -> int:
+    """The first lag at which the serial correlation is gone, as it is where overlap ends."""
+    faded = np.append(_serial(values, panel, _lags(panel)) < 0.1, True)
     return int(faded.argmax()) + 1
+
+
+def _lags(panel: Panel) -> np.ndarray:
+    return np.arange(1, min(len(panel.dates) // 2, _LONGEST) + 1)
 
 
 def _serial(values: np.ndarray, panel: Panel, lags: np.ndarray) -> np.ndarray:
