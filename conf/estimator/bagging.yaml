@@ -9,6 +9,7 @@ min_samples_split: 2
 min_samples_leaf: 1
 min_weight_fraction_leaf: 0.0
 cp: 0.0  # as in rpart; 0 prunes nothing
+shrinkage: 0  # in rows; pulls each node's forecast towards its ancestors'
 class_weight: null  # or balanced
 voting: soft  # or hard
 skill_on: train  # or oob: the rows on which a weighting scheme judges each member

@@ -243,6 +243,9 @@ STANDARD = {
     **by_name(
         Metric("leaves", unit="count", names_partition=False),
         Metric("support_vectors", unit="count", names_partition=False),
+        Metric("effective_members", unit="count", names_partition=False),
+        Metric("member_loss", label="members' mean loss", unit="variance"),
+        Metric("diversity", unit="variance"),
         Metric("oob_share", label="share out of bag", unit="share", names_partition=False),
         Metric("seconds", unit="seconds", names_partition=False),
     ),

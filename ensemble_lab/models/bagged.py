@@ -11,6 +11,7 @@ from ensemble_lab.data.dataset import Dataset
 from ensemble_lab.errors import require_choice
 from ensemble_lab.models.bags import Bags
 from ensemble_lab.models.committee import Committee, View
+from ensemble_lab.models.diversity import decompose
 from ensemble_lab.models.model import Fit, Model
 from ensemble_lab.models.samplers import bootstrap
 from ensemble_lab.models.voting import Member
@@ -27,6 +28,11 @@ class CommitteeFit(Fit):
 
     def predict(self, X: pd.DataFrame) -> Iterator[np.ndarray]:
         return self.committee.predict(self.matrix(X))
+
+    def assess(self, test: Dataset) -> Iterator[tuple[np.ndarray, dict[str, float]]]:
+        X = self.matrix(test.X)
+        for vote in self.committee.votes_in_turn(len(test)):
+            yield from decompose(vote, X, test.y, test.weight, self.committee.threads)
 
     def in_sample(self, data: Dataset) -> Iterator[dict[str, np.ndarray]]:
         forecasts = zip(self.committee.in_sample(), self.out_of_bag(), strict=True)

@@ -100,18 +100,24 @@ class Committee:
 
     def predict(self, X: Any) -> Iterator[np.ndarray]:
         """Forecasts for new rows."""
-        for vote in self._votes_in_turn(X.shape[0]):
+        for vote in self.votes_in_turn(X.shape[0]):
             yield from vote.predict(X, self.threads)
 
     def in_sample(self) -> Iterator[np.ndarray]:
         """Forecasts for the training rows, by all members."""
-        for vote in self._votes_in_turn(len(self.y)):
+        for vote in self.votes_in_turn(len(self.y)):
             yield from vote.mean(self._outcomes, len(self.y), self.threads)
 
     def out_of_bag(self) -> Iterator[np.ndarray]:
         """Forecasts for the training rows by the members that left them out; NaN if none did."""
-        for vote in self._votes_in_turn(len(self.y)):
+        for vote in self.votes_in_turn(len(self.y)):
             yield from vote.out_of_bag(self._outcomes, self.left_out, len(self.y), self.threads)
+
+    def votes_in_turn(self, n_rows: int) -> Iterator[WeightedVote]:
+        """The views' votes, in groups whose forecasts fit in memory together."""
+        step = max(1, _FORECASTS_AT_ONCE // (max(1, n_rows) * value_width(self.n_classes)))
+        for start in range(0, len(self.views), step):
+            yield WeightedVote(self.members, self.rules[start : start + step], self.n_classes)
 
     def member_votes(self, view: View, X: Any) -> np.ndarray:
         """Each member's own vote: (members, width, rows)."""
@@ -151,12 +157,6 @@ class Committee:
 
     def _rule(self, view: View, weights: np.ndarray) -> VotingRule:
         return VotingRule(view.member_view, view.voting == "hard" and self.n_classes > 0, weights)
-
-    def _votes_in_turn(self, n_rows: int) -> Iterator[WeightedVote]:
-        """The views' votes, in groups whose forecasts fit in memory together."""
-        step = max(1, _FORECASTS_AT_ONCE // (max(1, n_rows) * value_width(self.n_classes)))
-        for start in range(0, len(self.views), step):
-            yield WeightedVote(self.members, self.rules[start : start + step], self.n_classes)
 
     def _member_votes(self, view: View, outcomes: Callable[[int], np.ndarray]) -> np.ndarray:
         vote = WeightedVote(self.members, [self._rule(view, np.ones(view.size))], self.n_classes)

@@ -17,6 +17,8 @@ from ensemble_lab.trees.grower import Grower, fitting_weight
 from ensemble_lab.trees.settings import OPTIONS, Settings, view_of
 from ensemble_lab.trees.views import WHOLE, TreeView, count_leaves, loosest
 
+_VIEW_KEYS = {f"estimator.{name}" for name in TreeView._fields}
+
 
 @dataclass
 class ForestFit(BaggedFit):
@@ -49,12 +51,13 @@ class TreeFit(ForestFit):
     def in_sample(self, data: Dataset) -> Iterator[dict[str, np.ndarray]]:
         return ({"train": forecast} for forecast in self.committee.in_sample())
 
+    assess = Fit.assess
     tables = Fit.tables
 
 
 @dataclass(kw_only=True, eq=False)
 class Forest(VotedModel, Settings):
-    """Our own trees on bags. Depth is read off one fit too, unless `cp` prunes them."""
+    """Our own trees on bags. The options of a `TreeView` are read off one fit too."""
 
     max_features: float | str | None = "sqrt"
 
@@ -62,8 +65,7 @@ class Forest(VotedModel, Settings):
         return super().unused(data) | (set() if data.classes else {"estimator.criterion"})
 
     def nested(self) -> set[str]:
-        # Whether a branch earns its cp depends on how deep it may grow.
-        return super().nested() | (set() if self.cp else {"estimator.max_depth"})
+        return super().nested() | _VIEW_KEYS
 
     def view(self, data: Dataset) -> View:
         n_rows = len(data) if data.weight is None else int(np.count_nonzero(data.weight))
@@ -115,7 +117,7 @@ class SingleTree(Model, Settings):
         return super().unused(data) | self.as_forest().unused(data)
 
     def nested(self) -> set[str]:
-        return self.as_forest().nested() & {f"estimator.{name}" for name in TreeView._fields}
+        return set(_VIEW_KEYS)
 
     def check(self, data: Dataset) -> None:
         self.as_forest().check(data)

@@ -38,6 +38,10 @@ class Fit:
         """Forecasts of shape (rows,), or probabilities of all the dataset's classes."""
         raise NotImplementedError
 
+    def assess(self, test: Dataset) -> Iterator[tuple[np.ndarray, dict[str, float]]]:
+        """Forecasts for `test`, each with the metrics that need more than the forecast."""
+        return ((forecast, {}) for forecast in self.predict(test.X))
+
     def in_sample(self, data: Dataset) -> Iterator[dict[str, np.ndarray]]:
         """Forecasts for the training set, which is passed in again, by partition.
 

@@ -15,6 +15,7 @@ _EVERY_ROW = np.empty(0, dtype=np.int64)
 
 Reader = Callable[[np.ndarray], np.ndarray]
 Outcomes = Callable[[int, slice], np.ndarray]  # What `Member.apply` gives for a member and rows.
+Watcher = Callable[[int, slice, np.ndarray], None]  # Is given a member, rows and its votes on them.
 
 
 class Member(Protocol):
@@ -54,34 +55,46 @@ class WeightedVote:
 
     Votes are added in the members' order, so a forecast's bits depend neither on the number of
     threads nor on the other rules.
+
+    Attributes
+    ----------
+    kind
+        For each rule, its place among the distinct votes that a member casts.
     """
 
     def __init__(
         self, members: Sequence[Member], rules: Sequence[VotingRule], n_classes: int
     ) -> None:
-        self.members, self.n_classes, self.width = members, n_classes, value_width(n_classes)
+        self.members, self.rules = members, rules
+        self.n_classes, self.width = n_classes, value_width(n_classes)
         # Rules that differ only in their weights add up the same votes.
         kinds: dict[tuple[Hashable, bool], int] = {}
-        self._kind = np.array([kinds.setdefault(rule[:2], len(kinds)) for rule in rules])
+        self.kind = np.array([kinds.setdefault(rule[:2], len(kinds)) for rule in rules])
         self._views = tuple(view for view, _ in kinds)
         self._hard = [number for (_, hard), number in kinds.items() if hard]
         self._weights = np.zeros((max(len(rule.weights) for rule in rules), len(rules)))
         for column, rule in enumerate(rules):
             self._weights[: len(rule.weights), column] = rule.weights
 
-    def predict(self, X: Any, threads: int = 1) -> list[np.ndarray]:
+    def predict(self, X: Any, threads: int = 1, watch: Watcher | None = None) -> list[np.ndarray]:
         """Each rule's forecasts."""
-        return self.mean(
-            lambda index, rows: self.members[index].apply(X[rows]), X.shape[0], threads
-        )
 
-    def mean(self, outcomes: Outcomes, n_rows: int, threads: int) -> list[np.ndarray]:
-        """Each rule's forecasts for rows whose outcomes are given."""
-        totals = np.zeros((len(self._kind), self.width, n_rows))
+        def outcomes(index: int, rows: slice) -> np.ndarray:
+            return self.members[index].apply(X[rows])
+
+        return self.mean(outcomes, X.shape[0], threads, watch)
+
+    def mean(
+        self, outcomes: Outcomes, n_rows: int, threads: int, watch: Watcher | None = None
+    ) -> list[np.ndarray]:
+        """Each rule's forecasts for rows whose outcomes are given. `watch` sees every vote."""
+        totals = np.zeros((len(self.kind), self.width, n_rows))
 
         def add(index: int, read: Reader, slab: slice) -> None:
             votes = read(outcomes(index, slab))
-            _add(votes, self._kind, self._weights[index], slab.start, _EVERY_ROW, totals)
+            _add(votes, self.kind, self._weights[index], slab.start, _EVERY_ROW, totals)
+            if watch is not None:
+                watch(index, slab, votes)
 
         self._poll(add, n_rows, threads)
         return self._forecasts(totals, self._weights.cumsum(axis=0)[-1, :, None, None])
@@ -93,7 +106,7 @@ class WeightedVote:
 
         `left_out` holds packed bits, members × rows.
         """
-        totals = np.zeros((len(self._kind), self.width, n_rows))
+        totals = np.zeros((len(self.kind), self.width, n_rows))
         weights, column = np.unique(self._weights, axis=1, return_inverse=True)
         weights, first = np.ascontiguousarray(weights), np.zeros(weights.shape[1], dtype=np.int64)
         turnout = np.zeros((weights.shape[1], 1, n_rows))
@@ -102,7 +115,7 @@ class WeightedVote:
             bits = np.unpackbits(left_out[index, slab.start // 8 :], count=slab.stop - slab.start)
             rows = np.flatnonzero(bits.view(bool))
             votes = read(outcomes(index, slab).take(rows, axis=0))
-            _add(votes, self._kind, self._weights[index], slab.start, rows, totals)
+            _add(votes, self.kind, self._weights[index], slab.start, rows, totals)
             _add(np.ones((1, 1, len(rows))), first, weights[index], slab.start, rows, turnout)
 
         self._poll(add, n_rows, threads)

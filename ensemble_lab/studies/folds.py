@@ -7,7 +7,7 @@ from dataclasses import replace
 import pandas as pd
 
 from ensemble_lab.models.model import fit_together
-from ensemble_lab.runs import Result
+from ensemble_lab.runs import Result, Score
 from ensemble_lab.seeds import stream
 from ensemble_lab.studies.base import Cell, Part, StudyInParts
 from ensemble_lab.studies.scoring import folds_of, predictions, scores, split_notes
@@ -24,10 +24,11 @@ class FittedFold:
 
     def results(self) -> Iterator[Result]:
         """Each cell's test scores and predictions, and the fit's own tables with the fold."""
-        answers = zip(self.cells, self.fit.predict(self.test.X), self.fit.tables(), strict=True)
-        for cell, forecast, tables in answers:
+        answers = zip(self.cells, self.fit.assess(self.test), self.fit.tables(), strict=True)
+        for cell, (forecast, measures), tables in answers:
             yield Result(
-                scores(cell, self.test, forecast, "test", self.number),
+                scores(cell, self.test, forecast, "test", self.number)
+                + [Score(name, value, "test", self.number) for name, value in measures.items()],
                 {name: pd.DataFrame({"fold": self.number, **t}) for name, t in tables.items()},
                 [predictions(cell, self.fold, self.number, self.test, forecast)],
             )

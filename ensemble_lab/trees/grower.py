@@ -67,6 +67,7 @@ class Grower:
         # Equal weights become exactly 1, so that rescaling them changes no bit.
         self.unit = 1.0 if self.weights_are_wide else lightest
         weight[self.rows] = np.maximum(weight[self.rows] / self.unit, 1e-300)
+        self.row_weight = float(weight[self.rows].mean() * self.unit)
         self.y_scale = safe_scale(y[self.rows])
         self.targets = np.column_stack([weight, y * self.y_scale])
         self.n_categories = int(self.data.missing[unordered].max(initial=0))
@@ -75,7 +76,7 @@ class Grower:
     def grow(self, seed: int, draws: np.ndarray | None = None) -> Tree:
         """A tree on these rows, which may repeat, or on all of them."""
         tree = self.grow_unpruned(seed, draws)
-        return tree.cut(view_of(self.rules)) if self.rules.cp else tree
+        return tree.cut(view_of(self.rules)) if self.rules.cp or self.rules.shrinkage else tree
 
     def grow_unpruned(self, seed: int, draws: np.ndarray | None = None) -> Tree:
         """The tree off which the views of these or stricter settings can be read."""
@@ -123,4 +124,5 @@ class Grower:
             depth=np.empty(size, np.int32),
             subsets=np.empty(n_codes, np.int32),
             n_classes=rules.n_classes,
+            row_weight=self.row_weight,
         )

@@ -6,7 +6,7 @@ import numpy as np
 
 from ensemble_lab.compiled import read_only
 from ensemble_lab.trees.routing import route
-from ensemble_lab.trees.views import WHOLE, TreeView, ViewReader, node_maps
+from ensemble_lab.trees.views import WHOLE, TreeView, ViewReader, node_maps, value_tables
 
 _BLOCK = 512
 
@@ -30,6 +30,8 @@ class Tree(NamedTuple):
         10^±90 are first brought near 1, so that it stays finite.
     n_classes
         0 for regression.
+    row_weight
+        The mean weight of a training row.
     """
 
     left: np.ndarray
@@ -43,10 +45,12 @@ class Tree(NamedTuple):
     depth: np.ndarray
     subsets: np.ndarray
     n_classes: int
+    row_weight: float
 
     def select(self, nodes: slice | np.ndarray, subsets: np.ndarray) -> "Tree":
         """A copy that holds only these nodes."""
-        return Tree._make([*(array[nodes].copy() for array in self[:-2]), subsets, self.n_classes])
+        per_node = (array[nodes].copy() for array in self[:-3])
+        return Tree._make([*per_node, subsets, self.n_classes, self.row_weight])
 
     def cut(self, view: TreeView) -> "Tree":
         """The view as a tree of its own."""
@@ -55,7 +59,7 @@ class Tree(NamedTuple):
         kept = node_maps(self, (view,))[:, 0] == np.arange(len(self.left))
         tree = self.select(kept, self.subsets)
         tree.left[:] = (np.cumsum(kept) - 1)[tree.left] * kept[tree.left]
-        return tree
+        return tree._replace(value=value_tables(tree, np.array([float(view.shrinkage)]))[:, 0])
 
     def subset(self, node: int) -> np.ndarray:
         """The category codes that a `SUBSET` split sends left."""

@@ -21,6 +21,7 @@ class Settings:
     min_samples_leaf: float = 1
     min_weight_fraction_leaf: float = 0.0
     cp: float = 0.0
+    shrinkage: float = 0.0
 
     @property
     def depth(self) -> int:
@@ -34,6 +35,7 @@ class Settings:
         """Check the options, and resolve them for a training set."""
         require_number("min_weight_fraction_leaf", self.min_weight_fraction_leaf, 0, 0.5)
         require_number("cp", self.cp, 0, 1)
+        require_number("shrinkage", self.shrinkage, 0)
         leaf = count_of("min_samples_leaf", self.min_samples_leaf, n_rows)
         split = count_of("min_samples_split", self.min_samples_split, n_rows, least=2)
         return Rules(
@@ -45,6 +47,7 @@ class Settings:
             min_samples_leaf=leaf,
             min_weight_fraction_leaf=float(self.min_weight_fraction_leaf),
             cp=float(self.cp),
+            shrinkage=float(self.shrinkage),
         )
 
     def _criterion(self, n_classes: int) -> int:

@@ -40,7 +40,7 @@ def voted(kind, **options):
 @pytest.mark.parametrize(
     "models",
     [
-        voted(Forest, max_depth=2) + voted(Forest),
+        voted(Forest, max_depth=2, shrinkage=9) + voted(Forest, min_samples_split=0.1, cp=0.002),
         voted(BaggedSVM, max_samples=40)[1:4],
         [SingleTree(max_depth=depth, max_features=2) for depth in (3, 1, None)],
         [XGBoost(rounds, subsample=0.7) for rounds in (4, 9)],
@@ -51,6 +51,7 @@ def test_a_shared_fit_gives_the_bits_of_a_lone_one(models, data):
     def answers(models, threads):
         fit = fit_together(models, data, 5, threads)
         parts = [fit.predict(data.X), fit.in_sample(data), fit.sizes(), fit.gains()]
+        parts.append(fit.assess(data))
         return list(zip(*filter(None, parts), strict=True))
 
     for model, shared in zip(models, answers(models, 2), strict=True):

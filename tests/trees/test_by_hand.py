@@ -78,6 +78,17 @@ def test_node_maps_take_each_node_to_where_its_rows_end():
     assert tree.cut(views[3]).left.tolist() == [1, 0, 3, 0, 0]
 
 
+def test_shrinkage_divides_each_step_by_one_plus_its_share_of_the_parents_rows():
+    # The root's mean is 7, with 4 rows. Steps of ±6 are halved, and then ±1 and ±2 cut to a third.
+    expected = [4 - 1 / 3, 4 + 1 / 3, 10 - 2 / 3, 10 + 2 / 3]
+    for weight in (None, [0.01] * 4):
+        assert TreeRegressor(shrinkage=4).fit(X4, Y4, weight).predict(X4) == pytest.approx(expected)
+    forest = ForestRegressor(2, shrinkage=4, sampler="subsample", max_samples=4).fit(X4, Y4)
+    assert forest.predict(X4) == pytest.approx(expected)
+    shares = TreeClassifier(shrinkage=4).fit(X4, [0, 0, 0, 1]).predict_proba([[1], [4]])
+    assert shares.tolist() == [[0.875, 0.125], [0.375, 0.625]]
+
+
 def test_rparts_least_sizes_count_rows():
     X, y = np.arange(6)[:, None], [0, 0, 0, 0, 0, 6]
     assert TreeRegressor(min_samples_leaf=2).fit(X, y).predict(X).tolist() == [0, 0, 0, 0, 3, 3]

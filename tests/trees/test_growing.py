@@ -6,19 +6,34 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ensemble_lab import InputError, TreeClassifier, TreeRegressor
-from ensemble_lab.trees.views import TreeView, count_leaves
+from ensemble_lab import Dataset, InputError, TreeClassifier, TreeRegressor
+from ensemble_lab.models.forest import SingleTree
+from ensemble_lab.models.model import fit_together
+from ensemble_lab.trees.views import NO_LIMIT, TreeView
+
+VIEWS = st.builds(
+    TreeView,
+    st.sampled_from([1, 2, 5, NO_LIMIT]),
+    st.sampled_from([2, 9, 60]),
+    st.sampled_from([0.0, 0.004, 0.01, 0.02]),
+    st.sampled_from([0.0, 0.5, 30.0]),
+)
 
 
-@given(st.integers(0, 10**6), st.integers(1, 6), st.sampled_from([1, 2, None]))
-def test_truncated_tree_matches_direct_fit(seed, depth, max_features):
+@given(st.integers(0, 10**6), st.lists(VIEWS, min_size=2, max_size=4), st.sampled_from([0, 2, 3]))
+def test_a_view_of_a_larger_tree_has_the_bits_of_a_direct_fit(seed, views, n_classes):
     rng = np.random.default_rng(seed)
-    X, y = rng.integers(6, size=(200, 4)).astype(float), rng.integers(3, size=200)
-    full = TreeClassifier(max_features=max_features, random_state=seed).fit(X, y).tree_
-    short = TreeClassifier(max_depth=depth, max_features=max_features, random_state=seed).fit(X, y)
-    view = TreeView(max_depth=depth)
-    np.testing.assert_array_equal(full.reader((view,))(full.apply(X))[0].T, short.predict_proba(X))
-    assert count_leaves(full, (view,))[0] == short.get_n_leaves()
+    X, weight = rng.integers(6, size=(200, 4)).astype(float), rng.integers(3, size=200) / 7
+    y = X[:, 0] * X[:, 1] + 5 * rng.normal(size=200)
+    y = (y // 9 % n_classes).astype(int) if n_classes else y
+    data = Dataset(pd.DataFrame(X), y, classes=tuple("abc"[:n_classes]) or None, weight=weight)
+
+    def answers(views):
+        fit = fit_together([SingleTree(max_features=2, **v._asdict()) for v in views], data, seed)
+        return list(zip(fit.predict(data.X), fit.sizes(), fit.gains(), strict=True))
+
+    for view, shared in zip(views, answers(views), strict=True):
+        np.testing.assert_equal(shared, answers([view])[0])
 
 
 @pytest.mark.parametrize("n_rows", [5, 13, 100, 700, 5000, 70_000])
@@ -97,6 +112,7 @@ def test_a_large_offset_in_the_target_changes_no_split():
         ({"max_features": "sqr"}, "Did you mean 'sqrt'"),
         ({"min_samples_leaf": 1.5}, "a count of at least 1, or a share"),
         ({"cp": -1}, "cp=-1"),
+        ({"shrinkage": -1}, "shrinkage=-1"),
     ],
 )
 def test_bad_options_are_named(option, message):

@@ -61,6 +61,9 @@ class TreeClassifier(Classifier, _Tree):
     cp : float
         rpart's complexity parameter: a branch stays only if, per split, it lowers the number of
         misclassified rows by more than this share of the root's. 0 prunes nothing.
+    shrinkage : float
+        Hierarchical shrinkage, in rows: each step from a node's value to its child's is divided
+        by 1 + shrinkage / (the node's rows). It changes no split.
     class_weight : dict, "balanced" or None
     random_state : int, RandomState or None
         Decides the features that a node tries, and which of two equally good ones wins.
@@ -87,6 +90,7 @@ class TreeClassifier(Classifier, _Tree):
         min_weight_fraction_leaf: float = 0.0,
         max_features: float | str | None = None,
         cp: float = 0.0,
+        shrinkage: float = 0.0,
         class_weight: Any = None,
         random_state: Any = None,
     ) -> None:
@@ -106,6 +110,7 @@ class TreeRegressor(Regressor, _Tree):
         min_weight_fraction_leaf: float = 0.0,
         max_features: float | str | None = None,
         cp: float = 0.0,
+        shrinkage: float = 0.0,
         random_state: Any = None,
     ) -> None:
         self._keep(locals())
