@@ -6,6 +6,7 @@ defaults:
   - estimator: random_forest
   - weighting: uniform
   - sampler: bootstrap
+  - tune: none
   - split: holdout
   - metric: null
   - report: full

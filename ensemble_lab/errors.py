@@ -3,7 +3,9 @@
 import math
 from collections.abc import Callable, Iterable
 from difflib import get_close_matches
+from importlib import import_module
 from numbers import Integral, Real
+from typing import Any
 
 _LARGEST_COUNT = 2**31 - 1
 
@@ -81,3 +83,11 @@ def count_of(
         f"{key}={value} is not valid; give a count of at least {least}, "
         "or a share above 0 and up to 1.0."
     )
+
+
+def import_extra(library: str, needed_by: str) -> Any:
+    """An optional library, or a refusal with the command that installs it."""
+    try:
+        return import_module(library)
+    except ImportError:
+        raise InputError(f"{needed_by} needs {library}; run `pip install {library}`.") from None

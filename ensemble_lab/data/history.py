@@ -29,7 +29,6 @@ class Observations:
     entity: np.ndarray | None = None
     market: Market | None = None
     no_market: str = Dataset.no_market
-    follows_price: bool = False
 
 
 def arrange(
@@ -47,7 +46,7 @@ def arrange(
     assets = f" and {table[options.entity].nunique():,} entities" if options.entity else ""
     notes.append(f"{len(panel.dates):,} dates from {show(time[0])} to {show(time[-1])}{assets}.")
 
-    horizon, untradable, follows_price = _check_timing(table, panel, options, notes, caveats)
+    horizon, untradable = _check_timing(table, panel, options, notes, caveats)
     options = replace(options, horizon=horizon)
     past = checked_returns(table, panel, options, notes, caveats) if options.traded else None
     columns, lags = features.choose(table, columns, panel, options, notes)
@@ -63,7 +62,7 @@ def arrange(
     else:
         target, label_end = table[options.target], _label_end(table, panel, options, notes)
 
-    rows = Observations(X, target, time, label_end, entity, follows_price=follows_price)
+    rows = Observations(X, target, time, label_end, entity)
     names = (
         np.full(len(time), options.traded or options.target, object) if entity is None else entity
     )
@@ -167,7 +166,7 @@ def _check_timing(
     table: pd.DataFrame, panel: Panel, options: Options, notes: list[str], caveats: list[str]
 ) -> returns.Timing:
     if options.forward:
-        return returns.Timing(options.horizon, follows_price=True)
+        return returns.Timing(options.horizon)
     if not panel.has_one_row_each:  # Labels overlap whether or not the assets were declared.
         entity = likely_entity(table, str(options.time), options)
         if entity is None:

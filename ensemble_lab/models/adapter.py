@@ -1,6 +1,7 @@
 """Any scikit-learn-compatible estimator as a model."""
 
-from collections.abc import Iterator, Sequence
+import inspect
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from numbers import Integral
@@ -43,8 +44,11 @@ class PlainFit(Fit):
         return [{} if support is None else {"support_vectors": len(support)}]
 
 
-def fit_on(estimator: Any, X: Any, data: Dataset, seed: int) -> Fitted:
-    """A seeded copy of `estimator`, fitted on `X` with the dataset's targets and weights."""
+def fit_on(estimator: Any, X: Any, data: Dataset, seed: int, units: Units | None = None) -> Fitted:
+    """A seeded copy of `estimator`, fitted on `X` with the dataset's targets and weights.
+
+    A regressor gets the target in `units`; by default in ordinary ones, if it grows trees.
+    """
     estimator = seeded_copy(estimator, seed, keep_given=True)
     for part in parts(estimator):
         if type(part).__module__.startswith("catboost"):
@@ -52,7 +56,8 @@ def fit_on(estimator: Any, X: Any, data: Dataset, seed: int) -> Fitted:
     if data.classes:
         fitted = Fitted.train(estimator, X, data.y, data.weight, data.n_classes)
         return calibrated(fitted, X, data, np.arange(len(data)), seed)
-    units = Units.of(data.y) if ignores_target_units(estimator) else Units()
+    if units is None:
+        units = Units.of(data.y) if ignores_target_units(estimator) else Units()
     return replace(Fitted.train(estimator, X, units.standard(data.y), data.weight, 0), units=units)
 
 
@@ -109,6 +114,16 @@ class Adapter(Model):
         check_parameters(self.estimator)
         weight_arguments(self.estimator, data.weight)
         self._with_inner_folds(data, seed=0)
+
+    def option_names(self) -> set[str]:
+        """scikit-learn's names, such as ``model__n_neighbors`` within a pipeline."""
+        # CatBoost lists only the options that were set, so its signature must tell.
+        return {*self.estimator.get_params(), *inspect.signature(type(self.estimator)).parameters}
+
+    def with_options(self, options: Mapping[str, Any]) -> Model:
+        from sklearn.base import clone
+
+        return Adapter(clone(self.estimator).set_params(**options))
 
     def fit_together(self, models: Sequence[Model], data: Dataset, seed: int, threads: int) -> Fit:
         design = design_for(self.estimator, data.X)

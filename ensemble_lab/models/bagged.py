@@ -18,6 +18,8 @@ from ensemble_lab.models.voting import Member
 from ensemble_lab.models.weights import uniform
 from ensemble_lab.threads import map_threads
 
+_FEWEST_VOTES = 7  # On a row out of bag, on average; fewer say little of the whole ensemble.
+
 
 @dataclass
 class CommitteeFit(Fit):
@@ -25,6 +27,9 @@ class CommitteeFit(Fit):
 
     committee: Committee
     matrix: Callable[[pd.DataFrame], Any]
+
+    def __len__(self) -> int:
+        return len(self.committee.views)
 
     def predict(self, X: pd.DataFrame) -> Iterator[np.ndarray]:
         return self.committee.predict(self.matrix(X))
@@ -49,7 +54,7 @@ class CommitteeFit(Fit):
 
     def brief_tables(self) -> list[dict[str, pd.DataFrame]]:
         # Scoring each member takes about as long as growing a shallow one.
-        return [{} for _ in self.committee.views]
+        return Fit.tables(self)
 
     def weights(self) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """Per model, its members' c and their shares of the vote."""
@@ -58,8 +63,8 @@ class CommitteeFit(Fit):
 
     def tables(self) -> list[dict[str, pd.DataFrame]]:
         return [
-            {"members": pd.DataFrame({"member": np.arange(len(c)), "skill": c, "weight": weight})}
-            for c, weight in self.weights()
+            own | {"members": pd.DataFrame({"member": np.arange(len(c)), "skill": c, "weight": w})}
+            for own, (c, w) in zip(Fit.tables(self), self.weights(), strict=True)
         ]
 
 
@@ -99,6 +104,14 @@ class VotedModel(Model):
         bags = Bags(np.ones(len(data)), None, self.sampler or bootstrap, self.max_samples, 0)
         if data.time is None:  # Finds a sampler that needs time, or more rows than there are.
             bags.draw(0)
+
+    def has_fair_out_of_bag(self, data: Dataset) -> bool:
+        # Any other scheme has seen the labels of the rows that a member left out.
+        if getattr(self.weighting, "func", self.weighting) not in (None, uniform):
+            return False
+        bags = self.bags(data, seed=0)
+        left_out = np.unpackbits(bags.left_out(bags.packed(bags.draw(0))), count=len(data))
+        return bool(self.n_estimators * left_out.mean() >= _FEWEST_VOTES)
 
     def view(self, data: Dataset) -> View:
         """This model's place within a committee fitted on `data`."""

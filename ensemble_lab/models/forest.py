@@ -12,6 +12,7 @@ from ensemble_lab.models.bagged import BaggedFit, VotedModel, fit_committee
 from ensemble_lab.models.committee import View
 from ensemble_lab.models.model import Cost, Fit, Model
 from ensemble_lab.models.samplers import everything
+from ensemble_lab.models.tuning.space import Range, Space
 from ensemble_lab.trees.features import Features
 from ensemble_lab.trees.grower import Grower, fitting_weight
 from ensemble_lab.trees.settings import OPTIONS, Settings, view_of
@@ -66,6 +67,23 @@ class Forest(VotedModel, Settings):
 
     def nested(self) -> set[str]:
         return super().nested() | _VIEW_KEYS
+
+    def space(self, data: Dataset) -> Space:
+        shrinkage = [0, 3, 10, 30, 100, 300, 1000, 10_000]
+        if data.time is not None:  # Dated targets are mostly noise, and panels are long.
+            return {
+                "max_features": ["sqrt", 0.5],
+                "max_depth": [1, 2, 3, 5, 8, 12],
+                "shrinkage": shrinkage,
+            }
+        return {
+            "max_features": ["sqrt", 0.6],
+            "min_samples_split": [2, 5, 10, 20, 50, 150],
+            "shrinkage": shrinkage,
+        }
+
+    def ranges(self, data: Dataset) -> Space:
+        return {"max_features": Range(0.05, 1.0), "min_samples_leaf": Range(1, 30, log=True)}
 
     def view(self, data: Dataset) -> View:
         n_rows = len(data) if data.weight is None else int(np.count_nonzero(data.weight))
@@ -127,6 +145,16 @@ class SingleTree(Model, Settings):
 
     def warm_up(self) -> None:
         self.as_forest().warm_up()
+
+    def space(self, data: Dataset) -> Space:
+        return {
+            "min_samples_leaf": [1, 10],
+            "max_depth": [1, 2, 3, 4, 6, 8, 12, None],
+            "shrinkage": [0, 3, 10, 30, 100, 300, 1000, 10_000],
+        }
+
+    def ranges(self, data: Dataset) -> Space:
+        return {"min_samples_leaf": Range(1, 200, log=True)}
 
     def fit_together(
         self, models: Sequence["SingleTree"], data: Dataset, seed: int, threads: int

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from copy import copy
+from dataclasses import fields, is_dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 if TYPE_CHECKING:
@@ -11,6 +12,8 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from ensemble_lab.data.dataset import Dataset
+    from ensemble_lab.models.tuning.search import Grid
+    from ensemble_lab.models.tuning.space import Space
 
 
 class Cost(NamedTuple):
@@ -30,9 +33,21 @@ class Cost(NamedTuple):
     memory: float
     fits: int = 1
 
+    @classmethod
+    def of_all(cls, costs: Sequence[Cost]) -> Cost:
+        """The cost of several calls, one after another."""
+        seconds, memory, fits = zip(*costs, strict=True)
+        return cls(sum(seconds), max(memory), sum(fits))
+
 
 class Fit:
     """One fit, seen as each of the models that share it. Answers come in the models' order."""
+
+    tuning: pd.DataFrame | None = None  # The candidates among which a tuned model was chosen.
+
+    def __len__(self) -> int:
+        """The number of models."""
+        return len(self.sizes())
 
     def predict(self, X: pd.DataFrame) -> Iterator[np.ndarray]:
         """Forecasts of shape (rows,), or probabilities of all the dataset's classes."""
@@ -59,7 +74,7 @@ class Fit:
 
     def tables(self) -> list[dict[str, pd.DataFrame]]:
         """Per model, the tables that describe the fit, by name. Studies keep them."""
-        return [{} for _ in self.sizes()]
+        return [{} if self.tuning is None else {"tuning": self.tuning} for _ in range(len(self))]
 
     def brief_tables(self) -> list[dict[str, pd.DataFrame]]:
         """Those of `tables` that are short and cheap enough to keep from hundreds of refits."""
@@ -71,7 +86,7 @@ class Model:
 
     weighting: Callable | None = None
     sampler: Callable | None = None
-    has_members = False  # Whether its fit is a `CommitteeFit`.
+    has_members = False  # Whether its fit is a `BaggedFit`.
 
     def assembled(self, weighting: Callable | None, sampler: Callable | None) -> Model:
         """This model with the cell's weighting scheme and sampler."""
@@ -89,6 +104,39 @@ class Model:
 
     def check(self, data: Dataset) -> None:
         """Raise `InputError` if an option is invalid or does not suit `data`."""
+
+    def option_names(self) -> set[str]:
+        """The options that `with_options` takes."""
+        return {name for name in vars(self) if name not in ("weighting", "sampler")}
+
+    def changed_options(self) -> set[str]:
+        """The options that were given other than their default, which its own space leaves be."""
+        declared: Any = fields(self) if is_dataclass(self) else ()
+        return {each.name for each in declared if getattr(self, each.name) != each.default}
+
+    def with_options(self, options: Mapping[str, Any]) -> Model:
+        """This model with other values of some options."""
+        model = copy(self)
+        vars(model).update(options)
+        return model
+
+    def space(self, data: Dataset) -> Space:
+        """The values of each option that `tune=grid` tries unless it is given others."""
+        return {}
+
+    def ranges(self, data: Dataset) -> Space:
+        """What `tune=random` and `optuna` add to that space, or put in place of its lists."""
+        return {}
+
+    def tuned(self, search: Grid) -> Model:
+        """This model with its settings chosen by `search` inside each training set."""
+        from ensemble_lab.models.tuning.tuned import Tuned
+
+        return Tuned(self, search)
+
+    def has_fair_out_of_bag(self, data: Dataset) -> bool:
+        """Whether its fit's `out_of_bag` forecasts cover the rows without using their labels."""
+        return False
 
     def cost(self, data: Dataset, rows: int) -> Cost:
         """What fitting on `rows` rows of `data` takes. No result depends on it."""

@@ -15,6 +15,7 @@ from ensemble_lab.models.design import Design
 from ensemble_lab.models.inspection import check_parameters
 from ensemble_lab.models.members import Fitted, trainer
 from ensemble_lab.models.model import Fit, Model
+from ensemble_lab.models.tuning.space import Range, Space
 
 
 @dataclass(kw_only=True, eq=False)
@@ -33,6 +34,13 @@ class SVM(Model):
     def check(self, data: Dataset) -> None:
         require_number("C", self.C, 0)
         check_parameters(self.machine(data))
+
+    def space(self, data: Dataset) -> Space:
+        return {"C": [0.1, 1.0, 10.0]}
+
+    def ranges(self, data: Dataset) -> Space:
+        usual = 1 / data.X.shape[1]
+        return {"C": Range(0.03, 100.0, log=True), "gamma": Range(usual / 30, usual * 5, log=True)}
 
     def machine(self, data: Dataset) -> Any:
         """The unfitted estimator."""

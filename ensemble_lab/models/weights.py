@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from ensemble_lab.errors import InputError
+from ensemble_lab.errors import InputError, require_number
 
 
 class Evidence(NamedTuple):
@@ -51,6 +51,27 @@ class Members:
     def skill(self) -> np.ndarray:
         """Each member's c: its accuracy, or its correlation with the target, floored at 0."""
         return self._skill()
+
+    @cached_property
+    def forecasts(self) -> np.ndarray:
+        """(rows, members): values or the second class's probability; with more, a third axis."""
+        forecasts = self._evidence().forecasts
+        return forecasts[..., 0] if forecasts.shape[2] == 1 else forecasts
+
+    @property
+    def targets(self) -> np.ndarray:
+        """(rows,): the values, or positions in the list of classes."""
+        return self._evidence().y
+
+    @property
+    def sample_weight(self) -> np.ndarray:
+        """(rows,): the rows' weights, of which the largest is 1."""
+        return self._evidence().weight
+
+    @property
+    def held_out(self) -> np.ndarray:
+        """(rows, members): whether the member's forecast owes nothing to the row's label."""
+        return self._evidence().held_out
 
     @cached_property
     def errors(self) -> np.ndarray:
@@ -105,8 +126,39 @@ def min_variance(members: Members) -> np.ndarray:
         return nnls(root.T, solve_triangular(root, uniform(members), lower=True))[0]
 
 
+def greedy(members: Members, steps: int = 50) -> np.ndarray:
+    """Add, `steps` times, the member that lowers the held-out squared error most.
+
+    A member may be added again (Caruana, Niculescu-Mizil, Crew and Ksikes, 2004). On a row that it
+    trained on, it is given the mean forecast of the members that did not.
+    """
+    require_number("weighting.steps", steps, 1, 10_000, whole=True)
+    rows = members.held_out.any(axis=1)
+    if not rows.any():
+        raise InputError(
+            "weighting=greedy found no out-of-bag row: every label overlaps every bag. "
+            "Use sampler=blocks, or a smaller max_samples."
+        )
+    held_out, y = members.held_out[rows, :, None], members.targets[rows]
+    forecasts = members.forecasts[rows].reshape(len(y), len(members), -1)
+    forecasts = np.where(held_out, forecasts, forecasts.mean(1, where=held_out, keepdims=True))
+    width = forecasts.shape[2]
+    errors = forecasts - (y[:, None] if width == 1 else np.eye(width)[y.astype(int)])[:, None]
+    errors *= np.sqrt(members.sample_weight[rows])[:, None, None] / (np.abs(errors).max() or 1)
+    errors = errors.swapaxes(0, 1).reshape(len(members), -1)
+
+    # Adding errors e to those summed so far, s, raises the squared error by 2 s'e + e'e.
+    rise, counts = np.square(errors).sum(axis=1), np.zeros(len(members))
+    with threadpool_limits(1):  # The order of BLAS's sums depends on its threads.
+        for _ in range(steps):
+            best = rise.argmin()
+            counts[best] += 1
+            rise += 2 * (errors @ errors[best])
+    return counts
+
+
 SCHEMES: dict[str, Callable] = {
-    scheme.__name__: scheme for scheme in (uniform, accuracy, variance, min_variance)
+    scheme.__name__: scheme for scheme in (uniform, accuracy, variance, min_variance, greedy)
 }
 
 

@@ -59,7 +59,7 @@ class VoteStudy(Study):
         )
 
     def unused(self) -> set[str]:
-        return {"dataset", "estimator", "weighting", "sampler", "split", "metric"}
+        return {"dataset", "estimator", "weighting", "sampler", "tune", "split", "metric"}
 
     def evaluate(self, cell: Cell) -> Result:
         voters = self.n_estimators, self.p, self.n_classes

@@ -44,7 +44,7 @@ class Builder:
         used: Any = {slot: part for slot, part in config.components.items() if slot not in unused}
         if "estimator" not in used:
             return None
-        return self._model(used["estimator"], used.get("weighting"), used.get("sampler"))
+        return self._model(used["estimator"], *map(used.get, ("weighting", "sampler", "tune")))
 
     def cell(self, config: Config, data_seed: int | None = None) -> Cell:
         """The config's cell, on the data of `data_seed` if that is given."""
@@ -146,10 +146,10 @@ class Builder:
             options = with_value(options, path, value)
         return replace(component, options=options)
 
-    def _assemble(
-        self, estimator: Component, weighting: Component | None, sampler: Component | None
-    ) -> Any:
-        return self._built(estimator).assembled(self._built(weighting), self._built(sampler))
+    def _assemble(self, *components: Component | None) -> Any:
+        estimator, weighting, sampler, search = map(self._built, components)
+        model = estimator.assembled(weighting, sampler)
+        return model if search is None else model.tuned(search)
 
 
 def _require(component: Component, built: Any, kind: type, wanted: str) -> Any:

@@ -9,11 +9,13 @@ import numpy as np
 
 from ensemble_lab.data.dataset import Dataset
 from ensemble_lab.models.boosting.base import BoostedFit, Booster
+from ensemble_lab.models.tuning.space import Range, Space
 
-_OPTIONS = {"learning_rate", "max_features", "min_samples_split", "min_samples_leaf"}
+_DEFAULTS = {"learning_rate": 1.0, "min_samples_split": 2, "min_samples_leaf": 1}
+_OPTIONS = {*_DEFAULTS, "max_features"}
 
 
-class _AdaBoostFit(BoostedFit):
+class AdaBoostFit(BoostedFit):
     def staged(self, X: Any, rounds: list[int]) -> Iterator[np.ndarray]:
         return (replace(self.fitted, estimator=self._first(n)).forecast(X) for n in rounds)
 
@@ -34,12 +36,12 @@ class AdaBoost(Booster):
     """scikit-learn's AdaBoost on its own trees."""
 
     library = "AdaBoost"
-    fit_type = _AdaBoostFit
+    fit_type = AdaBoostFit
     additive: ClassVar = _OPTIONS
     seconds_per_value = 5e-8
 
     def __init__(self, n_estimators: int = 50, max_depth: int | None = 3, **options: Any) -> None:
-        super().__init__(n_estimators, max_depth, **options)
+        super().__init__(n_estimators, max_depth, **_DEFAULTS | options)
 
     def known_options(self) -> set[str]:
         return _OPTIONS
@@ -54,3 +56,9 @@ class AdaBoost(Booster):
         tree = kind(max_depth=self.depth, **options)
         kind = AdaBoostClassifier if data.classes else AdaBoostRegressor
         return kind(tree, n_estimators=rounds, learning_rate=learning_rate)
+
+    def space(self, data: Dataset) -> Space:
+        return {"learning_rate": [0.3], "max_depth": [1, 3, 6], "n_estimators": [10, 25, 50, 100]}
+
+    def ranges(self, data: Dataset) -> Space:
+        return {"learning_rate": Range(0.03, 1.0, log=True), "max_depth": Range(1, 8)}

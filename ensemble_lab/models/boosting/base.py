@@ -1,7 +1,7 @@
 """What the boosting libraries have in common."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 from typing import Any, ClassVar
@@ -17,11 +17,17 @@ from ensemble_lab.models.design import Design
 from ensemble_lab.models.inspection import design_for
 from ensemble_lab.models.members import Fitted
 from ensemble_lab.models.model import Cost, Fit, Model
+from ensemble_lab.models.tuning.space import Space
 from ensemble_lab.trees.nodes import value_width
 from ensemble_lab.trees.settings import Settings
 from ensemble_lab.trees.views import NO_LIMIT
 
 _TRIED: set[str] = set()
+
+
+def names(text: str) -> set[str]:
+    """The options that `text` lists."""
+    return set(text.split())
 
 
 @dataclass
@@ -44,9 +50,9 @@ class BoostedFit(Fit):
         """What the splits on each column of the design gain in the first `rounds`."""
         raise NotImplementedError
 
-    def trees(self, rounds: int, total: int) -> int:
-        """How many of the `total` trees the first `rounds` hold. A round may add several."""
-        return rounds * max(1, total // max(self.rounds))
+    def trees_per_round(self, total: int) -> int:
+        """How many of the `total` trees each round added."""
+        return max(1, total // max(self.rounds))
 
     def predict(self, X: pd.DataFrame) -> Iterator[np.ndarray]:
         if self.fitted.estimator is None:
@@ -58,7 +64,8 @@ class BoostedFit(Fit):
     def sizes(self) -> list[dict[str, float]]:
         if not (leaves := self._leaves()):
             return [{} for _ in self.rounds]
-        return [{"leaves": fmean(leaves[: self.trees(n, len(leaves))])} for n in self.rounds]
+        per_round = self.trees_per_round(len(leaves))
+        return [{"leaves": fmean(leaves[: rounds * per_round])} for rounds in self.rounds]
 
     def gains(self) -> list[np.ndarray] | None:
         if not self._leaves():
@@ -66,8 +73,8 @@ class BoostedFit(Fit):
         source, count = self.design.source, len(self.design.names)
         return [np.bincount(source, self.gain(rounds), count) for rounds in self.rounds]
 
-    def tables(self) -> list[dict[str, pd.DataFrame]]:
-        return [{} for _ in self.rounds]
+    def __len__(self) -> int:
+        return len(self.rounds)
 
     def _leaves(self) -> list[int]:
         return [] if self.fitted.estimator is None else self.leaves()
@@ -91,7 +98,7 @@ class Booster(Model):
     aliases: ClassVar[dict[str, str]] = {}
     seconds_per_value: ClassVar[float] = 1e-9  # For one level of one tree.
 
-    def __init__(self, n_estimators: int = 100, max_depth: int | None = 6, **options: Any) -> None:
+    def __init__(self, n_estimators: int, max_depth: int | None, **options: Any) -> None:
         self.n_estimators, self.max_depth = n_estimators, max_depth
         self.options = {name: value for name, value in options.items() if value is not None}
 
@@ -112,6 +119,22 @@ class Booster(Model):
         """`max_depth`, with None for no limit."""
         depth = Settings(max_depth=self.max_depth).depth
         return None if depth == NO_LIMIT else depth
+
+    def option_names(self) -> set[str]:
+        return self.additive | self._all_options().keys()
+
+    def changed_options(self) -> set[str]:
+        defaults = type(self)()._all_options()  # type: ignore[call-arg]
+        return {name for name, value in self._all_options().items() if value != defaults.get(name)}
+
+    def with_options(self, options: Mapping[str, Any]) -> Model:
+        return type(self)(**self._all_options() | dict(options))
+
+    def space(self, data: Dataset) -> Space:
+        return {"learning_rate": [0.05], "n_estimators": [10, 25, 50, 100, 150, 250, 400]}
+
+    def _all_options(self) -> dict[str, Any]:
+        return {"n_estimators": self.n_estimators, "max_depth": self.max_depth, **self.options}
 
     def nested(self) -> set[str]:
         return {"estimator.n_estimators"} if self.options.keys() <= self.additive else set()

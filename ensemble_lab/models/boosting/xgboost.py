@@ -9,19 +9,15 @@ from threadpoolctl import threadpool_limits
 
 from ensemble_lab.data.dataset import Dataset
 from ensemble_lab.errors import InputError, require_number
-from ensemble_lab.models.boosting.base import BoostedFit, Booster
+from ensemble_lab.models.boosting.base import BoostedFit, Booster, names
 from ensemble_lab.models.committee import MAX_MEMBERS
 from ensemble_lab.models.design import Design
+from ensemble_lab.models.tuning.space import Range, Space
 from ensemble_lab.trees.features import Features
 
-
-def _names(text: str) -> set[str]:
-    return set(text.split())
-
-
-_SET_BY_US = _names("random_state enable_categorical feature_types missing")
+_SET_BY_US = names("random_state enable_categorical feature_types missing")
 # XGBoost's own parameters that its scikit-learn interface passes on without listing them.
-_UNLISTED = _names(
+_UNLISTED = names(
     """sample_type normalize_type rate_drop one_drop skip_drop updater feature_selector top_k
     huber_slope quantile_alpha max_cached_hist_node tweedie_variance_power refresh_leaf
     process_type seed_per_iteration"""
@@ -29,7 +25,7 @@ _UNLISTED = _names(
 _PROBABILITIES = ("binary:logistic", "reg:logistic", "multi:softprob", "multi:softmax")
 
 
-class _XGBoostFit(BoostedFit):
+class XGBoostFit(BoostedFit):
     def staged(self, X: Any, rounds: list[int]) -> Iterator[np.ndarray]:
         from xgboost import DMatrix
 
@@ -55,8 +51,8 @@ class _XGBoostFit(BoostedFit):
 
 class XGBoost(Booster):
     library = "XGBoost"
-    fit_type = _XGBoostFit
-    additive: ClassVar = _names(
+    fit_type = XGBoostFit
+    additive: ClassVar = names(
         """learning_rate gamma reg_lambda reg_alpha min_child_weight max_delta_step max_leaves
         max_bin grow_policy subsample colsample_bytree colsample_bylevel colsample_bynode
         scale_pos_weight num_parallel_tree base_score tree_method objective n_jobs
@@ -71,6 +67,9 @@ class XGBoost(Booster):
         "nthread": "n_jobs",
         "min_split_loss": "gamma",
     }
+
+    def __init__(self, n_estimators: int = 100, max_depth: int | None = 6, **options: Any) -> None:
+        super().__init__(n_estimators, max_depth, **{"learning_rate": 0.3} | options)
 
     def known_options(self) -> set[str]:
         from xgboost import XGBClassifier
@@ -106,6 +105,18 @@ class XGBoost(Booster):
 
     def design(self, estimator: Any, data: Dataset) -> Design:
         return Design(data.X, "codes", fill=False)
+
+    def space(self, data: Dataset) -> Space:
+        trees: Space = {"max_depth": [2, 4, 7], "subsample": [0.8], "colsample_bynode": [0.5]}
+        return super().space(data) | trees
+
+    def ranges(self, data: Dataset) -> Space:
+        return {
+            "max_depth": Range(1, 9),
+            "min_child_weight": Range(0.3, 100.0, log=True),
+            "colsample_bynode": Range(0.15, 1.0),
+            "reg_lambda": Range(0.1, 300.0, log=True),
+        }
 
     def fit_rounds(self, data: Dataset, rounds: list[int], seed: int) -> BoostedFit:
         from joblib import effective_n_jobs

@@ -1,0 +1,79 @@
+"""`estimator=lightgbm`."""
+
+import re
+from collections.abc import Iterator
+from typing import Any, ClassVar
+
+import numpy as np
+
+from ensemble_lab.data.dataset import Dataset
+from ensemble_lab.errors import import_extra
+from ensemble_lab.models.boosting.base import BoostedFit, Booster, names
+from ensemble_lab.models.tuning.space import Range, Space
+
+
+class LightGBMFit(BoostedFit):
+    def staged(self, X: Any, rounds: list[int]) -> Iterator[np.ndarray]:
+        return (self.fitted.forecast(X, num_iteration=count) for count in rounds)
+
+    def leaves(self) -> list[int]:
+        text = self.fitted.estimator.booster_.model_to_string()
+        return list(map(int, re.findall(r"^num_leaves=(\d+)", text, re.MULTILINE)))
+
+    def trees_per_round(self, total: int) -> int:
+        # LightGBM stops when no split is left, so the total may fall short of the rounds.
+        return self.fitted.estimator.booster_.num_model_per_iteration()
+
+    def gain(self, rounds: int) -> np.ndarray:
+        gains = self.fitted.estimator.booster_.feature_importance("gain", rounds)
+        return gains * self.fitted.units.unit**2
+
+
+class LightGBM(Booster):
+    library = "LightGBM"
+    fit_type = LightGBMFit
+    additive: ClassVar = names(
+        """learning_rate num_leaves min_child_samples min_child_weight min_split_gain subsample
+        subsample_freq colsample_bytree feature_fraction_bynode reg_alpha reg_lambda max_bin
+        max_delta_step class_weight objective extra_trees path_smooth cat_smooth cat_l2
+        max_cat_threshold max_cat_to_onehot min_data_per_group scale_pos_weight is_unbalance
+        monotone_constraints alpha"""
+    )
+    aliases: ClassVar = {
+        "min_data_in_leaf": "min_child_samples",
+        "feature_fraction": "colsample_bytree",
+        "bagging_fraction": "subsample",
+        "lambda_l1": "reg_alpha",
+        "lambda_l2": "reg_lambda",
+    }
+
+    def __init__(
+        self, n_estimators: int = 100, max_depth: int | None = None, **options: Any
+    ) -> None:
+        super().__init__(
+            n_estimators, max_depth, **{"learning_rate": 0.1, "num_leaves": 31} | options
+        )
+
+    def known_options(self) -> set[str]:
+        return self.additive | names("boosting_type drop_rate linear_tree")
+
+    def estimator(self, data: Dataset, rounds: int) -> Any:
+        lightgbm = import_extra("lightgbm", "estimator=lightgbm")
+        # Left alone, LightGBM times two ways of summing and takes the faster.
+        options = {"n_jobs": 1, "verbose": -1, "deterministic": True, "force_col_wise": True}
+        if "subsample" in self.options:  # It does nothing without a frequency.
+            options["subsample_freq"] = 1
+        kind = lightgbm.LGBMClassifier if data.classes else lightgbm.LGBMRegressor
+        return kind(n_estimators=rounds, max_depth=self.depth or -1, **options | self.options)
+
+    def space(self, data: Dataset) -> Space:
+        leaves: Space = {"num_leaves": [4, 12, 40], "subsample": [0.8], "colsample_bytree": [0.6]}
+        return super().space(data) | leaves
+
+    def ranges(self, data: Dataset) -> Space:
+        return {
+            "num_leaves": Range(3, 128, log=True),
+            "min_child_samples": Range(3, 200, log=True),
+            "colsample_bytree": Range(0.2, 1.0),
+            "reg_lambda": Range(0.01, 100.0, log=True),
+        }
