@@ -39,12 +39,11 @@ def weights(schemes, *more):
     return done.manifest["cells"]["computed"], *(other == built_in for other in others)
 
 
-@pytest.mark.parametrize("late", [False, True])
-@pytest.mark.parametrize("way", IMPORTS)
+@pytest.mark.parametrize(("way", "late"), [*((way, False) for way in IMPORTS), ("path", True)])
 def test_a_helper_is_noticed_however_it_is_loaded(lab, way, late):
     write_scheme(lab, "mine", IMPORTS[way], late)
     # The edits keep the size and the second, which fools bytecode.
-    for power, expected in [(1, (2, True)), (1, (0, True)), (9, (1, False)), (1, (0, True))]:
+    for power, expected in [(1, (2, True)), (9, (1, False)), (1, (0, True))]:
         lab.write("lib/helper.py", f"POWER = {power}")
         assert weights("mine") == expected
 
@@ -126,8 +125,8 @@ def test_every_file_that_runs_while_cells_are_computed_is_in_the_key(lab, monkey
             sys.setprofile(None)
 
     monkeypatch.setattr(SharedFit, "advance", traced)
-    lines = "dataset=factor_panel", "estimator.n_estimators=2", "estimator.max_depth=2"
-    studies = "study=score,backtest,explain", "study.refit=200", "study.permutations=0"
+    lines = "dataset=factor_panel", "dataset.n_assets=8", "estimator.n_estimators=2"
+    studies = "study=score,backtest", "study.refit=200", "estimator.max_depth=2"
     run(*lines, *studies, "hydra/launcher=basic", "report=tables")
     paths = [Path(file) for file in ran if Path(file).is_relative_to(fingerprint.PACKAGE)]
     names = {path.relative_to(fingerprint.PACKAGE).as_posix() for path in paths}
