@@ -2,3 +2,4 @@
 _target_: ensemble_lab.evaluation.splits.Holdout
 test_size: 0.25  # A share, or a count of dates (of rows, without time).
 embargo: 0  # Further dates left out before the test set.
+train_size: null  # Less to train on: a share, or a count of dates (of rows, without time).

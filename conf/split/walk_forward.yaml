@@ -4,3 +4,4 @@ n_splits: 5
 test_size: null  # Dates in a block; null divides them into n_splits + 1 blocks.
 window: null  # Dates to train on; null lets the training set expand.
 embargo: 0  # Further dates left out before each test block.
+train_size: null  # Less to train on: a share, or a count of dates.

@@ -15,6 +15,8 @@ from ensemble_lab.errors import InputError, count_of, require_number
 from ensemble_lab.evaluation import purging
 from ensemble_lab.evaluation.blocks import Blocks
 from ensemble_lab.evaluation.purging import Fold
+from ensemble_lab.evaluation.strata import group_positions, stratified_order
+from ensemble_lab.evaluation.thinning import fewer_dates, fewer_rows
 from ensemble_lab.spans import Spans
 
 _CHECKED: WeakKeyDictionary[Dataset, set[str]] = WeakKeyDictionary()
@@ -39,14 +41,25 @@ def independent_blocks(data: Dataset, rows: np.ndarray) -> np.ndarray:
 
 
 class Split:
-    """A way to divide a dataset into training and test rows."""
+    """A way to divide a dataset into training and test rows.
+
+    Attributes
+    ----------
+    train_size
+        How much of each training set to keep: a share, or a count of rows (with time, of dates).
+    """
+
+    train_size: float | None = None
 
     def folds(self, data: Dataset, seed: int) -> list[Fold]:
         """The folds, in order. `seed` matters only where rows are shuffled."""
         try:
+            folds = self._full_folds(data, seed)
+            if self.train_size is None:
+                return folds
             if data.time is None or self.leaks(data):
-                return self._by_group(data, seed)
-            return list(self._purged(spans_of(data)))
+                return [fewer_rows(fold, data, self.train_size, seed) for fold in folds]
+            return [fewer_dates(fold, spans_of(data), self.train_size) for fold in folds]
         except InputError as error:
             raise InputError(f"The split cannot be made: {error}") from None
 
@@ -61,11 +74,11 @@ class Split:
         """Whether training labels may overlap test labels."""
         return False
 
-    def _by_group(self, data: Dataset, seed: int) -> list[Fold]:
-        group = np.arange(len(data))
-        if data.group is not None:
-            group = np.unique(data.group, return_inverse=True)[1]
-        order = _stratified_order(data, group, seed)
+    def _full_folds(self, data: Dataset, seed: int) -> list[Fold]:
+        if data.time is not None and not self.leaks(data):
+            return list(self._purged(spans_of(data)))
+        group = group_positions(data)
+        order = stratified_order(data, group, seed)
         is_tested = (np.isin(group, tested) for tested in self._test_groups(order, len(data)))
         return [Fold(np.flatnonzero(~test), np.flatnonzero(test)) for test in is_tested]
 
@@ -83,6 +96,7 @@ class Holdout(Split):
 
     test_size: float = 0.25
     embargo: float = 0
+    train_size: float | None = None
 
     def _purged(self, spans: Spans) -> Iterator[Fold]:
         return purging.holdout(spans, self.test_size, self.embargo)
@@ -104,6 +118,7 @@ class KFold(Split):
 
     n_splits: int = 5
     embargo: float = 0
+    train_size: float | None = None
 
     def _purged(self, spans: Spans) -> Iterator[Fold]:
         return purging.kfold(spans, self.n_splits, self.embargo)
@@ -134,6 +149,7 @@ class Forward(Split):
     test_size: float | None = None
     window: float | None = None
     embargo: float = 0
+    train_size: float | None = None
 
     def _purged(self, spans: Spans) -> Iterator[Fold]:
         return purging.walk_forward(spans, self.n_splits, self.test_size, self.window, self.embargo)
@@ -146,28 +162,7 @@ class Combinatorial(Split):
     n_splits: int = 6
     n_test_splits: int = 2
     embargo: float = 0
+    train_size: float | None = None
 
     def _purged(self, spans: Spans) -> Iterator[Fold]:
         return purging.combinatorial(spans, self.n_splits, self.n_test_splits, self.embargo)
-
-
-def _stratified_order(data: Dataset, group: np.ndarray, seed: int) -> np.ndarray:
-    """The groups, shuffled within each class and rough size, so that even picks are alike."""
-    size = np.bincount(group)
-    stratum = np.log2(size).astype(np.int64)
-    if data.n_classes:
-        stratum += _class_of_groups(data.y, group) * (stratum.max() + 1)
-    order = np.random.default_rng(seed).permutation(len(size))
-    return order[np.argsort(stratum[order], kind="stable")]
-
-
-def _class_of_groups(y: np.ndarray, group: np.ndarray) -> np.ndarray:
-    """Each group's rarest class, as the row in which that class first appears.
-
-    Naming a class by its first row means that renaming the classes cannot change the folds.
-    """
-    _, first_row, position, count = np.unique_all(y)
-    by_rarity = np.lexsort((first_row, count))
-    rarest = np.full(group.max() + 1, len(count))
-    np.minimum.at(rarest, group, np.argsort(by_rarity)[position])
-    return first_row[by_rarity[rarest]]

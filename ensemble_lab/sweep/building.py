@@ -118,6 +118,10 @@ class Builder:
             from ensemble_lab.models.adapter import as_model
 
             return as_model(built)
+        if group == "split":
+            from ensemble_lab.evaluation.foreign_splits import as_split
+
+            return as_split(built)
         return built
 
     def choice(self, component: Component) -> Choice:
