@@ -31,6 +31,8 @@ _HOMES = {
     "Score": "runs",
     "load": "runs",
     "run": "sweep.api",
+    "fit": "forecasting.fitting",
+    "load_model": "forecasting.model",
     "InputError": "errors",
 }
 __all__ = [*_HOMES, "theory"]

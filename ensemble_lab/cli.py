@@ -14,7 +14,7 @@ from ensemble_lab.errors import InputError, suggest
 from ensemble_lab.executors import ONE_THREAD
 from ensemble_lab.sweep.terminal import say
 
-COMMANDS = ("list", "status", "report", "verify", "paper")
+COMMANDS = ("list", "status", "report", "verify", "fit", "predict", "paper")
 
 
 def main() -> int:
@@ -69,6 +69,8 @@ def _command(name: str, arguments: Sequence[str]) -> int:
         from ensemble_lab.paper.command import write_paper
 
         return write_paper(given.words)
+    if name in ("fit", "predict"):
+        return _forecasting(name, parser, arguments)
     if name == "report":
         parser.add_argument("words", metavar="RUN", nargs="+", help="run folders, and report.K=V")
     else:
@@ -83,6 +85,27 @@ def _command(name: str, arguments: Sequence[str]) -> int:
     if name == "verify":
         return commands.verify(given.folder, given.cells)
     return commands.status(given.folder)
+
+
+def _forecasting(name: str, parser: _Parser, arguments: Sequence[str]) -> int:
+    if name == "fit":
+        parser.add_argument("folder", metavar="RUN", type=Path, help="a run folder")
+        parser.add_argument("--cell", metavar="ID", help="the cell to refit (the run's winner)")
+        parser.add_argument("--to", metavar="MODEL", type=Path, required=True, help="the new file")
+    else:
+        parser.add_argument("model", metavar="MODEL", type=Path, help="a file that fit saved")
+        parser.add_argument("table", metavar="FILE", type=Path, help="the rows to forecast")
+        parser.add_argument(
+            "words", metavar="dataset.K=V", nargs="*", default=[], help="how FILE is written"
+        )
+        parser.add_argument("--to", type=Path, help="a CSV or Parquet file (the terminal)")
+        parser.add_argument("--trust", action="store_true", help="run any code that MODEL holds")
+    given = parser.parse_intermixed_args(arguments)
+    from ensemble_lab.forecasting import commands
+
+    if name == "fit":
+        return commands.fit(given.folder, given.cell, given.to)
+    return commands.predict(given.model, given.table, given.to, given.trust, given.words)
 
 
 def _hydra_app(arguments: Sequence[str]) -> int:

@@ -10,3 +10,5 @@ drop: []
 classes: null  # null, sign (above center or not) or threshold (three classes, center ± threshold)
 center: 0.0
 threshold: 0.02
+relative: null  # demean or rank the target within each date
+weight: null  # uniqueness weights each row by its label's average uniqueness

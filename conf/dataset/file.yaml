@@ -7,13 +7,14 @@ features: null  # a list of columns; null takes all that have no other role
 drop: []
 keep: []  # columns to use although they look like a date, an identifier, a price or the target
 categorical: []  # columns of numbers that are labels
-weight: null  # a column of sample weights
+weight: null  # sample weights for fitting and scoring: a column, or uniqueness
 
 task: null  # classification or regression; null decides by the target's values
 positive: null  # the positive one of two classes
 classes: null  # null, sign (above center or not) or threshold (three classes, center ± threshold)
 center: 0.0
 threshold: 0.02
+relative: null  # demean or rank the target within each date
 
 time: null
 entity: null

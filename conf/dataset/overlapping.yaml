@@ -8,3 +8,4 @@ drop: []
 classes: sign  # null, sign (above center or not) or threshold (three classes, center ± threshold)
 center: 0.0
 threshold: 0.02
+weight: null  # uniqueness weights each row by its label's average uniqueness

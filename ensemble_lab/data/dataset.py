@@ -8,6 +8,7 @@ from hashlib import blake2b
 import numpy as np
 import pandas as pd
 
+from ensemble_lab.data.schema import Schema
 from ensemble_lab.spans import Spans
 
 _PER_ROW = ("y", "weight", "time", "label_end", "entity", "truth")
@@ -86,6 +87,10 @@ class Dataset:
         What was read and decided, in a few lines for the user.
     caveats
         Why scores on this data may mislead, in sentences that a report must show.
+    schema
+        How `prepare` made the features; None where `X` was given ready.
+    by_uniqueness
+        Whether `weight` is the labels' average uniqueness, which `take` then works out afresh.
     """
 
     X: pd.DataFrame
@@ -105,6 +110,8 @@ class Dataset:
     notes: tuple[str, ...] = ()
     caveats: tuple[str, ...] = ()
     group: np.ndarray | None = None
+    schema: Schema | None = None
+    by_uniqueness: bool = False
 
     def __len__(self) -> int:
         return len(self.y)
@@ -125,7 +132,13 @@ class Dataset:
         """The dataset of the rows at these positions."""
         columns = {name: getattr(self, name) for name in (*_PER_ROW, "source_row", "group")}
         taken = {name: column[rows] for name, column in columns.items() if column is not None}
-        return replace(self, X=self.X.take(rows), **taken)
+        data = replace(self, X=self.X.take(rows), **taken)
+        return data.weighted_by_uniqueness() if self.by_uniqueness and len(data) else data
+
+    def weighted_by_uniqueness(self) -> "Dataset":
+        """Overlap is counted among these rows alone, so that later labels change no weight."""
+        assert self.spans is not None
+        return replace(self, weight=self.spans.uniqueness(), by_uniqueness=True)
 
     @cached_property
     def fingerprint(self) -> str:

@@ -13,6 +13,7 @@ from ensemble_lab.data.options import PERIODS, Options
 from ensemble_lab.data.panel import Panel
 from ensemble_lab.data.problems import Problem, Unsettled, listed, quoted
 from ensemble_lab.data.returns import Returns
+from ensemble_lab.data.schema import Schema
 from ensemble_lab.errors import InputError, counted
 
 _SHORTEST = {"year": 300, "quarter": 80, "month": 25, "week": 6, "day": 0.9}  # In days.
@@ -29,6 +30,7 @@ class Observations:
     entity: np.ndarray | None = None
     market: Market | None = None
     no_market: str = Dataset.no_market
+    schema: Schema | None = None
 
 
 def arrange(
@@ -63,6 +65,9 @@ def arrange(
         target, label_end = table[options.target], _label_end(table, panel, options, notes)
 
     rows = Observations(X, target, time, label_end, entity)
+    newest = np.datetime_as_string(time[-1], "auto") if time.dtype.kind == "M" else time[-1]
+    dated = {"lags": list(lags), "step": panel.usual_step, "newest": str(newest)}
+    rows = replace(rows, schema=Schema.of(table[columns], options, **dated))
     names = (
         np.full(len(time), options.traded or options.target, object) if entity is None else entity
     )

@@ -20,6 +20,7 @@ _CHOICES = {
     "wide": (True, False),
     "percent": (True, False),
     "jumps": ("keep", "drop"),
+    "relative": ("demean", "rank"),
     "pad_rows": (True, False),
 }
 
@@ -40,6 +41,7 @@ class Options:
     classes: str | None = None
     threshold: float = 0.02
     center: float = 0.0
+    relative: str | None = None
 
     time: str | None = None
     entity: str | None = None

@@ -44,6 +44,11 @@ class Panel:
         return self.dates.dtype.kind == "M" and bool(self.step < 5 * _DAY)
 
     @property
+    def usual_step(self) -> float:
+        """`step` as a number: of days, or of periods where the time is a count."""
+        return float(self.step / _DAY if self.dates.dtype.kind == "M" else self.step)
+
+    @property
     def has_one_row_each(self) -> bool:
         """Whether no asset has two rows on one date."""
         return bool(((np.diff(self.date) > 0) | (np.diff(self.asset) > 0)).all())

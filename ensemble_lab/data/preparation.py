@@ -18,7 +18,9 @@ from ensemble_lab.data.io.names import resolve
 from ensemble_lab.data.io.shapes import long_table
 from ensemble_lab.data.options import Options
 from ensemble_lab.data.problems import listed, quoted, settle
-from ensemble_lab.data.target import encode
+from ensemble_lab.data.schema import Schema
+from ensemble_lab.data.target import encode, within_dates
+from ensemble_lab.data.weights import asks_for_uniqueness, column_weights, weight_caveats
 from ensemble_lab.errors import InputError, counted
 from ensemble_lab.spans import Spans
 
@@ -59,7 +61,10 @@ def build(frame: pd.DataFrame, options: Options, usual_decimal: str | None = "po
 
     `usual_decimal` decides numbers such as 1.234 where no other value does; None refuses them.
     """
+    dropped_assets = {"drop": options.drop} if options.wide else {}
     frame, labels, options = long_table(frame, options)
+    by_uniqueness = asks_for_uniqueness(frame, options)
+    options = replace(options, weight=None) if by_uniqueness else options
     options = scope_marks(frame, resolve(options, frame.columns))
     notes: list[str] = []
     caveats: list[str] = []
@@ -87,33 +92,57 @@ def build(frame: pd.DataFrame, options: Options, usual_decimal: str | None = "po
         lacking = counted(len(rows.target) - len(labelled), "row")
         notes.append(f"Dropped {lacking} for lack of a target.")
     X, target = rows.X.iloc[labelled], rows.target.iloc[labelled]
-    y, classes = encode(target, options)
+    y, classes = encode(target, options) if not options.relative else (target.to_numpy(), None)
     group = None if options.time else find_groups(X, target, y, table, options, notes)
     safety.check_features(X, target, y if classes else None, table, options, notes)
     if rows.time is not None and rows.label_end is not None:
         spans = Spans(rows.time[labelled], rows.label_end[labelled])
         caveats += check_leaks(X, target, classes, spans, table, options)
+    if options.relative:
+        rows, y, classes = _relative(rows, labelled, options, notes)
+    weight = column_weights(table.loc[X.index, options.weight]) if options.weight else None
+    caveats += weight_caveats(options.weight, by_uniqueness, rows.market is not None)
+    schema = rows.schema or Schema.of(X, options)
     per_row = {name: getattr(rows, name) for name in ("time", "label_end", "entity")}
     data = Dataset(
         X,
         y,
         target=str(target.name),
         classes=classes,
-        weight=_weights(table.loc[X.index, options.weight]) if options.weight else None,
+        weight=weight,
         market=rows.market,
         no_market=rows.no_market,
         source_row=labels[frame.index.get_indexer(X.index)],
         notes=(*_summary(X, y, str(target.name), classes), *notes, *caveats),
         caveats=tuple(caveats),
         group=group,
+        schema=replace(schema, options=schema.options | dropped_assets),
         **{name: values[labelled] for name, values in per_row.items() if values is not None},
     )
     if options.time and not options.entity:
         data = data.take(_order_within_dates(data))
+    if by_uniqueness:
+        data = data.weighted_by_uniqueness()
     data.X.index = pd.RangeIndex(len(data))
     if labels.dtype.kind == "i" and np.all(data.source_row == np.arange(len(data))):
         return replace(data, source_row=None)
     return data
+
+
+def _relative(
+    rows: Observations, labelled: np.ndarray, options: Options, notes: list[str]
+) -> tuple[Observations, np.ndarray, tuple[str, ...] | None]:
+    """Set each target against its date's others. The checks and the market keep the true one."""
+    if rows.time is None or rows.label_end is None:
+        raise InputError("dataset.relative compares the rows of a date; name dataset.time.")
+    time, label_end = rows.time[labelled], rows.label_end.copy()
+    target = within_dates(rows.target.iloc[labelled], time, options)
+    # A relative label is known only once all the labels of its date are.
+    label_end[labelled] = pd.Series(label_end[labelled]).groupby(time).transform("max")
+    how = "less its date's mean" if options.relative == "demean" else "ranked within its date"
+    notes.append(f"The target is {quoted(target.name)} {how}; a backtest earns the true returns.")
+    task = None if options.classes else options.task or "regression"
+    return replace(rows, label_end=label_end), *encode(target, replace(options, task=task))
 
 
 def _features(frame: pd.DataFrame, options: Options) -> list[str]:
@@ -134,16 +163,6 @@ def _features(frame: pd.DataFrame, options: Options) -> list[str]:
         )
     dropped = set(options.drop)
     return [name for name in names if name not in dropped]
-
-
-def _weights(column: pd.Series) -> np.ndarray:
-    wrong = ~(column >= 0)
-    if wrong.any() or not column.any():
-        raise InputError(
-            f"The weight {quoted(column.name)} is {column[wrong.idxmax()]:g} in row "
-            f"{wrong.idxmax()}. Labelled rows need weights of 0 or more, and not all 0."
-        )
-    return column.to_numpy()
 
 
 def _order_within_dates(data: Dataset) -> np.ndarray:

@@ -5,12 +5,12 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
-from ensemble_lab.data.dataset import Dataset
 from ensemble_lab.data.options import Options
 from ensemble_lab.errors import InputError
 from ensemble_lab.quoting import literal
 
 AnyOptions = TypeVar("AnyOptions", bound=Options)
+Built = TypeVar("Built")
 _MOST_SHOWN = 12
 _MOST_ROUNDS = 12
 
@@ -37,7 +37,7 @@ class Unsettled(InputError):
         self.problems = problems
 
 
-def settle(build: Callable[[AnyOptions], Dataset], options: AnyOptions) -> Dataset:
+def settle(build: Callable[[AnyOptions], Built], options: AnyOptions) -> Built:
     """Build the dataset, or raise one error that names everything in the way.
 
     Remedies are tried out until the build goes through, so that the overrides in the message

@@ -66,6 +66,25 @@ def encode(column: pd.Series, options: Options) -> tuple[np.ndarray, tuple[str, 
     return y, classes
 
 
+def within_dates(column: pd.Series, time: np.ndarray, options: Options) -> pd.Series:
+    """Each value less its date's mean, or its rank there, from -0.5 to 0.5 with ties averaged.
+
+    Examples
+    --------
+    >>> values, time = pd.Series([3.0, 1.0, 5.0, 9.0]), np.zeros(4)
+    >>> within_dates(values, time, Options(relative="rank")).tolist()
+    [-0.125, -0.375, 0.125, 0.375]
+    """
+    if column.dtype.kind != "f":
+        raise InputError(f"dataset.relative needs numbers, but {quoted(column.name)} holds labels.")
+    by_date = column.groupby(time)
+    if by_date.ngroups == len(column):
+        raise InputError("dataset.relative compares the rows of a date, but each has one row.")
+    if options.relative == "demean":
+        return column - by_date.transform("mean")
+    return (by_date.rank() - 0.5) / by_date.transform("size") - 0.5
+
+
 def label(value: object) -> str:
     """A value as a class or asset name, with whole numbers written whole."""
     return str(int(value) if isinstance(value, float) and value.is_integer() else value)

@@ -64,6 +64,15 @@ class Fit:
         """
         return ({"train": forecast} for forecast in self.predict(data.X))
 
+    def export(self, position: int = 0) -> Callable[[pd.DataFrame], np.ndarray]:
+        """One model's forecasts as a predictor, which can be saved.
+
+        That of a built-in estimator is plain data, and keeps nothing else of the fit.
+        """
+        from ensemble_lab.models.predictors.export import export
+
+        return export(self, position)
+
     def sizes(self) -> list[dict[str, float]]:
         """Measures of each model's size, such as its leaves per tree."""
         raise NotImplementedError

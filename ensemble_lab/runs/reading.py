@@ -24,11 +24,14 @@ class Run:
         The names of the parameter columns.
     notes
         Distinct sentences from the studies, which a report must show.
+    dataset
+        The table that `run` was given, if any. The folder does not keep it.
     """
 
     def __init__(self, folder: Path, manifest: dict[str, Any]) -> None:
         self.folder = folder
         self.manifest = manifest
+        self.dataset: Any = None
         self.keys: list[str] = manifest["keys"]
         self.notes: list[str] = manifest["notes"]
 

@@ -90,6 +90,10 @@ class Study:
         """The result of one cell."""
         raise NotImplementedError(f"{type(self).__name__} must define evaluate(self, cell).")
 
+    def final_rows(self, cell: Cell) -> Dataset:
+        """What the cell's model learns from when it is refitted to be saved."""
+        return cell.data
+
     # A sweep calls only the three methods below. By default the whole of `run` is one part.
 
     def parts(self, cell: Cell) -> list[Part]:

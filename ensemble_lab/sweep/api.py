@@ -51,6 +51,8 @@ def run(
     else:
         request = _frame_request(lines, dataset, config_dir)
     done = execute(request, dataset)
+    if done is not None:
+        done.dataset = dataset
     if done is not None and (failed := done.manifest["cells"]["failed"]):
         warnings.warn(f"{failed:,} of the cells failed; the run's .cells says why.", stacklevel=2)
     return done

@@ -15,6 +15,8 @@ template: |
     status RUN                   how far a run has come
     report RUN... [report.K=V]   collect a run, draw its report again, or merge runs
     verify RUN [--cells N]       recompute some cells and compare the bits
+    fit RUN --to MODEL           refit the winner on all labelled rows, and save it
+    predict MODEL FILE --to CSV  forecast new rows with a saved model
     paper [DIR]                  run the experiments and write the paper
 
   Groups (choose with GROUP=OPTION, and set options with GROUP.KEY=VALUE):

@@ -15,7 +15,7 @@ from ensemble_lab.data.target import cut
 from ensemble_lab.errors import InputError, require_number, suggest
 
 MAX_CELLS = 200_000_000
-_OPTIONS = ("features", "drop", "classes", "center", "threshold", "normalize")
+_OPTIONS = ("features", "drop", "classes", "center", "threshold", "normalize", "relative", "weight")
 # Columns, the target, its expectation and its variance around that.
 Draw = tuple[dict[str, np.ndarray], np.ndarray, np.ndarray | None, float | None]
 
@@ -88,7 +88,7 @@ def factor_panel(
     data = _prepared(
         frame, list(features), options, time="date", entity="asset", price="price", horizon=horizon
     )
-    if horizon > 1 or data.classes:
+    if horizon > 1 or data.classes or options.get("relative"):
         return data
     return replace(
         data, truth=expected[:n_dates].ravel(), noise=0.04**2 + 0.08**2 * (1 - signal**2)

@@ -1,5 +1,6 @@
 """Typing each column as numbers, dates or categories."""
 
+import unicodedata
 from dataclasses import replace
 
 import numpy as np
@@ -12,15 +13,16 @@ from ensemble_lab.data.io.missing import MISSING, MISSING_NUMBER, any_case, mark
 from ensemble_lab.data.io.names import tidy
 from ensemble_lab.data.io.numbers import readings
 from ensemble_lab.data.options import Options
-from ensemble_lab.data.problems import Problem, Unsettled, listed, quoted
+from ensemble_lab.data.problems import AnyOptions, Problem, Unsettled, listed, quoted
 from ensemble_lab.data.target import label
 from ensemble_lab.errors import counted
 
 LARGEST = float(np.finfo(np.float32).max)  # Trees and XGBoost compare in single precision.
+_FLAGS = {"true": "1", "false": "0"}
 _MOST_MERGED = 100_000  # More labels than this are refused as a feature anyway.
 
 
-def scope_marks(frame: pd.DataFrame, options: Options) -> Options:
+def scope_marks(frame: pd.DataFrame, options: AnyOptions) -> AnyOptions:
     """Confine each word in dataset.missing to the columns of numbers or dates that hold it.
 
     The code C in a column of returns is then missing, while the ticker C and the rating C stay.
@@ -82,6 +84,29 @@ def type_unused(frame: pd.DataFrame, options: Options) -> pd.DataFrame:
             column = pd.Series(np.where(np.isinf(numbers), np.nan, numbers), column.index)
         typed[name] = column
     return pd.DataFrame(typed, frame.index)
+
+
+def among_categories(
+    column: pd.Series, dtype: pd.CategoricalDtype, options: Options
+) -> tuple[pd.Series, pd.Series]:
+    """The column in categories that are already fixed, and its cells that are none of them."""
+    text = _text(column, options)
+    codes, distinct = pd.factorize(text)
+    known = {_label_key(label(name)): code for code, name in enumerate(dtype.categories)}
+    # A number is the same label however it is spelt, and flags were read as 1 and 0.
+    numbers = pd.to_numeric(distinct.str.lower().map(lambda v: _FLAGS.get(v, v)), errors="coerce")
+    found = [
+        known.get(_label_key(spelt), known.get(label(float(number)), -1))
+        for spelt, number in zip(distinct, numbers, strict=True)
+    ]
+    codes = np.append(found, -1).astype(np.int64)[codes]
+    typed = pd.Series(pd.Categorical.from_codes(codes, dtype=dtype), column.index, name=column.name)
+    return typed, text[(codes < 0) & text.notna()]
+
+
+def _label_key(text: str) -> str:
+    """What the spellings of one label share, whatever their spaces, case and width."""
+    return unicodedata.normalize("NFKC", tidy(text)).casefold()
 
 
 def _is_text(column: pd.Series, options: Options) -> bool:
@@ -207,7 +232,7 @@ def _labels(text: pd.Series) -> pd.Series:
     codes, distinct = pd.factorize(text, sort=True)
     if len(distinct) <= _MOST_MERGED:
         spelt = pd.Series([tidy(value) for value in distinct.tolist()], dtype="str")
-        group, _ = pd.factorize(spelt.str.casefold(), sort=True)
+        group, _ = pd.factorize(spelt.map(_label_key), sort=True)
         count = np.bincount(codes[codes >= 0], minlength=len(spelt))
         order = np.lexsort((-count, group))
         distinct = pd.Index(spelt.iloc[order[np.unique(group[order], return_index=True)[1]]])

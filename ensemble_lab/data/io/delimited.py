@@ -67,9 +67,9 @@ def _decode(file: Path, encoding: str | None) -> str:
             raw += chunk
             check_size(file, len(raw))
     encodings = [encoding] if encoding else ["utf_8", "utf_16", "utf_32", "cp1252"]
-    match = from_bytes(
-        raw, cp_isolation=encodings, threshold=1e9, preemptive_behaviour=False
-    ).best()
+    matches = from_bytes(raw, cp_isolation=encodings, threshold=1e9, preemptive_behaviour=False)
+    # The library would rank them by how natural the text looks, which says little of a table.
+    match = min(matches, key=lambda one: one.encoding == "cp1252", default=None)
     text = None if match is None else str(match)
     garbled = match is None or (match.encoding == "cp1252" and _GARBLED.search(str(match)))
     if garbled and encoding is None and b"\0" not in raw[:1_000]:

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from ensemble_lab.data.io.names import check_width, name_key
-from ensemble_lab.data.problems import Problem, Unsettled, listed, override, quoted
+from ensemble_lab.data.problems import Problem, Unsettled, listed, quoted
 from ensemble_lab.errors import InputError, suggest
 
 MAX_BYTES = 2_000_000_000
@@ -24,14 +24,13 @@ def existing(path: object) -> Path:
     file = Path(str(path)).expanduser()
     with reading(file, "a file"):
         if file.is_dir():
-            raise InputError(f"dataset.path {quoted(file)} is a folder; name a file in it.")
+            raise InputError(f"{quoted(file)} is a folder; name a file in it.")
         if not file.is_file():
             nearby = sorted(p.name for p in file.parent.glob("*") if p.is_file())
             raise InputError(
-                f"dataset.path: there is no file {str(file.absolute())!r}. "
+                f"There is no file {str(file.absolute())!r}. "
                 + (f"{suggest(file.name, nearby)} " if nearby else "")
-                + "Quote a path with spaces, accents, commas, = or brackets like this: "
-                + override("path", "my data (v=2).csv")
+                + "Quote a path with spaces or brackets like this: 'dataset.path=my data (2).csv'"
             )
         check_size(file, file.stat().st_size)
     return file

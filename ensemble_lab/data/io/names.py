@@ -64,6 +64,14 @@ def name_columns(frame: pd.DataFrame) -> pd.DataFrame:
     return frame.set_axis(list(names), axis=1)
 
 
+def find_column(name: str, columns: pd.Index) -> str | None:
+    """The column of this name, or else the first with another spelling of it."""
+    if name in columns:
+        return name
+    key = name_key(name)
+    return next((column for column in columns if name_key(column) == key), None)
+
+
 def resolve(options: Options, columns: Iterable[str]) -> Options:
     """Replace the names in `options` by the columns that they mean."""
     columns = list(columns)

@@ -7,15 +7,17 @@ import pandas as pd
 
 from ensemble_lab.data.io.dates import holds_dates
 from ensemble_lab.data.io.missing import MISSING
-from ensemble_lab.data.io.names import name_columns, name_key, tidy
+from ensemble_lab.data.io.names import find_column, name_columns, name_key, tidy
 from ensemble_lab.data.options import Options
-from ensemble_lab.data.problems import quoted
+from ensemble_lab.data.problems import AnyOptions, quoted
 from ensemble_lab.errors import InputError, suggest
 
 _FIELDS = {"open", "high", "low", "close", "adj close", "volume", "price"}
 
 
-def long_table(frame: pd.DataFrame, options: Options) -> tuple[pd.DataFrame, np.ndarray, Options]:
+def long_table(
+    frame: pd.DataFrame, options: AnyOptions
+) -> tuple[pd.DataFrame, np.ndarray, AnyOptions]:
     """The table with one row for each observation and a tidy name for each column.
 
     Also returns each row's label in `frame`, and the options with any roles that the shape fixes.
@@ -89,8 +91,8 @@ def _flatten(frame: pd.DataFrame, options: Options) -> tuple[pd.DataFrame, list[
 
 
 def _stack_tickers(
-    frame: pd.DataFrame, tickers: list[str], options: Options
-) -> tuple[pd.DataFrame, np.ndarray, Options]:
+    frame: pd.DataFrame, tickers: list[str], options: AnyOptions
+) -> tuple[pd.DataFrame, np.ndarray, AnyOptions]:
     """A panel from what `_flatten` gave. `frame` may have gained index columns at its start."""
     owners = np.array([""] * (frame.shape[1] - len(tickers)) + tickers)
     blocks = {
@@ -101,7 +103,9 @@ def _stack_tickers(
     return *_stack(name_columns(frame.loc[:, owners == ""]), "Ticker", blocks), options
 
 
-def _stack_wide(frame: pd.DataFrame, options: Options) -> tuple[pd.DataFrame, np.ndarray, Options]:
+def _stack_wide(
+    frame: pd.DataFrame, options: AnyOptions
+) -> tuple[pd.DataFrame, np.ndarray, AnyOptions]:
     """A panel from a table in which every column but the time holds one asset's prices.
 
     The panel's columns are the time, `asset` and `price`, or `returns` if dataset.returns is set.
@@ -128,12 +132,9 @@ def _time_column(frame: pd.DataFrame, options: Options) -> str:
 
 
 def _column(frame: pd.DataFrame, key: str, name: str) -> str:
-    found = [column for column in frame if name_key(column) == name_key(name)]
-    if not found:
-        raise InputError(
-            f"dataset.{key}: there is no column {quoted(name)}. {suggest(name, frame)}"
-        )
-    return name if name in found else found[0]
+    if found := find_column(name, frame.columns):
+        return found
+    raise InputError(f"dataset.{key}: there is no column {quoted(name)}. {suggest(name, frame)}")
 
 
 def _stack(

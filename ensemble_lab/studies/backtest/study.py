@@ -6,7 +6,9 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from ensemble_lab.data.dataset import Dataset
 from ensemble_lab.errors import InputError, require_choice, require_number
+from ensemble_lab.evaluation.splits import spans_of
 from ensemble_lab.models.model import fit_together
 from ensemble_lab.runs import Result, Score
 from ensemble_lab.seeds import stream
@@ -20,7 +22,7 @@ from ensemble_lab.studies.backtest.schedule import Schedule
 from ensemble_lab.studies.backtest.signals import as_score
 from ensemble_lab.studies.backtest.strategies import ByRule, Scores, Strategy
 from ensemble_lab.studies.backtest.trading import Trading
-from ensemble_lab.studies.backtest.universe import Universe, shown
+from ensemble_lab.studies.backtest.universe import Universe, market_of, shown
 from ensemble_lab.studies.base import Cell, Part, StudyInParts
 from ensemble_lab.studies.folds import joined
 
@@ -114,6 +116,12 @@ class Backtest(StudyInParts):
         self.strategy.check(cell.data, refits.universe)
         if self.factors:
             self.factors.check(refits.universe.after(self.strategy.delay))
+
+    def final_rows(self, cell: Cell) -> Dataset:
+        if self.schedule.window is None or "study.window" in self.ignored(cell):
+            return cell.data
+        newest = max(market_of(cell.data).time[-1], spans_of(cell.data).end.max())
+        return cell.data.take(self.schedule.known(cell.data, newest))
 
     def parts(self, cell: Cell) -> list[Part]:
         return refits_of(cell, self.schedule).parts()
