@@ -30,8 +30,8 @@ def find_groups(
     check_entities(table, list(X), target, originals, options)
     if group is not None:
         notes.append(
-            f"{counted(len(originals), 'group')}: {counted(len(y) - len(originals), 'row')} repeat "
-            "an earlier one, more than chance explains. Copies stay on one side of every split."
+            f"{len(originals):,} groups: {len(y) - len(originals):,} rows repeat an earlier one, "
+            "more than chance explains. Copies stay on one side of every split."
         )
     return group
 

@@ -31,6 +31,7 @@ class Observations:
     market: Market | None = None
     no_market: str = Dataset.no_market
     schema: Schema | None = None
+    follows_price: bool = False
 
 
 def arrange(
@@ -48,7 +49,7 @@ def arrange(
     assets = f" and {table[options.entity].nunique():,} entities" if options.entity else ""
     notes.append(f"{len(panel.dates):,} dates from {show(time[0])} to {show(time[-1])}{assets}.")
 
-    horizon, untradable = _check_timing(table, panel, options, notes, caveats)
+    horizon, untradable, follows_price = _check_timing(table, panel, options, notes, caveats)
     options = replace(options, horizon=horizon)
     past = checked_returns(table, panel, options, notes, caveats) if options.traded else None
     columns, lags = features.choose(table, columns, panel, options, notes)
@@ -64,7 +65,7 @@ def arrange(
     else:
         target, label_end = table[options.target], _label_end(table, panel, options, notes)
 
-    rows = Observations(X, target, time, label_end, entity)
+    rows = Observations(X, target, time, label_end, entity, follows_price=follows_price)
     newest = np.datetime_as_string(time[-1], "auto") if time.dtype.kind == "M" else time[-1]
     dated = {"lags": list(lags), "step": panel.usual_step, "newest": str(newest)}
     rows = replace(rows, schema=Schema.of(table[columns], options, **dated))
@@ -171,7 +172,7 @@ def _check_timing(
     table: pd.DataFrame, panel: Panel, options: Options, notes: list[str], caveats: list[str]
 ) -> returns.Timing:
     if options.forward:
-        return returns.Timing(options.horizon)
+        return returns.Timing(options.horizon, follows_price=True)
     if not panel.has_one_row_each:  # Labels overlap whether or not the assets were declared.
         entity = likely_entity(table, str(options.time), options)
         if entity is None:

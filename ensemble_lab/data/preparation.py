@@ -97,7 +97,7 @@ def build(frame: pd.DataFrame, options: Options, usual_decimal: str | None = "po
     safety.check_features(X, target, y if classes else None, table, options, notes)
     if rows.time is not None and rows.label_end is not None:
         spans = Spans(rows.time[labelled], rows.label_end[labelled])
-        caveats += check_leaks(X, target, classes, spans, table, options)
+        caveats += check_leaks(X, target, classes, spans, rows.follows_price, table, options)
     if options.relative:
         rows, y, classes = _relative(rows, labelled, options, notes)
     weight = column_weights(table.loc[X.index, options.weight]) if options.weight else None

@@ -1,46 +1,14 @@
 """The spans of a set of labels, and every question about their overlap."""
 
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
 from ensemble_lab.errors import InputError
+from ensemble_lab.spans.pieces import Pieces, count_covering, running_total
 from ensemble_lab.spans.times import as_times, on_clock
-
-
-class Pieces(NamedTuple):
-    """Each entity's time, cut wherever one of its labels starts or ends.
-
-    Label i covers the pieces ``first[i]:stop[i]``. There are at most two pieces a label, however
-    many bars they hold; `length` counts those.
-    """
-
-    first: np.ndarray
-    stop: np.ndarray
-    length: np.ndarray
-
-    def mean(self, values: np.ndarray, rows: np.ndarray | slice) -> np.ndarray:
-        """The mean of the pieces' `values` over the bars of each of these labels."""
-        first, stop = self.first[rows], self.stop[rows]
-        area, bars = running_total(values * self.length), running_total(self.length)
-        return (area[stop] - area[first]) / (bars[stop] - bars[first])
-
-    def coverage(self, rows: np.ndarray | slice) -> np.ndarray:
-        """How many of these labels cover each piece."""
-        return _coverage(self.first[rows], self.stop[rows], len(self.length))
-
-
-def running_total(values: np.ndarray) -> np.ndarray:
-    """The sums of the first 0, 1, ..., n values."""
-    return np.cumulative_sum(values, include_initial=True)
-
-
-def _coverage(first: np.ndarray, stop: np.ndarray, size: int) -> np.ndarray:
-    change = np.bincount(first, minlength=size) - np.bincount(stop, minlength=size)[:size]
-    return np.cumsum(change)
 
 
 class Spans:
@@ -114,14 +82,14 @@ class Spans:
 
         `embargo` lengthens these rows' labels by that many dates.
         """
-        covered = _coverage(self.date[rows], self.date_end[rows] + embargo, len(self.dates))
+        covered = count_covering(self.date[rows], self.date_end[rows] + embargo, len(self.dates))
         covered_before = running_total(covered > 0)
         return covered_before[self.date_end] == covered_before[self.date]
 
     def uniqueness(self, rows: np.ndarray | None = None) -> np.ndarray:
         """Each label's mean of 1 / concurrency; with `rows`, within that bag, repeats included."""
         bag = slice(None) if rows is None else rows
-        # Summing what is shared leaves a label that shares nothing at exactly 1.
+        # Averaging the shared part, not the unique one, gives a lone label exactly 1.
         shared = 1 - 1 / np.maximum(self._pieces.coverage(bag), 1)
         return 1 - self._pieces.mean(shared, bag)
 
@@ -136,7 +104,7 @@ class Spans:
         n = len(self)
         start, end = on_clock(self.start, self.end, self.bars)
         instant = start == end
-        # Each entity has a lane of its own, and a second one for its instants.
+        # Labels can overlap only within a lane: one per entity, and another for its instants.
         lane = instant.astype(np.int64)
         if self.entity is not None:
             lane += 2 * pd.factorize(self.entity)[0]
@@ -144,6 +112,6 @@ class Spans:
         cuts, cut = np.unique(np.tile(lane, 2) * len(times) + rank, return_inverse=True)
         first, stop = cut[:n], cut[n:] + instant
         length = np.diff(times[cuts % len(times)], append=times[0]).astype(float)
-        length[_coverage(first, stop, len(cuts)) == 0] = 0
+        length[count_covering(first, stop, len(cuts)) == 0] = 0
         length[first[instant]] = max(length.max(), 1)
         return Pieces(first, stop, length)

@@ -10,7 +10,7 @@ probability high, however long the labels are.
 import numpy as np
 
 from ensemble_lab.compiled import kernel
-from ensemble_lab.spans.labels import Pieces, running_total
+from ensemble_lab.spans.pieces import Pieces, running_total
 
 
 def draw(pieces: Pieces, size: int, rng: np.random.Generator) -> np.ndarray:

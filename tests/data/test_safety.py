@@ -162,7 +162,7 @@ def test_contradictory_roles_are_refused(loans, options, message):
 def test_too_many_categories_are_refused():
     frame = pd.DataFrame({"town": [f"t{i // 3}" for i in range(30_003)], "y": [0, 1, 1] * 10_001})
     with pytest.raises(InputError, match="10,001 categories"):
-        prepare(frame, "y")
+        prepare(frame, "y", keep="town")
 
 
 def test_notes_say_what_was_read_and_the_frame_is_untouched(loans):

@@ -15,7 +15,7 @@ _ID_WORDS = {"id", "uuid", "key", "index", "row", "no", "nr", "ref", "permno", "
 _ENTITY = re.compile(
     r"(\w+ )*(id|uuid|key|ref|nr|permno|permco|gvkey|cusip|isin|cik)|id( \w+)+"
     r"|(cust(omer)?|client|borrower|obligor|account|acct|user|member|person|patient|subject"
-    r"|household|firm|company|issuer|ticker|symbol|loan)( ?(id|no|num|number|code|name))?"
+    r"|household|firm|company|issuer|ticker|symbol)( ?(id|no|num|number|code|name))?"
 )
 _SERIAL = re.compile(r"\D{1,12}\d{3,}")  # Such as C0042.
 _FEWEST_VALUES = 20  # With fewer, an honest feature can look like an identifier by chance.
@@ -73,7 +73,7 @@ def check_entities(
         if is_named:
             is_fine_grained = name in features and distinct > max(0.1 * count, _FEWEST_VALUES)
             is_entity = is_fine_grained or _kinship(column, target)[0] >= _SLIGHT
-        elif distinct >= max(_FEWEST_VALUES, count / _LARGEST_GROUP):
+        elif _has_small_groups(column):
             within, between = _kinship(column.iloc[originals], target.iloc[originals])
             is_entity = within >= _STRONG and between < within / 3
         else:
@@ -97,6 +97,16 @@ def _is_named(column: pd.Series) -> bool:
         return True
     some = column.dropna().head(20)
     return column.dtype.kind != "f" and all(_SERIAL.fullmatch(str(value)) for value in some)
+
+
+def _has_small_groups(column: pd.Series) -> bool:
+    """Whether most rows share their value with a few others, and no value is like a default."""
+    sizes = column.value_counts().loc[lambda size: size > 0]
+    return bool(
+        len(sizes) >= _FEWEST_VALUES
+        and 2 <= sizes.mean() <= _LARGEST_GROUP
+        and sizes.max() <= 10 * sizes.mean()
+    )
 
 
 def _kinship(column: pd.Series, target: pd.Series) -> tuple[float, float]:

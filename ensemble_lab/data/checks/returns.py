@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ensemble_lab.data.checks.adjusted import is_adjusted
-from ensemble_lab.data.checks.belief import PERSISTENT, is_named_return
+from ensemble_lab.data.checks.belief import PERSISTENT, is_named_direction, is_named_return
 from ensemble_lab.data.checks.windows import Window, matching_windows
 from ensemble_lab.data.io.names import words
 from ensemble_lab.data.options import Options
@@ -14,14 +14,26 @@ from ensemble_lab.data.panel import Panel
 from ensemble_lab.data.problems import Problem, Unsettled, quoted
 
 _LONGEST = 756  # Three years of trading days.
+_OVERLAPPING_SIGNS = 0.45  # The signs of returns over three dates have 0.46.
 _SAMPLE = 1_000
 
 
 class Timing(NamedTuple):
-    """How many dates a label spans, and any reason why the target is no return to trade."""
+    """What the prices in a table say about its target.
+
+    Attributes
+    ----------
+    horizon
+        How many dates a label spans.
+    untradable
+        The reason why the target is no return to trade, if there is one.
+    follows_price
+        Whether the target is the return of some column, or its direction.
+    """
 
     horizon: int | None
     untradable: str | None = None
+    follows_price: bool = False
 
 
 def check_timing(
@@ -40,19 +52,19 @@ def check_timing(
     start, end = windows[column]
     if end <= 0:
         past = {column: window.start for column, window in windows.items() if window.end <= 0}
-        return Timing(options.horizon, _refuse_past(past, target, options, caveats))
+        return Timing(options.horizon, _refuse_past(past, table, options, caveats))
     if options.label_end:
-        return Timing(None)
+        return Timing(None, follows_price=True)
     if end - start > 1 and not options.horizon:
         evidence = f"follows the return of {quoted(column)} over {end - start} dates"
         raise _overlap(name, evidence, end)
     if end <= (options.horizon or 1):
-        return Timing(options.horizon)
+        return Timing(options.horizon, follows_price=True)
     notes.append(
         f"{name} follows the return of {quoted(column)} up to {end} dates ahead, so that is how "
         "far its labels are purged."
     )
-    return Timing(end)
+    return Timing(end, follows_price=True)
 
 
 def _doubt(column: str, window: Window, options: Options) -> tuple:
@@ -68,6 +80,11 @@ def _doubt(column: str, window: Window, options: Options) -> tuple:
 def _why_level(target: pd.Series, panel: Panel) -> str | None:
     """Why a persistent target is no return, if so. Refuses one that is a sum of several."""
     name = quoted(target.name)
+    if target.nunique() <= 3 and is_named_direction(target.name, *target.dropna().unique()):
+        signs = np.where(target.isna(), np.nan, pd.factorize(target, sort=True)[0])
+        if (persistence := _serial(signs, panel, np.array([1]))[0]) >= _OVERLAPPING_SIGNS:
+            evidence = f"has a correlation of {persistence:.2f} with its value on the next date"
+            raise _overlap(name, evidence, _fading(signs, panel))
     if not _is_two_sided(target):
         return None
     persistence = _serial(target.to_numpy(), panel, np.array([1]))[0]
@@ -105,8 +122,9 @@ def why_untradable(target: pd.Series, label_end: np.ndarray, panel: Panel) -> st
 
 
 def _refuse_past(
-    past: dict[str, int], target: pd.Series, options: Options, caveats: list[str]
+    past: dict[str, int], table: pd.DataFrame, options: Options, caveats: list[str]
 ) -> str:
+    target = table[options.target]
     price = max(past, key=lambda column: (column == options.price, is_adjusted(column)))
     span, is_sign = -past[price], target.nunique() <= 3
     period = f"{span} dates" if span > 1 else "period"
@@ -116,10 +134,13 @@ def _refuse_past(
         "is no forecast."
     )
     remedy = "Predict the forward return, with dataset.price and no target."
+    changes: dict[str, object] = {"price": price, "target": None}
+    if table[price].min() <= 0 and span == 1 and not is_sign:
+        remedy = "Predict the next one, with dataset.returns and no target."
+        changes = {"returns": target.name, "target": None}
     if past.keys() & set(options.keep):
         caveats.append(f"The target {cause}")
         return f"{cause} {remedy}"
-    changes: dict[str, object] = {"price": price, "target": None}
     changes |= {"horizon": span} if span > 1 and not options.horizon else {}
     changes |= {"classes": "sign"} if is_sign else {}
     confirm = f"To explain the past on purpose, put {quoted(price)} in dataset.keep."
@@ -142,7 +163,7 @@ def _is_two_sided(target: pd.Series) -> bool:
 def _span(target: pd.Series, panel: Panel) -> int | None:
     """How many dates a persistent target sums over; None if it seems to be a level."""
     y = target.to_numpy()
-    lags = np.arange(1, min(len(panel.dates) // 2, _LONGEST) + 1)
+    lags = _lags(panel)
     # A return that enters a sum over h dates leaves it h dates later. So the sum's changes have a
     # correlation of -1/2 at lag h and none beside it, which a level's changes do not.
     echo = _serial(y - panel.shifted(y, -1), panel, lags)
@@ -151,9 +172,17 @@ def _span(target: pd.Series, panel: Panel) -> int | None:
         return int(lags[at])
     if not is_named_return(target.name):
         return None
-    # Labels of varying length leave no such mark, but their correlation ends with the overlap.
-    faded = np.append(_serial(y, panel, lags) < 0.1, True)
+    return _fading(y, panel)  # Labels of varying length leave no such mark.
+
+
+def _fading(values: np.ndarray, panel: Panel) -> int:
+    """The first lag at which the serial correlation is gone, as it is where overlap ends."""
+    faded = np.append(_serial(values, panel, _lags(panel)) < 0.1, True)
     return int(faded.argmax()) + 1
+
+
+def _lags(panel: Panel) -> np.ndarray:
+    return np.arange(1, min(len(panel.dates) // 2, _LONGEST) + 1)
 
 
 def _serial(values: np.ndarray, panel: Panel, lags: np.ndarray) -> np.ndarray:

@@ -113,7 +113,8 @@ def _is_lag(column: pd.Series, target: pd.Series, previous: pd.Series | None) ->
         return False
     both = pd.DataFrame({"x": column, "now": target, "before": previous}).dropna()
     linear, ranked = (both.corr(method).x.abs() for method in ("pearson", "spearman"))
-    return bool(linear.before > linear.now and ranked.before >= ranked.now)
+    is_transform = ranked.now > max(ranked.before, 1 - 1e-12)
+    return bool(linear.before > linear.now and not is_transform)
 
 
 def _suspects(
