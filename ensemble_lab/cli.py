@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import NoReturn
 
 from ensemble_lab import __version__
+from ensemble_lab.environment import ONE_THREAD
 from ensemble_lab.errors import InputError, suggest
-from ensemble_lab.executors import ONE_THREAD
-from ensemble_lab.sweep.terminal import say
+from ensemble_lab.sweep.terminal import print_anywhere, say
 
 COMMANDS = ("list", "status", "report", "verify", "fit", "predict", "paper")
 
@@ -30,6 +30,7 @@ def main() -> int:
 
 def dispatch(arguments: Sequence[str]) -> int:
     """Run one command. The status is 1 for failed cells, 2 for a refusal, and 130 if stopped."""
+    print_anywhere()
     try:
         if arguments and arguments[0] in COMMANDS:
             return _command(arguments[0], arguments[1:])

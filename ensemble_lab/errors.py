@@ -52,10 +52,10 @@ def require_number(
     key: str, value: object, low: float = -math.inf, high: float = math.inf, *, whole: bool = False
 ) -> None:
     """Refuse a `value` of option `key` that is not a finite (or whole) number in [low, high]."""
-    if isinstance(value, Integral if whole else Real) and not isinstance(value, bool):
-        number = float(value)
-        if math.isfinite(number) and low <= number <= high:
-            return
+    number: Any = value
+    is_number = isinstance(value, Integral if whole else Real) and not isinstance(value, bool)
+    if is_number and low <= number <= high and -math.inf < number < math.inf:
+        return
     kind = "a whole number" if whole else "a number"
     if high < math.inf:
         kind += f" from {low:,} to {high:,}"

@@ -11,12 +11,13 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
+import yaml
 from hydra.errors import HydraException
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
-from yaml import YAMLError
 
 from ensemble_lab.config.configs import GROUPS
+from ensemble_lab.config.hydra_keys import SWEEPERS
 from ensemble_lab.config.internals import Loader
 from ensemble_lab.config.nested import merged
 from ensemble_lab.errors import InputError, suggest
@@ -55,9 +56,10 @@ def plain_errors() -> Iterator[None]:
     """Turn Hydra's, OmegaConf's and YAML's complaints into one-line input errors."""
     try:
         yield
-    except (HydraException, OmegaConfBaseException, YAMLError, UnicodeDecodeError) as error:
+    except (HydraException, OmegaConfBaseException, yaml.YAMLError, UnicodeDecodeError) as error:
         text = f"{error} {error.__cause__ or ''}".partition("Config search path:")[0]
-        raise InputError(" ".join(text.partition("reference_type=")[0].split())) from error
+        text = SWEEPERS if "find 'hydra/sweeper/" in text else text.partition("reference_type=")[0]
+        raise InputError(" ".join(text.split())) from error
 
 
 def resolvable(tree: dict[str, Any]) -> DictConfig:
@@ -69,6 +71,20 @@ def resolved(config: DictConfig, path: str) -> Any:
     """The value at `path` as plain data, with every reference followed."""
     value = OmegaConf.select(config, path)
     return OmegaConf.to_container(value, resolve=True) if OmegaConf.is_config(value) else value
+
+
+def as_yaml(tree: Any) -> str:
+    """Plain data as YAML that OmegaConf reads back the same, written far faster than by it."""
+    return yaml.dump(tree, Dumper=_Dumper, sort_keys=False, allow_unicode=True)
+
+
+class _Dumper(getattr(yaml, "CSafeDumper", yaml.SafeDumper)):  # type: ignore[misc]
+    """Quotes text such as 1e-3, which OmegaConf would read as a number."""
+
+
+_Dumper.add_implicit_resolver(
+    "tag:yaml.org,2002:float", re.compile(r"[-+]?[\d_.]+[eE][-+]?\d+$"), list("-+0123456789.")
+)
 
 
 def _with_hydra_node(value: Any) -> Any:
@@ -117,6 +133,8 @@ class Composer:
             remedy = (
                 suggest(name, options) if options else f"Define it in conf/{group}/{name}.yaml."
             )
+            if group == "hydra/sweeper":
+                remedy = SWEEPERS
             if group == "metric":
                 remedy += f" To show a standard metric, write report.metric={name}."
             raise InputError(f"{key}={'null' if name is None else name} is not known. {remedy}")

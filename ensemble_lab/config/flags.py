@@ -3,10 +3,11 @@
 import argparse
 
 from ensemble_lab.config.composing import plain_errors
+from ensemble_lab.config.expanding import open_composer
 from ensemble_lab.config.internals import Loader
 from ensemble_lab.config.overrides import parse
-from ensemble_lab.config.request import open_composer
 from ensemble_lab.config.sources import Sources
+from ensemble_lab.environment import importable
 from ensemble_lab.errors import InputError
 
 
@@ -14,7 +15,7 @@ def show(parser: argparse.ArgumentParser, given: argparse.Namespace) -> None:
     """Print what the flags in `given` ask for."""
     sources, name = Sources(given.config_dir), given.config_name
     groups = {file.partition("/")[0] for file in sources.files() if "/" in file} - {"hydra"}
-    with plain_errors():
+    with plain_errors(), importable(sources.module_folders()):
         if given.shell_completion:
             Loader(sources, name).app(groups).shell_completion(name, given.overrides)
             return

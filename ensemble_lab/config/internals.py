@@ -1,6 +1,8 @@
 """Every use of Hydra's private modules. They are why its minor version is pinned."""
 
 import argparse
+import math
+import warnings
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -14,12 +16,13 @@ from hydra._internal.sources_registry import SourcesRegistry
 from hydra._internal.utils import create_config_search_path, get_args_parser
 from hydra.core.config_search_path import SearchPathQuery
 from hydra.core.object_type import ObjectType
-from hydra.core.override_parser.types import Glob, Override, OverrideType, ValueType
+from hydra.core.override_parser.types import Glob, Override, OverrideType, RangeSweep, ValueType
 from hydra.core.utils import setup_globals
 from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
 
 from ensemble_lab.config.sources import BUILT_IN, Sources
+from ensemble_lab.errors import InputError
 
 
 class ConfigFile(NamedTuple):
@@ -44,7 +47,12 @@ class Loader:
             path.prepend("user", url, anchor=SearchPathQuery(provider="schema"))
         self._name = name
         self._stock = ConfigLoaderImpl(path)
-        _, self._repository = self._stock._parse_overrides_and_create_caching_repo(name, [*lines])
+        with warnings.catch_warnings(action="ignore"):
+            parsed = self._stock._parse_overrides_and_create_caching_repo(name, list(lines))
+        self._repository = parsed[1]
+        for source in self._repository.get_sources():
+            if not source.available():
+                raise InputError(f"hydra.searchpath lists {source.full_path()}, which is absent.")
         self._files: dict[tuple[str, str], ConfigFile] = {}
 
     def has_group(self, group: str) -> bool:
@@ -60,9 +68,9 @@ class Loader:
         return self._repository.get_group_options(group, ObjectType.CONFIG)
 
     def folders(self) -> list[Path]:
-        """The folders on the search path."""
-        sources = self._repository.get_sources()
-        return [Path(source.path).resolve() for source in sources if source.scheme() == "file"]
+        """The folders that ``hydra.searchpath`` adds."""
+        added = [each for each in self._repository.get_sources() if "searchpath" in each.provider]
+        return [Path(each.path).resolve() for each in added if each.scheme() == "file"]
 
     def files(self, choices: dict[str, Any]) -> tuple[list[ConfigFile], dict[str, Any]]:
         """The files for these `choices` in the order of merging, and every group's choice.
@@ -105,6 +113,17 @@ def sweep_values(override: Override, options: Callable[[str], Iterable[str]]) ->
     if isinstance(override._value, Glob):
         return override._value.filter(list(options(override.key_or_group)))
     return map(Override._convert_value, override.sweep_iterator())
+
+
+def range_size(override: Override) -> float:
+    """About how many values a ``range()`` has, without making them; 0 for any other override."""
+    sweep = override._value
+    if not isinstance(sweep, RangeSweep):
+        return 0
+    try:
+        return ((sweep.stop or 0) - (sweep.start or 0)) / sweep.step
+    except (ZeroDivisionError, OverflowError):
+        return math.inf
 
 
 def _group_override(key: str, value: Any) -> Override:

@@ -1,9 +1,9 @@
 """Read what was typed, in Hydra's grammar."""
 
+import math
 import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from itertools import islice
 from os.path import expanduser, lexists
 from pathlib import Path
 from typing import Any
@@ -13,7 +13,7 @@ from hydra.core.override_parser.types import Override
 from hydra.errors import HydraException
 
 from ensemble_lab.config.grid import MAX_CELLS
-from ensemble_lab.config.internals import sweep_values
+from ensemble_lab.config.internals import range_size, sweep_values
 from ensemble_lab.errors import InputError
 from ensemble_lab.quoting import literal
 
@@ -41,13 +41,13 @@ class Argument:
         override, line = self.override, self.line
         if not override.is_sweep_override():
             return [override.value()]
-        if override.is_interval_sweep():
-            raise InputError(f"{line} has no end of values; list them, or use range().")
-        values = list(islice(sweep_values(override, options), MAX_CELLS + 1))
-        if not values:
-            raise InputError(f"{line} gives no values.")
-        if len(values) > MAX_CELLS:
+        size = range_size(override)
+        if override.is_interval_sweep() or not math.isfinite(size):
+            raise InputError(f"{line} has no end of values; list them, or use range() with a step.")
+        if size > MAX_CELLS:
             raise InputError(f"{line} alone passes the limit of {MAX_CELLS:,} cells.")
+        if not (values := list(sweep_values(override, options))):
+            raise InputError(f"{line} gives no values.")
         return values
 
 
@@ -61,6 +61,10 @@ def parse(line: str) -> Argument:
         if listed and listed.override.is_sweep_override():
             value = f"[{_quoted(value)}]" if not _parse(line) else f"[{value}]"
             line = f"{key}={value}"
+    if key.lstrip("+") == "question" and not _is_one_text(line):
+        line = f"{key}={literal(value, interpolate=True)}"
+    if key.lstrip("+") == "hydra.searchpath":  # Hydra reads it too late after a plus.
+        line = line.lstrip("+")
     if is_path and value and lexists(expanduser(value)):  # noqa: PTH111
         line = f"{key}={literal(value)}"
     argument = _parse(line)
@@ -77,6 +81,13 @@ def parse(line: str) -> Argument:
 def overrides_among(words: Iterable[str]) -> list[str]:
     """The words of a command that are overrides. A folder's name may hold "=" too."""
     return [word for word in words if "=" in word and not Path(word).is_dir()]
+
+
+def _is_one_text(line: str) -> bool:
+    argument = _parse(line)
+    if argument is None or argument.override.is_sweep_override():
+        return False
+    return isinstance(argument.override.value(), str | None)
 
 
 def _parse(line: str) -> Argument | None:

@@ -1,27 +1,20 @@
 """What a command asks for: its cells' configs, and the settings of the run."""
 
-import re
 import shlex
-from collections.abc import Iterable, Sequence
-from contextlib import suppress
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from omegaconf import DictConfig, OmegaConf
 
-from ensemble_lab.config.composing import Composer, Composition, plain_errors, resolvable, resolved
-from ensemble_lab.config.configs import GROUPS, Config
-from ensemble_lab.config.grid import Axis, Grid, points, read_grids, replaced, values_of
-from ensemble_lab.config.internals import Loader
-from ensemble_lab.config.nested import ABSENT, value_at, with_value
-from ensemble_lab.config.overrides import Argument, parse
-from ensemble_lab.config.resolving import Resolver
-from ensemble_lab.config.settings import SETTINGS, Settings, is_setting
+from ensemble_lab.config.composing import as_yaml, plain_errors, resolved
+from ensemble_lab.config.configs import Config
+from ensemble_lab.config.expanding import environment_of, expand, open_composer
+from ensemble_lab.config.overrides import parse
 from ensemble_lab.config.sources import Sources
-from ensemble_lab.errors import InputError, require_choice, suggest
-
-_ONE_A_RUN = ("metric", "experiment", "local")
+from ensemble_lab.environment import importable
+from ensemble_lab.errors import require_choice
 
 
 @dataclass(frozen=True)
@@ -54,9 +47,29 @@ class Request:
         """The run folder that the config names, and whether it is a pattern that holds the time."""
         hydra = self.settings.hydra
         written: Any = {key: OmegaConf.to_container(hydra[key]) for key in ("sweep", "run")}
-        key = "run" if written["sweep"]["dir"] == "${hydra.run.dir}" else "sweep"
+        typed = [key for key in written if f"hydra.{key}.dir" in self.typed]
+        if len(typed) == 1:
+            key = typed[0]
+        else:
+            key = "run" if written["sweep"]["dir"] == "${hydra.run.dir}" else "sweep"
         named = Path(str(self.setting(f"hydra.{key}.dir"))).expanduser().absolute()
         return named, "${now:" in str(written[key]["dir"])
+
+    def environment(self) -> dict[str, str]:
+        """The variables that ``hydra.job.env_set`` and ``env_copy`` give every cell."""
+        return environment_of(self.settings)
+
+    def save(self, folder: Path) -> None:
+        """Write the first cell's config, Hydra's node and the overrides, as a Hydra job does."""
+        if (subfolder := self.setting("hydra.output_subdir")) is None:
+            return
+        config: Any = OmegaConf.to_container(self.settings)
+        hydra = config.pop("hydra")
+        typed = hydra["overrides"]["task"]
+        files = {"config": config, "hydra": {"hydra": hydra}, "overrides": typed}
+        (folder / subfolder).mkdir(parents=True, exist_ok=True)
+        for name, content in files.items():
+            (folder / subfolder / f"{name}.yaml").write_text(as_yaml(content), encoding="utf-8")
 
     def use_folder(self, folder: Path) -> None:
         """Make the settings that refer to the run folder refer to `folder`."""
@@ -73,11 +86,11 @@ def read_request(
 ) -> Request:
     """Understand the overrides in `lines`. No numerical library is imported."""
     sources = Sources(config_dir)
-    module_folders = sources.module_folders()
     arguments = [parse(line) for line in lines]
-    with plain_errors():
+    with plain_errors(), importable(sources.module_folders()):  # For a pkg:// on the search path.
         composer = open_composer(sources, config_name, arguments)
-        configs, keys, settings = _expand(composer, arguments, multirun)
+        configs, keys, settings = expand(composer, arguments, multirun)
+    module_folders = sources.module_folders(composer.loader.folders())
     flags = ["-m"] if multirun else []
     if config_dir is not None:
         flags += ["--config-dir", str(config_dir)]
@@ -90,125 +103,3 @@ def read_request(
     for key in ("dry_run", "detach"):
         require_choice(key, request.setting(key), (True, False))
     return request
-
-
-def open_composer(sources: Sources, name: str, arguments: Sequence[Argument]) -> Composer:
-    """The composer for a command. ``+GROUP=`` appends a group only if the defaults lack it."""
-    search_path = [item.line for item in arguments if item.key == "hydra.searchpath"]
-    composer = Composer(Loader(sources, name, search_path))
-    groups = [item for item in arguments if composer.is_group(item.key)]
-    chosen = {item.key: _values(composer, item)[0] for item in groups if item.sign != "+"}
-    for item in groups:
-        if item.sign == "+":
-            if item.key not in composer.compose(chosen).choices:
-                composer.appended.add(item.key)
-            chosen[item.key] = _values(composer, item)[0]
-    return composer
-
-
-def _expand(
-    composer: Composer, arguments: Sequence[Argument], multirun: bool
-) -> tuple[list[Config], list[str], DictConfig]:
-    """The configs of the cells, the keys that were set, and the run's settings."""
-    for item in arguments:
-        if item.key in _ONE_A_RUN or (is_setting(item.key) and composer.is_group(item.key)):
-            _require_single(item, f"Run one {item.key} at a time; `report` can merge the runs.")
-        elif is_setting(item.key):
-            _require_single(item, f"{item.key} cannot be swept; put a comma within inner quotes.")
-    typed = {
-        item.key: _values(composer, item)
-        for item in arguments
-        if composer.is_group(item.key) or not is_setting(item.key)
-    }
-    first = {key: values[0] for key, values in typed.items() if composer.is_group(key)}
-    own_grids = _own_grids(composer, composer.compose(first), arguments)
-    grids = [replaced(grid, typed) for grid in own_grids]
-    keys = list(dict.fromkeys(key for grid in grids for axis in grid for key in axis.keys))
-    for key in keys:
-        if key not in typed and (is_setting(key) or key in _ONE_A_RUN):
-            raise InputError(f"{key} cannot be swept; set it outside the grid.")
-        for name in values_of(grids + own_grids, key) if composer.is_group(key) else ():
-            composer.require_option(key, name)
-
-    start = next(points(grids))
-    choices = {key: value for key, value in start.items() if composer.is_group(key)}
-    settings = Settings(composer, choices, arguments)
-    if not multirun and settings.tree["hydra"]["mode"] != "MULTIRUN":
-        for item in arguments:
-            if not is_setting(item.key):
-                _require_single(item, "Add -m to sweep, or write [a,b] for one list.")
-    base = composer.compose(choices)
-    if "experiment" in base.shared:
-        name = base.choices["experiment"]
-        raise InputError(f"experiments/{name}.yaml must begin with '# @package _global_'.")
-
-    forced = [item.key for item in arguments if item.sign == "+"]
-    forced += [k[1:] for grid in own_grids for axis in grid for k in axis.keys if k[:1] == "+"]
-    listed = {group: values_of(own_grids, group) for group in GROUPS}
-    resolver = Resolver(composer, listed, typed.keys(), forced, settings.at)
-    configs = [resolver.config(point) for point in points(grids)]
-    values = [key for key in keys if not composer.is_group(key)]
-    texts: list[Any] = [settings.tree, *map(vars, resolver.compositions)]
-    texts += [value for key in values for value in values_of(grids, key) if isinstance(value, str)]
-    texts += [item.line for item in arguments]
-    _require_read([*values, *map(str, base.shared)], repr(texts), base)
-    resolver.require_known(typed, start)
-    settings.require_agreement(resolver.compositions)
-
-    keys = [key for key in keys if not is_setting(key) and key not in _ONE_A_RUN]
-    keys += _set_by_files(composer, base, choices.keys() - set(GROUPS))
-    whole = resolver.tree(start) | settings.at(None, base)
-    return configs, list(dict.fromkeys(keys)), resolvable(whole)
-
-
-def _values(composer: Composer, item: Argument) -> list[Any]:
-    if not composer.is_group(item.key):
-        return [ABSENT] if item.sign == "~" else item.values(composer.options)
-    names = [None] if item.sign == "~" else item.values(composer.options)
-    for name in names:
-        composer.require_option(item.key, name)
-    return names
-
-
-def _require_single(item: Argument, remedy: str) -> None:
-    if item.override.is_sweep_override():
-        raise InputError(f"{item.line} gives several values. {remedy}")
-
-
-def _own_grids(composer: Composer, base: Composition, arguments: Sequence[Argument]) -> list[Grid]:
-    """The config's own grids: ``grid:``, crossed with Hydra's ``hydra.sweeper.params``."""
-    tree = {"grid": base.tree.get("grid"), "hydra": base.tree.get("hydra")}
-    for item in arguments:
-        if item.key.partition(".")[0] in tree:
-            tree = with_value(tree, item.key, _values(composer, item)[0])
-    grids = read_grids(tree.get("grid"))
-    params = value_at(tree, "hydra.sweeper.params")
-    for key, text in params.items() if isinstance(params, dict) else ():
-        rows = [(value,) for value in parse(f"{key}={text}").values(composer.options)]
-        grids = [[*grid, Axis((key,), rows)] for grid in grids]
-    return grids
-
-
-def _require_read(keys: Iterable[str], text: str, base: Composition) -> None:
-    """Refuse keys that nothing reads. A key of the user's own is read if `text` refers to it."""
-    known = [*base.names, *SETTINGS, "metric", "seed", "experiment", "hydra/launcher"]
-    for key in keys:
-        root = key.partition(".")[0]
-        if root in (*GROUPS, "metric") or key in known:
-            continue
-        if re.search(rf"\$\{{[^}}]*\b{re.escape(root)}\b", text):
-            continue
-        # max_depth=3 most likely means estimator.max_depth=3.
-        homes = [f"{slot}.{key}" for slot, options in base.own.items() if key in options]
-        nearest = f"Did you mean '{homes[0]}'?" if homes else suggest(root, known)
-        raise InputError(f"{key} is not known. {nearest}")
-
-
-def _set_by_files(composer: Composer, base: Composition, extra_groups: set[str]) -> list[str]:
-    """The groups and keys that the experiment and other such files set."""
-    keys = []
-    if extra_groups:
-        with suppress(InputError), plain_errors():  # The defaults alone may not compose.
-            defaults = composer.compose({}).names
-            keys = [group for group in GROUPS if base.names.get(group) != defaults.get(group)]
-    return keys + [f"{group}.{key}" for group in GROUPS for key in base.shared.get(group) or ()]

@@ -13,6 +13,7 @@ from ensemble_lab.errors import InputError, require_number, suggest
 
 Point = Mapping[str, Any]
 _SLOT_ROOTS = (*GROUPS, "metric")
+_LARGEST = 2**63 - 1  # What a table's column of whole numbers can hold.
 
 
 class Resolver:
@@ -75,7 +76,7 @@ class Resolver:
         seed = point.get("seed", composition.tree.get("seed"))
         if isinstance(seed, str) or any(isinstance(part, dict) for part in components.values()):
             seed = self._interpolate(point, composition, components)
-        require_number("seed", seed, 0, whole=True)
+        require_number("seed", seed, 0, _LARGEST, whole=True)
         return Config(components, seed)
 
     def tree(self, point: Point) -> dict[str, Any]:
@@ -181,6 +182,9 @@ class Resolver:
         return with_named_configs(options, slot, self._composer, config)
 
     def _component(self, slot: str, name: str, options: dict[str, Any]) -> Component:
+        for key, value in options.items():
+            if isinstance(value, int) and abs(value) > _LARGEST:
+                raise InputError(f"{slot}.{key} is too large; the limit is {_LARGEST:,}.")
         component = Component(slot, name, _without_limits(options))
         return self._components.setdefault(repr(component), component)
 

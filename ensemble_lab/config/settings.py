@@ -3,9 +3,11 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+from hydra.errors import HydraException
 from omegaconf import OmegaConf
 
 from ensemble_lab.config.composing import Composer, Composition
+from ensemble_lab.config.hydra_keys import require_honoured
 from ensemble_lab.config.nested import ABSENT, paths, value_at, with_value
 from ensemble_lab.config.overrides import Argument
 from ensemble_lab.errors import InputError, suggest
@@ -34,11 +36,18 @@ class Settings:
         values = [item for item in arguments if is_setting(item.key) and item.key not in choices]
         try:
             config = composer.loader.compose([*lines, *map(_line, values)])
-        except Exception:
+        except KeyError as error:
+            raise InputError(f"hydra.job.env_copy lists {error}, which is not set.") from None
+        except AssertionError:  # OmegaConf's answer to a key within a null.
+            typed = " ".join(item.line for item in values)
+            raise InputError(f"One of {typed} adds to a null; write KEY={{a:1}} instead.") from None
+        except HydraException:
             _require_known(values, OmegaConf.to_container(composer.loader.compose(lines)))
             raise
         whole: Any = OmegaConf.to_container(config, enum_to_str=True)
         self.tree: dict[str, Any] = {key: whole[key] for key in SETTINGS if key in whole}
+        given = [*_from_files(composer.compose(choices)), *(item.key for item in values)]
+        require_honoured(self.tree["hydra"], [key for key in given if key.startswith("hydra.")])
 
     def at(self, point: Mapping[str, Any] | None, composition: Composition) -> dict[str, Any]:
         """The settings as one `point` sees them; with None, as the whole sweep does."""

@@ -1,6 +1,6 @@
 """Where configs come from: the package, and the user's own folders."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from ensemble_lab.errors import InputError
@@ -39,10 +39,12 @@ class Sources:
                     raise InputError(f"{path} would be hidden by {owner}; rename the file.")
         return found
 
-    def module_folders(self) -> list[str]:
+    def module_folders(self, more_confs: Sequence[Path] = ()) -> list[str]:
         """Where the user's Python files may lie: in their folder, or beside their YAML."""
-        beside = [path.parent for path in self.files().values()]
-        folders = [*self._homes, *self.confs, *beside]
+        files = [*self.files().values()]
+        files += [path for conf in more_confs for _, path in _configs(conf, "")]
+        folders = [*self._homes, *self.confs, *more_confs, *(path.parent for path in files)]
+        folders += [conf.parent for conf in more_confs]
         return [str(path) for path in dict.fromkeys(folders) if not path.is_relative_to(BUILT_IN)]
 
 

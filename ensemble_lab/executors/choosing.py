@@ -25,8 +25,6 @@ def executor_for(request: Request) -> Executor:
         raise InputError("detach=true needs hydra/launcher=submitit_slurm or submitit_local.")
     if launcher == "BasicLauncher":
         return InProcess(available_cores())
-    if options.get("timeout") is not None:
-        raise InputError("joblib's timeout is not supported; submitit_local has timeout_min.")
     cores, jobs = available_cores(), options["n_jobs"]
     if jobs == 0:
         raise InputError("hydra.launcher.n_jobs=0 is not valid; give a count, or -1 for all.")

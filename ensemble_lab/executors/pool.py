@@ -18,7 +18,7 @@ from multiprocessing.connection import wait
 from pathlib import Path
 from typing import Any
 
-from ensemble_lab.executors import ONE_THREAD
+from ensemble_lab.environment import ONE_THREAD
 from ensemble_lab.executors.base import Ended, Work
 
 # A forked worker has the parent's imports and data for free. Apple's libraries forbid forking.

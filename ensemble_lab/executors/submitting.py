@@ -7,8 +7,8 @@ from contextlib import contextmanager, redirect_stderr
 from pathlib import Path
 from typing import Any
 
+from ensemble_lab.environment import ONE_THREAD
 from ensemble_lab.errors import InputError, require_number
-from ensemble_lab.executors import ONE_THREAD
 from ensemble_lab.executors.task import Task
 
 _LEAST_SIGNAL_DELAY = 10

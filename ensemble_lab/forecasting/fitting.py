@@ -66,7 +66,7 @@ def fit(
         )
 
     home = plan.cwd if Path(plan.cwd).is_dir() else Path.cwd()
-    with chdir(home), UserCode([*plan.module_folders, str(home)]):
+    with chdir(home), UserCode([*plan.module_folders, str(home)], plan.environment):
         built = Builder(frame).cell(planned.config)
         if built.model is None or built.data is None:
             raise InputError(f"study={planned.config.components['study'].name} fits no model.")

@@ -13,6 +13,7 @@ from ensemble_lab.data.dataset import Dataset
 from ensemble_lab.errors import InputError
 from ensemble_lab.runs import Run
 from ensemble_lab.sweep.sweeper import execute
+from ensemble_lab.sweep.terminal import print_anywhere
 
 
 def run(
@@ -45,6 +46,7 @@ def run(
     """
     if not all(isinstance(override, str) for override in overrides):
         raise InputError("Give each override as a string, and a table as run(..., dataset=frame).")
+    print_anywhere()
     lines = [override for override in overrides if override not in ("-m", "--multirun")]
     if dataset is None:
         request = read_request(lines, config_dir=config_dir)

@@ -145,7 +145,7 @@ def verify(folder: Path, count: int) -> int:
     saved = {cell: result for cell, result in run.cell_results() if cell in sample}
     differing = 0
     home = plan.cwd if Path(plan.cwd).is_dir() else Path.cwd()
-    with chdir(home), UserCode([*plan.module_folders, str(home)]) as user_code:
+    with chdir(home), UserCode([*plan.module_folders, str(home)], plan.environment) as user_code:
         if changed := changed_code(plan, user_code):
             say(f"The code of {changed} has changed since this run.")
         worker = Worker(plan, attempt, Builder())

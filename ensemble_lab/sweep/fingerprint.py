@@ -33,6 +33,7 @@ _COUNTS = {
     "config/targets.py": True,
     "data/": False,  # What it reads is in the key.
     "data/dataset.py": True,
+    "environment.py": False,
     "executors/": False,
     "paper/": False,
     "quoting.py": False,
@@ -98,8 +99,9 @@ def generator_code() -> str:
 @cache
 def extras_of(target: str) -> dict[str, str]:
     """The versions of the optional libraries that one of our own targets may import."""
-    name = "/".join(target.split(".")[1:-1]) + ".py"
-    source = (PACKAGE / name).read_text(encoding="utf-8") if name in _files() else ""
+    module = "/".join(target.split(".")[1:-1])
+    names = [name for name in _files() if name.startswith((f"{module}.py", f"{module}/"))]
+    source = "".join((PACKAGE / name).read_text(encoding="utf-8") for name in names)
     return versions_of(extra for extra in _EXTRAS if extra in source)
 
 

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -92,6 +92,8 @@ class Plan:
         Where workers save cells; None for a store inside the run folder, which may be moved.
     cwd, module_folders
         Where workers read relative paths from, and find the user's modules.
+    environment
+        The variables that the config sets for every cell.
     """
 
     cells: list[PlannedCell]
@@ -103,6 +105,7 @@ class Plan:
     store: str | None
     cwd: str
     module_folders: list[str]
+    environment: dict[str, str] = field(default_factory=dict)
     format_version: int = FORMAT_VERSION
 
     def save(self, folder: Path) -> None:

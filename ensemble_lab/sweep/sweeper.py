@@ -39,7 +39,7 @@ def compute(request: Request, frame: Any = None) -> Run | None:
     executor, builder = executor_for(request), Builder(frame)
     named, is_pattern = request.folder()
     # One BLAS thread here as in the workers, or data drawn here could differ from theirs.
-    with UserCode(request.module_folders) as user_code, threadpool_limits(1):
+    with UserCode(request.module_folders, request.environment()) as user_code, threadpool_limits(1):
         plan = make_plan(request, builder, user_code, executor, None if is_pattern else named)
         if request.setting("dry_run"):
             print(listing(plan) + overview(plan))
@@ -50,6 +50,7 @@ def compute(request: Request, frame: Any = None) -> Run | None:
         request.use_folder(folder)
         executor = executor_for(request)  # Again, since its options may refer to the folder.
         attempt = claim(folder, plan)
+        request.save(folder)
         say(overview(plan))
         worker, where = Worker(plan, attempt, builder), shlex.quote(short(folder))
         if request.setting("detach") and isinstance(executor, Cluster) and plan.jobs:

@@ -3,7 +3,7 @@
 import ast
 import sys
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from functools import cache
 from hashlib import blake2b
 from importlib import invalidate_caches, metadata
@@ -15,6 +15,7 @@ from typing import Any, Self
 
 from ensemble_lab.config.configs import Component, digest
 from ensemble_lab.config.targets import targets
+from ensemble_lab.environment import importable, variables
 from ensemble_lab.errors import InputError
 from ensemble_lab.sweep.fingerprint import (
     GENERATORS,
@@ -45,6 +46,7 @@ class UserCode:
     So the code that runs is the code that was fingerprinted, whatever a notebook imported
     earlier, whatever bytecode is cached, and even if the file is edited during the sweep.
     What import statements do not reveal is watched as it loads; see `loaded_files`.
+    The variables of `environment` are set meanwhile.
 
     Attributes
     ----------
@@ -54,10 +56,11 @@ class UserCode:
         The installed libraries that the configs or the user's modules name.
     """
 
-    def __init__(self, folders: Sequence[str]) -> None:
-        # Last on the path, so that a user's random.py cannot break a library.
+    def __init__(self, folders: Sequence[str], environment: Mapping[str, str]) -> None:
         self.path = tuple(dict.fromkeys([*sys.path, *folders]))
         self.versions: dict[str, str] = {}
+        self._environment = environment
+        self._undo = ExitStack()
         self._sources: dict[str, tuple[ModuleSpec, bytes]] = {}
         self._displaced: dict[str, ModuleType] = {}
         self._watch = Watch()
@@ -66,7 +69,8 @@ class UserCode:
         self._modules = cache(self._follow)
 
     def __enter__(self) -> Self:
-        self._path_before, sys.path[:] = list(sys.path), self.path
+        self._undo.enter_context(importable(self.path))
+        self._undo.enter_context(variables(self._environment))
         sys.meta_path.insert(0, self)
         _entered.append(self)
         invalidate_caches()
@@ -76,7 +80,7 @@ class UserCode:
         self._watch.stop()
         _entered.remove(self)
         sys.meta_path.remove(self)
-        sys.path[:] = self._path_before
+        self._undo.close()
         for name, file in _users_modules().items() if self._sources else ():
             if name in self._sources or file in self._watch.modules:
                 del sys.modules[name]
@@ -127,6 +131,8 @@ class UserCode:
 
     def _code(self, component: Component) -> str:
         facts: list[Any] = sorted(item for item in self._modules(component).items() if item[1])
+        if facts:  # Our own code reads no variable that could change a result.
+            facts += sorted(self._environment.items())
         for target in targets(component.options):
             extras = extras_of(target) if target.startswith("ensemble_lab.") else {}
             self.versions |= extras

@@ -140,7 +140,7 @@ def _in_new_process(attempt: Path, builder: Builder) -> Worker:
     """The worker for a process that was started for it, and may thus be set up for good."""
     plan = Plan.load(attempt)
     os.chdir(plan.cwd)
-    user_code = UserCode(plan.module_folders).__enter__()
+    user_code = UserCode(plan.module_folders, plan.environment).__enter__()
     return Worker(plan, attempt, builder, changed_code(plan, user_code))
 
 
