@@ -88,5 +88,5 @@ def _bins(x: np.ndarray) -> np.ndarray:
     count = min(max(len(known) // _ROWS_PER_BIN, 4), _MOST_BINS)
     edges = known[np.arange(1, count) * len(known) // count]
     common = edges[1:][edges[1:] == edges[:-1]]
-    edges = np.union1d(edges, np.nextafter(common, np.inf))
+    edges = np.sort(np.append(edges, np.nextafter(common, np.inf)))
     return np.where(np.isnan(x), 0, np.searchsorted(edges, x, "right") + 1)

@@ -46,10 +46,11 @@ def matching_windows(table: pd.DataFrame, panel: Panel, target: pd.Series) -> di
     others = panel.rows_after(rows, steps)
     found: dict[str, Window] = {}
     for name, column in table.select_dtypes(float).items():
-        # Vendors write a missing price as 0, and a bid-ask midpoint with a minus sign.
-        price = np.abs(column.to_numpy()[others])
-        if name == target.name or len(np.unique(price[steps == 0])) < _FEWEST_PRICES:
+        values = column.to_numpy()
+        if name == target.name or not _is_slow(values, rows, others[steps == 1][0]):
             continue
+        # Vendors write a missing price as 0, and a bid-ask midpoint with a minus sign.
+        price = np.abs(values[others])
         log_price = np.log(np.where((others < 0) | (price == 0), np.nan, price))
         change = log_price[last] - log_price[first]
         rose, fell = change > 0, change < 0
@@ -64,6 +65,17 @@ def matching_windows(table: pd.DataFrame, panel: Panel, target: pd.Series) -> di
             if closeness > to_beat:
                 found[str(name)], to_beat = _WINDOWS[best], closeness
     return found
+
+
+def _is_slow(values: np.ndarray, rows: np.ndarray, next_rows: np.ndarray) -> bool:
+    """Whether a column changes less from date to date than from row to row, as a price does."""
+    now, later = np.abs(values[[rows, next_rows]][:, next_rows >= 0])
+    known = ~np.isnan(now + later)
+    now, later = now[known], later[known]
+    if len(set(now)) < _FEWEST_PRICES:
+        return False
+    shuffled = np.random.default_rng(0).permutation(now)
+    return bool((np.abs(later - now) < np.abs(shuffled - now)).mean() > 0.6)
 
 
 def _closeness(y: np.ndarray, change: np.ndarray, is_sign: bool) -> float:
