@@ -15,6 +15,7 @@ defaults:
 
 seed: 0  # Drives the synthetic draw, the split and the estimator, through separate streams.
 store: outputs/store  # Finished cells are kept here and reused; null keeps none.
+memory_gb: null  # What the fits may hold at once; null takes the machine's or the task's limit.
 dry_run: false  # Show the plan and stop.
 detach: false  # Under submitit: submit and return.
 question: null  # The report's title.

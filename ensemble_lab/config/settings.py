@@ -13,7 +13,7 @@ from ensemble_lab.config.overrides import Argument
 from ensemble_lab.errors import InputError, suggest
 from ensemble_lab.quoting import literal
 
-SETTINGS = ("report", "hydra", "store", "dry_run", "detach", "question", "grid")
+SETTINGS = ("report", "hydra", "store", "memory_gb", "dry_run", "detach", "question", "grid")
 
 
 class Settings:

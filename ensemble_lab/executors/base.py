@@ -50,6 +50,8 @@ class Executor(Protocol):
         How many jobs can run at once.
     least_seconds
         Work is not worth dividing into jobs that are shorter than this.
+    memory
+        The most bytes that one job can have; infinite where that is not known.
     """
 
     @property
@@ -57,6 +59,9 @@ class Executor(Protocol):
 
     @property
     def least_seconds(self) -> float: ...
+
+    @property
+    def memory(self) -> float: ...
 
     def running(self, work: Work, folder: Path) -> AbstractContextManager[Iterator[Ended | None]]:
         """Start all the jobs, and give their endings, with None every second or so meanwhile.

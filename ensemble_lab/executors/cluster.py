@@ -4,6 +4,7 @@ import heapq
 import json
 import math
 import os
+import re
 import signal
 import sys
 import threading
@@ -19,7 +20,7 @@ from typing import Any
 from ensemble_lab.errors import counted
 from ensemble_lab.executors import slurm
 from ensemble_lab.executors.base import Ended, Work
-from ensemble_lab.executors.machine import available_cores
+from ensemble_lab.executors.machine import available_cores, memory_limit
 from ensemble_lab.executors.submitting import submit_tasks
 from ensemble_lab.executors.task import Task, TaskLog
 from ensemble_lab.runs.manifest import replacing
@@ -35,11 +36,23 @@ class Cluster:
 
     kind: str
     options: dict[str, Any]
+    given_memory: float | None = None
     least_seconds = 30.0
 
     @property
     def workers(self) -> int:
         return self._most_tasks * self._cpus
+
+    @property
+    def memory(self) -> float:
+        if self.given_memory or self.kind == "local":
+            return self.given_memory or memory_limit()
+        if self.options["mem_gb"]:
+            return self.options["mem_gb"] * 2**30
+        # SLURM reads a size without a unit as megabytes.
+        size = re.fullmatch(r"(\d+)([KMGT]?)B?", str(self.options["mem_per_cpu"]).upper())
+        per_cpu = int(size[1]) * 1024 ** " KMGT".index(size[2] or "M") if size else 0
+        return per_cpu * self._cpus or math.inf
 
     @contextmanager
     def running(self, work: Work, folder: Path) -> Iterator[Iterator[Ended | None]]:
@@ -53,7 +66,9 @@ class Cluster:
         """Submit the jobs, and leave them to run."""
         count = min(self._most_tasks, math.ceil(len(work.jobs) / self._cpus))
         packed = pack([job.seconds for job in work.jobs], count)
-        task = Task(work, folder, self._cpus, bool(self.options.get("max_num_timeout")))
+        task = Task(
+            work, folder, self._cpus, bool(self.options.get("max_num_timeout")), self.given_memory
+        )
         tasks = submit_tasks(self.kind, self.options, task, packed)
         content = {
             "cluster": self.kind,

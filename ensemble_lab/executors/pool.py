@@ -11,18 +11,24 @@ import sys
 import threading
 import warnings
 from collections import deque
-from collections.abc import Generator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass
 from multiprocessing.connection import wait
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from ensemble_lab.environment import ONE_THREAD
 from ensemble_lab.executors.base import Ended, Work
+from ensemble_lab.executors.machine import free_memory
 
 # A forked worker has the parent's imports and data for free. Apple's libraries forbid forking.
 FORKS = sys.platform == "linux"
+
+
+class _Started(NamedTuple):
+    number: int
+    threads: int
 
 
 @dataclass(frozen=True)
@@ -30,6 +36,7 @@ class InProcess:
     """Runs one job after another in this process, each with all the `cores` as its threads."""
 
     cores: int
+    memory: float
     workers = 1
     least_seconds = 0.0
 
@@ -40,9 +47,13 @@ class InProcess:
 
 @dataclass(frozen=True)
 class Pool:
-    """Runs jobs on `workers` cores. A worker that is killed takes only its own job with it."""
+    """Runs jobs on `workers` cores. A worker that is killed takes only its own job with it.
+
+    No more jobs run at once than the `memory` allows, and those then share the cores as threads.
+    """
 
     workers: int
+    memory: float
     least_seconds = 0.5
 
     def running(self, work: Work, folder: Path) -> closing[Generator[Ended | None, None, None]]:
@@ -51,12 +62,15 @@ class Pool:
     def run(self, work: Work, numbers: Sequence[int]) -> Generator[Ended | None, None, None]:
         """Give each of these jobs' endings, or None while waiting. Closing stops the workers."""
         work.warm_up(numbers)
-        waiting = deque(zip(numbers, share_cores(len(numbers), self.workers), strict=True))
+        room = free_memory(self.memory)
+        waiting = deque(self._with_threads(work, numbers, room))
         idle: list[_Process] = []
-        busy: dict[_Process, tuple[int, int]] = {}
+        busy: dict[_Process, _Started] = {}
         try:
             while waiting or busy:
-                while waiting and self._has_room([waiting[0], *busy.values()]):
+                while waiting and (
+                    not busy or self._have_room(work, [waiting[0], *busy.values()], room)
+                ):
                     process = idle.pop() if idle else _Process(work)
                     busy[process] = waiting.popleft()
                     with suppress(OSError):  # It died while idle, which the wait below reveals.
@@ -74,9 +88,15 @@ class Pool:
             for process in [*idle, *busy]:
                 process.stop()
 
-    def _has_room(self, jobs: list[tuple[int, int]]) -> bool:
-        """Whether these jobs, each with its threads, may run at once."""
-        return sum(threads for _, threads in jobs) <= self.workers
+    def _with_threads(self, work: Work, numbers: Sequence[int], room: float) -> Iterator[_Started]:
+        for number, threads in zip(numbers, share_cores(len(numbers), self.workers), strict=True):
+            at_once = max(1, int(room // max(work.jobs[number].memory, 1)))
+            yield _Started(number, max(threads, self.workers // at_once))
+
+    def _have_room(self, work: Work, jobs: list[_Started], room: float) -> bool:
+        """Whether there are the cores and the memory for these jobs at once."""
+        memory = sum(work.jobs[job.number].memory for job in jobs)
+        return sum(job.threads for job in jobs) <= self.workers and memory <= max(room, 0)
 
 
 def share_cores(jobs: int, cores: int) -> list[int]:

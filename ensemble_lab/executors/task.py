@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from ensemble_lab.executors.base import Ended, Work
-from ensemble_lab.executors.machine import available_cores
+from ensemble_lab.executors.machine import available_cores, memory_limit
 from ensemble_lab.executors.pool import Pool
 
 
@@ -20,6 +20,7 @@ class Task:
     folder: Path
     cpus: int
     requeues: bool
+    memory: float | None
 
     def __call__(self, number: int, jobs: list[int]) -> None:
         # submitit ignores SIGTERM, which would keep a cancelled task running until it is killed.
@@ -27,7 +28,9 @@ class Task:
         if not self.requeues:
             # Work is stored as it is done, so the warning of a time limit asks for nothing.
             signal.signal(signal.SIGUSR2, signal.SIG_IGN)
-        endings = Pool(min(self.cpus, available_cores())).run(self.work, jobs)
+        endings = Pool(min(self.cpus, available_cores()), self.memory or memory_limit()).run(
+            self.work, jobs
+        )
         with closing(endings), _log_path(self.folder, number).open("a", buffering=1) as log:
             log.write("\n")  # Ends any line that an earlier life of this task left open.
             for ended in endings:

@@ -10,6 +10,7 @@ import pandas as pd
 from ensemble_lab.data.dataset import Dataset
 from ensemble_lab.models.bagged import BaggedFit, VotedModel, fit_committee
 from ensemble_lab.models.committee import View
+from ensemble_lab.models.forest_cost import forest_cost
 from ensemble_lab.models.model import Cost, Fit, Model
 from ensemble_lab.models.samplers import everything
 from ensemble_lab.models.tuning.space import Range, Space
@@ -91,8 +92,7 @@ class Forest(VotedModel, Settings):
         return replace(super().view(data), member_view=view_of(rules))
 
     def cost(self, data: Dataset, rows: int) -> Cost:
-        tree = super().cost(data, rows)
-        return tree._replace(seconds=tree.seconds * self.n_estimators / 20)
+        return forest_cost(self, data, rows, self.n_estimators, self.max_samples)
 
     def warm_up(self) -> None:
         super().warm_up()

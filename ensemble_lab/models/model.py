@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from copy import copy
 from dataclasses import fields, is_dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -169,4 +170,20 @@ class Model:
 
 def fit_together(models: Sequence[Model], data: Dataset, seed: int, threads: int = 1) -> Fit:
     """Fit once for models that differ only in their nested keys."""
-    return models[0].fit_together(models, data, seed, threads)
+    fit = models[0].fit_together(models, data, seed, threads)
+    for listener in _LISTENERS:
+        listener()
+    return fit
+
+
+_LISTENERS: list[Callable[[], None]] = []
+
+
+@contextmanager
+def after_each_fit(listener: Callable[[], None]) -> Iterator[None]:
+    """Call `listener` after every fit in this process, those inside a tuned model included."""
+    _LISTENERS.append(listener)
+    try:
+        yield
+    finally:
+        _LISTENERS.remove(listener)

@@ -141,7 +141,7 @@ def _text(run: Run, sections: Sequence[Section], remarks: Sequence[str]) -> str:
         parts += [terminal.render(table) for table in section.tables if not table.aside]
         parts.append(terminal.paragraph(f"{section.finding} {section.method}"))
     if run.tables:
-        names = words.listing(f"{name}.csv" for name in run.tables)
+        names = words.listing(map(run.table_file, run.tables))
         remarks = [f"Further tables, in tables/: {names}.", *remarks]
     if missing := missing_cells(run):
         remarks = [f"{missing.title}; summary.md lists them.", *remarks]

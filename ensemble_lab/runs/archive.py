@@ -7,6 +7,7 @@ reading it never runs code.
 import json
 import struct
 import zlib
+from collections.abc import Iterable
 from functools import cached_property, lru_cache
 from hashlib import sha256
 from io import BytesIO
@@ -18,16 +19,9 @@ from zipfile import BadZipFile, ZipFile, ZipInfo
 import numpy as np
 from numpy.lib import format as npy
 
-from ensemble_lab.errors import InputError
+from ensemble_lab.runs.manifest import Damaged
 
 _INDEX = "index.json"
-
-
-class Damaged(InputError):
-    """A file that is not as it was written."""
-
-    def __init__(self, path: Path) -> None:
-        super().__init__(f"{path} is damaged; run the command that made it again.")
 
 
 class ArchiveWriter:
@@ -83,9 +77,10 @@ class Archive:
     def __init__(self, path: Path) -> None:
         self.path = path
         try:
+            self.size = path.stat().st_size
             with ZipFile(path) as file:
                 self._members = {info.filename: info for info in file.infolist()}
-        except (BadZipFile, ValueError, NotImplementedError):
+        except (BadZipFile, FileNotFoundError, ValueError, NotImplementedError):
             raise Damaged(path) from None
 
     @cached_property
@@ -103,7 +98,7 @@ class Archive:
     def member(self, name: str) -> bytes:
         """The bytes of one file within the zip, checked against their checksum."""
         info = self._members.get(name)
-        if info is None or not 0 <= info.header_offset <= self._size - info.file_size - 30:
+        if info is None or not 0 <= info.header_offset <= self.size - info.file_size - 30:
             raise Damaged(self.path)
         with self.path.open("rb") as file:
             # The member's own header ends with the lengths of two fields that follow it.
@@ -114,14 +109,14 @@ class Archive:
             raise Damaged(self.path)
         return content
 
+    def bytes_of(self, names: Iterable[str]) -> int:
+        """How much of the file these arrays take."""
+        return sum(self._members[f"{name}.npy"].file_size for name in names)
+
     def check(self) -> None:
         """Raise `Damaged` unless every member is intact."""
         for name in self._members:
             self.member(name)
-
-    @cached_property
-    def _size(self) -> int:
-        return self.path.stat().st_size
 
 
 @lru_cache(1024)

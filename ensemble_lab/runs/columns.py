@@ -35,6 +35,12 @@ def differing_keys(configs: Iterable[Mapping[str, Any]], shown: Sequence[str]) -
     return [key for key in keys if key not in shown and key not in holders]
 
 
+def study_and_dataset(config: Mapping[str, Any]) -> str:
+    """What the cells of one study on one dataset have in common, as text."""
+    dataset = {key: config[key] for key in config if key.partition(".")[0] == "dataset"}
+    return repr((config.get("study"), dataset))
+
+
 def _shown(config: Mapping[str, Any], key: str) -> Any:
     if key in config and config[key] is None:
         return math.inf if key.endswith(_LIMITS) else "none"

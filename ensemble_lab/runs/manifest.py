@@ -14,6 +14,13 @@ FORMAT_VERSION = 2
 MANIFEST = "manifest.json"
 
 
+class Damaged(InputError):
+    """A file that is not as it was written."""
+
+    def __init__(self, path: Path) -> None:
+        super().__init__(f"{path} is damaged or lost; run the command that made it again.")
+
+
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Give a temporary path that becomes `path` only if the block succeeds."""
@@ -43,9 +50,7 @@ def read_manifest(folder: Path) -> dict[str, Any]:
             f"{folder} is not a run folder: it has no {MANIFEST}. Give the folder that a run named."
         ) from None
     except (ValueError, KeyError, TypeError):
-        raise InputError(
-            f"{folder / MANIFEST} is damaged or is not ensemble_lab's; run the command again."
-        ) from None
+        raise Damaged(folder / MANIFEST) from None
     if version not in range(1, FORMAT_VERSION + 1):
         raise InputError(
             f"{folder} has format {version}, and this ensemble_lab reads up to format "

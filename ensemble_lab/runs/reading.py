@@ -1,18 +1,22 @@
 """A run folder, read back."""
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Container, Iterator, Mapping
+from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
+import pyarrow.parquet as pq
 
 from ensemble_lab.errors import InputError
-from ensemble_lab.runs.archive import Damaged
-from ensemble_lab.runs.manifest import read_manifest
+from ensemble_lab.runs.columns import study_and_dataset
+from ensemble_lab.runs.manifest import Damaged, read_manifest
 from ensemble_lab.runs.predictions import PREDICTIONS, PredictionsReader
 from ensemble_lab.runs.results import Predictions, Result, Score
 from ensemble_lab.runs.source import decode
+from ensemble_lab.runs.tables import LazyTables
 
 
 class Run:
@@ -49,9 +53,23 @@ class Run:
         return self._read("cells.parquet")
 
     @cached_property
-    def tables(self) -> dict[str, pd.DataFrame]:
+    def tables(self) -> Mapping[str, pd.DataFrame]:
         """The studies' further tables by name, each with a `cell` column."""
-        return {name: self._read(f"tables/{name}.parquet") for name in self.manifest["tables"]}
+        return LazyTables(
+            self.manifest["tables"], lambda name: self._read(f"tables/{name}.parquet")
+        )
+
+    def table_file(self, name: str) -> str:
+        """The name of the file in `tables/` to show a reader: a large table has no CSV."""
+        return f"{name}.csv" if (self.folder / f"tables/{name}.csv").exists() else f"{name}.parquet"
+
+    def table_head(self, name: str, rows: int) -> tuple[pd.DataFrame, int]:
+        """The first `rows` of a table and its length, without reading the rest."""
+        with self._reading(f"tables/{name}.parquet") as path, pq.ParquetFile(path) as file:
+            first = next(
+                file.iter_batches(rows, use_threads=False), file.schema_arrow.empty_table()
+            )
+            return first.to_pandas(), file.metadata.num_rows
 
     @property
     def figures(self) -> dict[str, Path]:
@@ -78,38 +96,51 @@ class Run:
         """The test predictions of one cell, fold by fold; none if its study makes none."""
         return list(self._predictions.folds(cell))
 
-    def cell_results(self) -> Iterator[tuple[str, Result]]:
-        """Each finished cell's id and result, with the notes of the whole run."""
+    def cell_results(self, cells: Container[str] | None = None) -> Iterator[tuple[str, Result]]:
+        """Each finished cell's id and result, or only those of `cells`."""
+        done = self.cells["cell"][self.cells["status"] == "done"]
+        if not (wanted := [cell for cell in done if cells is None or cell in cells]):
+            return
         scores = self.results[list(Score._fields)].to_numpy()
         positions = self.results.groupby("cell").indices
         tables = {
             name: dict(iter(table.drop(columns="cell").groupby(table["cell"])))
             for name, table in self.tables.items()
         }
-        for cell in self.cells["cell"][self.cells["status"] == "done"]:
+        notes = self._notes_by_subject()
+        for cell in wanted:
             result = Result(
                 scores=[Score(*scores[row]) for row in positions.get(cell, ())],
                 tables={name: parts[cell] for name, parts in tables.items() if cell in parts},
                 predictions=self._predictions.folds(cell),  # type: ignore[arg-type]
-                notes=self.notes,
+                notes=notes[study_and_dataset(self.manifest["configs"][cell])],
             )
             yield cell, result
 
+    def _notes_by_subject(self) -> dict[str, list[str]]:
+        """The notes of each study and dataset. Format 1 does not say whose they are."""
+        if "noted" not in self.manifest:
+            return defaultdict(lambda: self.notes)
+        notes = defaultdict(list)
+        for note, cells in self.manifest["noted"].items():
+            for cell in cells:
+                notes[study_and_dataset(self.manifest["configs"][cell])].append(note)
+        return notes
+
     @cached_property
     def _predictions(self) -> PredictionsReader:
-        return PredictionsReader(self._file(PREDICTIONS))
+        return PredictionsReader(self.folder / PREDICTIONS)
 
     def _read(self, name: str) -> pd.DataFrame:
-        path = self._file(name)
-        try:
+        with self._reading(name) as path:
             return pd.read_parquet(path, use_threads=False)
-        except ValueError:
-            raise Damaged(path) from None
 
-    def _file(self, name: str) -> Path:
-        if not (self.folder / name).is_file():
-            raise InputError(f"{self.folder} has lost its {name}; run the command again.")
-        return self.folder / name
+    @contextmanager
+    def _reading(self, name: str) -> Iterator[Path]:
+        try:
+            yield self.folder / name
+        except (FileNotFoundError, ValueError):
+            raise Damaged(self.folder / name) from None
 
 
 def _long(cell: str, fold: Predictions) -> pd.DataFrame:

@@ -3,16 +3,18 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ensemble_lab.runs.columns import STANDARD_KEYS, parameter_table, write_csv
-from ensemble_lab.runs.manifest import FORMAT_VERSION, replacing, write_manifest
+from ensemble_lab.runs.columns import STANDARD_KEYS, parameter_table, study_and_dataset
+from ensemble_lab.runs.manifest import FORMAT_VERSION, write_manifest
 from ensemble_lab.runs.predictions import writing_predictions
 from ensemble_lab.runs.reading import Run
 from ensemble_lab.runs.results import Result, Score
+from ensemble_lab.runs.tables import TablesWriter, write_table
 
 _BLANK_MANIFEST: dict[str, Any] = {
     "format_version": FORMAT_VERSION,
@@ -58,11 +60,15 @@ def write_run(
     folder = Path(folder).absolute()
     folder.mkdir(parents=True, exist_ok=True)
     done: dict[str, Result] = {}
-    with writing_predictions(folder) as add_predictions:
-        for cell, result in results:
-            add_predictions(cell, result.predictions)
-            done[cell] = Result(result.scores, result.tables, notes=result.notes)
-    done = {cell: done[cell] for cell in configs if cell in done}
+    with TemporaryDirectory(dir=folder, prefix=".") as scratch:
+        tables = TablesWriter(Path(scratch))
+        with writing_predictions(folder) as add_predictions:
+            for cell, result in results:
+                add_predictions(cell, result.predictions)
+                tables.add(cell, result.tables)
+                done[cell] = Result(result.scores, notes=result.notes)
+        done = {cell: done[cell] for cell in configs if cell in done}
+        table_names = tables.write(folder, list(done))
     failed = {cell: cause for cell, cause in (errors or {}).items() if cell not in done}
 
     if keys is None:
@@ -75,14 +81,8 @@ def write_run(
         seconds=[(seconds or {}).get(cell, np.nan) for cell in configs],
     )
     scores = _long_scores(parameters, done)
-    tables = _joined_tables(done)
-    files = {"results": scores, "cells": cells} | {f"tables/{k}": v for k, v in tables.items()}
-    for name, frame in files.items():
-        (folder / name).parent.mkdir(exist_ok=True)
-        with replacing(folder / f"{name}.parquet") as path:
-            frame.to_parquet(path, index=False)
-        with replacing(folder / f"{name}.csv") as path:
-            write_csv(frame, path)
+    write_table(scores, folder, "results")
+    write_table(cells, folder, "cells")
 
     entries = {**_BLANK_MANIFEST, **(manifest or {})}
     reused = min(entries.get("cells", {}).get("reused", 0), len(done))
@@ -94,12 +94,13 @@ def write_run(
     }
     entries["status"] = "complete" if len(done) == len(configs) else "partial"
     entries["keys"] = keys
-    entries["notes"] = list(dict.fromkeys(n for result in done.values() for n in result.notes))
-    entries["tables"] = list(tables)
+    entries["noted"] = _noted(configs, done)
+    entries["notes"] = list(entries["noted"])
+    entries["tables"] = table_names
     entries["configs"] = {cell: dict(config) for cell, config in configs.items()}
     write_manifest(folder, entries)
     run = Run(folder, entries)
-    run.results, run.cells, run.tables = scores, cells, tables
+    run.results, run.cells = scores, cells
     return run
 
 
@@ -112,17 +113,10 @@ def _long_scores(parameters: pd.DataFrame, done: Mapping[str, Result]) -> pd.Dat
     return pd.concat([repeated.reset_index(drop=True), scores], axis=1)
 
 
-def _joined_tables(done: Mapping[str, Result]) -> dict[str, pd.DataFrame]:
-    parts: dict[str, dict[str, pd.DataFrame]] = defaultdict(dict)
+def _noted(configs: Mapping[str, Mapping[str, Any]], done: Mapping[str, Result]) -> dict[str, list]:
+    """Each note, with one cell of every study and dataset that gave it."""
+    noted: dict[str, dict[str, str]] = defaultdict(dict)
     for cell, result in done.items():
-        for name, table in result.tables.items():
-            parts[name][cell] = table
-    tables = {}
-    for name, by_cell in parts.items():
-        table = pd.concat(by_cell.values(), ignore_index=True)
-        owners = pd.Index(list(by_cell)).repeat([len(part) for part in by_cell.values()])
-        table.insert(0, "cell", owners)
-        # Parquet holds one type a column, and cells may disagree, as on dates and bar numbers.
-        mixed = {column: "str" for column, kind in table.dtypes.items() if kind == "object"}
-        tables[name] = table.astype(mixed)
-    return tables
+        for note in result.notes:
+            noted[note].setdefault(study_and_dataset(configs[cell]), cell)
+    return {note: list(cells.values()) for note, cells in noted.items()}

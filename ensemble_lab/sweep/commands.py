@@ -16,7 +16,8 @@ from ensemble_lab.executors.machine import available_cores
 from ensemble_lab.runs import Result, Run, load, merge
 from ensemble_lab.runs.manifest import read_manifest
 from ensemble_lab.sweep.building import Builder
-from ensemble_lab.sweep.collect import collect, present
+from ensemble_lab.sweep.collect import absent_cells, collect
+from ensemble_lab.sweep.ending import present
 from ensemble_lab.sweep.folder import (
     attempt_folder,
     dated_folder,
@@ -42,12 +43,14 @@ def status(folder: Path) -> int:
     if left and attempt:
         plan = Plan.load(attempt)
         tally, outcomes = _tasks(plan, attempt)
-        absent = _absent(plan, attempt)
+        absent = absent_cells(plan, store_of(plan, attempt), range(len(plan.cells)))
         failures = [f for o in outcomes for f in o.failures if absent.intersection(f.cells)]
         if tally:
             failed = len(absent.intersection(place for f in failures for place in f.cells))
             lines.append(f"Tasks: {', '.join(f'{n:,} {state}' for state, n in tally.items())}.")
         lines += dict.fromkeys(f"Failed: {failure.cause}" for failure in failures)
+        if absent and any(fit.fits > 1 for fit in plan.fits):
+            lines.append(_fits_done(plan, attempt, absent))
         left = min(left, len(absent))
         failed = min(failed, left)
     lines.append(
@@ -98,22 +101,26 @@ def _collected(folder: Path) -> Run:
     """The run in `folder`, with whatever its tasks have finished since it was last written."""
     manifest = read_manifest(folder)
     attempt = attempt_folder(folder, manifest)
-    settled = (
-        manifest["status"] != "started" and unfinished(manifest) == manifest["cells"]["failed"]
-    )
-    if attempt is None or settled:
+    if attempt is None or manifest["status"] == "complete":
         return load(folder)
     plan = Plan.load(attempt)
+    if manifest["status"] == "partial" and unfinished(manifest) == manifest["cells"]["failed"]:
+        # Nothing is pending, but a task that was given up for lost may have finished after all.
+        run = load(folder)
+        failed = set(np.flatnonzero(run.cells["status"] == "failed").tolist())
+        if absent_cells(plan, store_of(plan, attempt), failed) == failed:
+            return run
     return collect(attempt, plan, _tasks(plan, attempt)[1])
 
 
-def _absent(plan: Plan, attempt: Path) -> set[int]:
-    """The positions of the cells that the store lacks."""
-    store, absent = store_of(plan, attempt), set()
+def _fits_done(plan: Plan, attempt: Path, absent: set[int]) -> str:
+    """How many models have been fitted, counting the stored parts of unfinished cells."""
+    store, done = store_of(plan, attempt), 0.0
     for fit in plan.fits:
-        stored = store.stored(fit.key, [plan.cells[place].key for place in fit.cells])
-        absent |= {place for place in fit.cells if plan.cells[place].key not in stored}
-    return absent
+        keys = [plan.cells[place].key for place in fit.cells if place in absent]
+        parts = min(map(len, store.stored_parts(fit.key, keys).values())) if keys else fit.parts
+        done += fit.fits * parts / fit.parts
+    return f"{done:,.0f} of {counted(sum(fit.fits for fit in plan.fits), 'fit')} done."
 
 
 def _tasks(plan: Plan, attempt: Path) -> tuple[dict[str, int], list[Outcome]]:
@@ -142,7 +149,7 @@ def verify(folder: Path, count: int) -> int:
     if not done:
         raise InputError(f"{folder} has no finished cell to verify.")
     sample = set(random.sample(done, min(count, len(done))))
-    saved = {cell: result for cell, result in run.cell_results() if cell in sample}
+    saved = dict(run.cell_results(sample))
     differing = 0
     home = plan.cwd if Path(plan.cwd).is_dir() else Path.cwd()
     with chdir(home), UserCode([*plan.module_folders, str(home)], plan.environment) as user_code:

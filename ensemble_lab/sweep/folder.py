@@ -8,7 +8,7 @@ from typing import Any
 
 from ensemble_lab.errors import InputError
 from ensemble_lab.runs import load
-from ensemble_lab.runs.manifest import MANIFEST, read_manifest, write_manifest
+from ensemble_lab.runs.manifest import MANIFEST, Damaged, read_manifest, write_manifest
 from ensemble_lab.sweep.migration import Format1Store
 from ensemble_lab.sweep.plan import Plan
 from ensemble_lab.sweep.store import Store
@@ -46,7 +46,7 @@ def claim(folder: Path, plan: Plan) -> Path:
     (folder / SWEEP_FOLDER).mkdir(parents=True, exist_ok=True)
     # Each sweep signs before it looks, so of two that race at least one sees the other.
     signature = folder / SWEEP_FOLDER / f"{identity['cells']}.claim"
-    signature.touch()
+    signature.write_text(identity["keys"])
     if len(list((folder / SWEEP_FOLDER).glob("*.claim"))) > 1:
         signature.unlink(missing_ok=True)
         raise _taken(folder, "another run")
@@ -64,7 +64,7 @@ def claim(folder: Path, plan: Plan) -> Path:
 
 def require_unused(folder: Path) -> None:
     """Refuse a folder with any file that a run would replace."""
-    for pattern in (MANIFEST, *_OURS, "tables/*"):
+    for pattern in (MANIFEST, *_OURS, "tables/*", "predictions/*.npz"):
         for path in folder.glob(pattern):
             raise _taken(folder, f"a file {path.relative_to(folder)}")
 
@@ -98,7 +98,13 @@ def _earlier_run(folder: Path, plan: Plan, identity: dict[str, str]) -> dict[str
     if not (folder / MANIFEST).exists():
         require_unused(folder)
         return {}
-    earlier = read_manifest(folder)
+    try:
+        earlier = read_manifest(folder)
+    except Damaged:
+        signature = folder / SWEEP_FOLDER / f"{identity['cells']}.claim"
+        if signature.is_file() and signature.read_text() == identity["keys"]:
+            return {}  # It is this very run, which is now written again.
+        raise _taken(folder, f"a damaged {MANIFEST}") from None
     if earlier.get("identity", {}).get("cells") != identity["cells"]:
         raise _taken(folder, "another run")
     if earlier["identity"] != identity and _would_replace_results(folder, earlier, plan):

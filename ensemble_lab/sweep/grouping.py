@@ -53,7 +53,7 @@ def group_cells(
     cells = [cell for _, cell in sorted(grouper.cells.values(), key=lambda pair: pair[0])]
     places = {cell.id: place for place, cell in enumerate(cells)}
     fits = [
-        (PlannedFit(key, [places[id_] for id_ in ids], data), load)
+        (PlannedFit(key, [places[id_] for id_ in ids], data, load.parts, load.fits), load)
         for key, ids, data, load in grouper.fits
     ]
     return Grouping(cells, fits, grouper.data)

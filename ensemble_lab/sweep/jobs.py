@@ -21,6 +21,8 @@ _JOBS_PER_WORKER = 4  # More than one, so that a wrong estimate leaves no worker
 _FEW_WORKERS = 4  # However little work there seems to be, it is spread over this many.
 _SECONDS_WITHOUT_MODEL = 0.05
 _SECONDS_PER_SCORED_ROW = 1e-7
+_BYTES_PER_TEST_ROW = 16  # Its number and its target.
+_MOST_FORECAST_BYTES = 2**28  # Beyond this, models forecast for their cells in turns.
 
 
 class Workload(NamedTuple):
@@ -55,13 +57,15 @@ def workload(cells: Sequence[Cell]) -> Workload:
     largest = max(models, key=lambda model: model.cost(data, max(sizes)).seconds)
     costs = list(map(cache(lambda rows: largest.cost(data, rows)), sizes))
     tested = len(models) * sum(part.tested for part in parts)
+    width = 8 * max(1, data.n_classes)
+    held = min(width * len(models) * len(data), _MOST_FORECAST_BYTES)
     return Workload(
         parts=len(parts),
         fits=sum(part.fits * cost.fits for part, cost in zip(parts, costs, strict=True)),
         seconds=sum(part.fits * cost.seconds for part, cost in zip(parts, costs, strict=True))
         + _SECONDS_PER_SCORED_ROW * tested,
-        memory=max(cost.memory for cost in costs) + 8 * data.X.size,
-        disk=8 * max(1, data.n_classes) * tested,
+        memory=max(cost.memory for cost in costs) + 8 * data.X.size + held,
+        disk=width * tested + _BYTES_PER_TEST_ROW * tested / len(models),
     )
 
 

@@ -23,6 +23,7 @@ class Outcome(NamedTuple):
     seconds: float
     failures: list[Failure]
     warnings: dict[str, int]
+    ended_at: float = 0.0
 
     @classmethod
     def lost(cls, cells: list[int], cause: str, detail: str = "") -> "Outcome":
@@ -32,8 +33,8 @@ class Outcome(NamedTuple):
     @classmethod
     def from_json(cls, fields: Sequence[Any]) -> "Outcome":
         """The outcome that JSON has turned into lists."""
-        cells, seconds, failures, warnings = fields
-        return cls(cells, seconds, [Failure(*failure) for failure in failures], warnings)
+        cells, seconds, failures, warnings, *rest = fields
+        return cls(cells, seconds, [Failure(*failure) for failure in failures], warnings, *rest)
 
 
 def narrowed(

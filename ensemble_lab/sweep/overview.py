@@ -2,17 +2,27 @@
 
 from ensemble_lab.config.configs import describe
 from ensemble_lab.errors import counted
+from ensemble_lab.executors.base import Executor
 from ensemble_lab.runs.columns import STANDARD_KEYS
 from ensemble_lab.sweep.plan import Plan
+from ensemble_lab.sweep.resources import Needs, duration, size
 
 _CELLS_LISTED = 200
 
 
-def overview(plan: Plan) -> str:
-    """How many cells there are, and how many models must be fitted for them."""
+def overview(plan: Plan, executor: Executor) -> str:
+    """How many cells there are, how many models must be fitted, and what that should take."""
     fits, reused = plan.manifest["model_fits"], plan.manifest["cells"]["reused"]
     text = f"{counted(len(plan.cells), 'cell')} in {counted(fits['total'], 'fit')}"
-    return f"{text}; {reused:,} stored, {counted(fits['to_run'], 'fit')} to run."
+    text += f"; {reused:,} stored, {counted(fits['to_run'], 'fit')} to run."
+    if not plan.jobs:
+        return text
+    needs, workers = Needs.of(plan), min(executor.workers, len(plan.jobs))
+    spread = f" ({duration(needs.seconds / workers)} on {workers:,} cores)" if workers > 1 else ""
+    return (
+        f"{text}\nEstimate: {duration(needs.seconds)} of CPU time{spread}, "
+        f"{size(needs.memory)} of memory for the largest fit, and {size(needs.disk)} of disk."
+    )
 
 
 def listing(plan: Plan) -> str:

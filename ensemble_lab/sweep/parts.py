@@ -7,6 +7,7 @@ from typing import Any
 
 from ensemble_lab.studies.base import Cell, Part
 from ensemble_lab.sweep.plan import PlannedJob
+from ensemble_lab.sweep.progress import JobProgress
 from ensemble_lab.sweep.store import Store
 from ensemble_lab.threads import map_sharing_threads
 
@@ -22,13 +23,14 @@ class SharedFit:
         first = next(iter(cells.values()))
         self._study, self._parts = first.study, first.study.parts(first)
 
-    def advance(self, job: PlannedJob, threads: int) -> None:
+    def advance(self, job: PlannedJob, threads: int, progress: JobProgress) -> None:
         """Do the job's parts, and store every cell that then has all of its pieces."""
         keys, count = list(self._cells), len(self._parts)
         if count == 1 and job.first == 0:
+            progress.begin_parts(0, 1, 1)
             self._combine(keys, ([piece] for piece in self._pieces(self._parts[0], threads)))
             return
-        unsaved = self._compute(job, threads)
+        unsaved = self._compute(job, threads, progress)
         if len(unsaved) == count:
             by_part = [unsaved[number] for number in range(count)]
             self._combine(keys, map(list, zip(*by_part, strict=True)))
@@ -39,7 +41,9 @@ class SharedFit:
         if ready := [key for key in keys if len(stored[key]) == count]:
             self._combine(ready, self._store.load_pieces(self._key, ready, count))
 
-    def _compute(self, job: PlannedJob, threads: int) -> dict[int, Iterable[Any]]:
+    def _compute(
+        self, job: PlannedJob, threads: int, progress: JobProgress
+    ) -> dict[int, Iterable[Any]]:
         """Compute the job's parts that are not stored, and give those that are not yet saved."""
         keys = list(self._cells)
         done = set.intersection(*self._store.stored_parts(self._key, keys).values())
@@ -47,7 +51,8 @@ class SharedFit:
         # Later refits have more rows. Mixed, the share of parts done is also the share of time.
         random.Random(0).shuffle(numbers)
         if job.disk > _SMALL_BYTES:  # Each piece goes to the disk as soon as it is made.
-            for number in numbers:
+            for count, number in enumerate(numbers):
+                progress.begin_parts(count, 1, len(numbers))
                 pieces = self._pieces(self._parts[number], threads)
                 self._store.save_parts(self._key, keys, {number: pieces})
             return {}
@@ -63,6 +68,7 @@ class SharedFit:
                 self._store.save_parts(self._key, keys, unsaved)
                 unsaved, saved_at = {}, time.monotonic()
             batch = numbers[start : start + at_once]
+            progress.begin_parts(start, len(batch), len(numbers))
             unsaved |= zip(batch, map_sharing_threads(compute, batch, threads), strict=True)
         return unsaved
 

@@ -8,8 +8,7 @@ from typing import Any, NamedTuple
 
 from ensemble_lab.config.configs import Component, Config, decode, encode
 from ensemble_lab.config.nested import ABSENT, value_at
-from ensemble_lab.errors import InputError
-from ensemble_lab.runs.manifest import FORMAT_VERSION, replacing
+from ensemble_lab.runs.manifest import FORMAT_VERSION, Damaged, replacing
 from ensemble_lab.sweep.migration import upgraded_plan
 
 _FILE = "plan.json"
@@ -46,11 +45,15 @@ class PlannedFit(NamedTuple):
         Positions among the plan's cells.
     data
         The fingerprint that its dataset must have, unless code and seed already fix it.
+    parts, fits
+        How many parts it has, and how many models they really fit.
     """
 
     key: str
     cells: list[int]
     data: str | None
+    parts: int = 1
+    fits: int = 1
 
 
 class PlannedJob(NamedTuple):
@@ -127,9 +130,7 @@ class Plan:
         try:
             content = upgraded_plan(json.loads((folder / _FILE).read_bytes(), object_hook=decode))
         except (FileNotFoundError, ValueError):
-            raise InputError(
-                f"{folder / _FILE} is damaged or lost; run the command in manifest.json again."
-            ) from None
+            raise Damaged(folder / _FILE) from None
         code = {Component(*fields): code for *fields, code in content["code"]}
         listed = list(code)
         cells = [

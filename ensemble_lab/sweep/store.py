@@ -14,8 +14,8 @@ from typing import Any
 
 from ensemble_lab.config.configs import digest
 from ensemble_lab.runs import Result
-from ensemble_lab.runs.archive import Archive, ArchiveWriter, Damaged
-from ensemble_lab.runs.manifest import replacing
+from ensemble_lab.runs.archive import Archive, ArchiveWriter
+from ensemble_lab.runs.manifest import Damaged, replacing
 from ensemble_lab.sweep.encoding import decode, encode
 
 _FILES_REMEMBERED = 20_000

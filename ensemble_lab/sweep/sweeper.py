@@ -15,12 +15,15 @@ from ensemble_lab.executors.choosing import executor_for
 from ensemble_lab.executors.cluster import Cluster
 from ensemble_lab.runs import Run
 from ensemble_lab.sweep.building import Builder
-from ensemble_lab.sweep.collect import collect, present
+from ensemble_lab.sweep.collect import collect
+from ensemble_lab.sweep.ending import present
 from ensemble_lab.sweep.folder import claim, new_folder
 from ensemble_lab.sweep.outcome import Outcome
 from ensemble_lab.sweep.overview import listing, overview
 from ensemble_lab.sweep.planner import make_plan
-from ensemble_lab.sweep.terminal import progress_bar, say, short
+from ensemble_lab.sweep.progress import progress_bar
+from ensemble_lab.sweep.resources import require_disk, require_memory
+from ensemble_lab.sweep.terminal import say, short
 from ensemble_lab.sweep.user_code import UserCode
 from ensemble_lab.sweep.worker import Worker, outcome_of
 
@@ -41,8 +44,12 @@ def compute(request: Request, frame: Any = None) -> Run | None:
     # One BLAS thread here as in the workers, or data drawn here could differ from theirs.
     with UserCode(request.module_folders, request.environment()) as user_code, threadpool_limits(1):
         plan = make_plan(request, builder, user_code, executor, None if is_pattern else named)
-        if request.setting("dry_run"):
-            print(listing(plan) + overview(plan))
+        if dry := request.setting("dry_run"):
+            print(listing(plan) + overview(plan, executor), flush=True)
+        if plan.jobs:
+            require_memory(plan, executor)
+            require_disk(plan, named)
+        if dry:
             return None
         if plan.store and plan.jobs:
             _require_writable(Path(plan.store))
@@ -51,7 +58,7 @@ def compute(request: Request, frame: Any = None) -> Run | None:
         executor = executor_for(request)  # Again, since its options may refer to the folder.
         attempt = claim(folder, plan)
         request.save(folder)
-        say(overview(plan))
+        say(overview(plan, executor))
         worker, where = Worker(plan, attempt, builder), shlex.quote(short(folder))
         if request.setting("detach") and isinstance(executor, Cluster) and plan.jobs:
             executor.submit(worker, attempt)
@@ -62,12 +69,10 @@ def compute(request: Request, frame: Any = None) -> Run | None:
         try:
             outcomes = _run_jobs(executor, worker, attempt) if plan.jobs else []
         except KeyboardInterrupt:
-            again = (
-                "the same command goes on from them, and " if plan.store or not is_pattern else ""
-            )
+            same = "" if plan.store or not is_pattern else f" with hydra.sweep.dir={where}"
             say(
-                f"Stopped. The finished fits are kept: {again}"
-                f"`ensemble-lab report {where}` collects the finished cells."
+                f"Stopped. The finished fits are kept: the same command{same} goes on from them, "
+                f"and `ensemble-lab report {where}` collects the finished cells."
             )
             raise
     return collect(attempt, plan, outcomes, time.perf_counter() - began)
@@ -75,11 +80,11 @@ def compute(request: Request, frame: Any = None) -> Run | None:
 
 def _run_jobs(executor: Executor, worker: Worker, attempt: Path) -> list[Outcome]:
     """Run the plan's jobs under one progress bar. An interruption stops every worker and task."""
-    outcomes, jobs = [], worker.jobs
-    total = round(sum(job.fits for job in jobs))
-    with executor.running(worker, attempt) as endings, progress_bar(total) as advance:
+    outcomes, fits = [], worker.plan.manifest["model_fits"]
+    bar = progress_bar(attempt, worker.jobs, fits["total"] - fits["to_run"])
+    with executor.running(worker, attempt) as endings, bar as update:
         for ended in endings:
-            advance(jobs[ended.number].fits if ended else 0)
+            update(ended.number if ended else None)
             if ended:
                 outcomes.append(outcome_of(worker.plan, ended))
     return outcomes

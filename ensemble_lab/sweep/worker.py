@@ -16,6 +16,7 @@ from threadpoolctl import ThreadpoolController
 
 from ensemble_lab.errors import InputError
 from ensemble_lab.executors.base import Ended
+from ensemble_lab.models.model import after_each_fit
 from ensemble_lab.runs import Result
 from ensemble_lab.studies.base import Cell
 from ensemble_lab.sweep.building import Builder
@@ -24,6 +25,7 @@ from ensemble_lab.sweep.folder import store_of
 from ensemble_lab.sweep.outcome import Failure, Outcome, narrowed
 from ensemble_lab.sweep.parts import SharedFit
 from ensemble_lab.sweep.plan import Plan, PlannedFit, PlannedJob
+from ensemble_lab.sweep.progress import JobProgress
 from ensemble_lab.sweep.user_code import UserCode, note_files
 
 
@@ -75,11 +77,12 @@ class Worker:
             cause = f"The code of {self._changed} changed since the sweep began."
             return Outcome.lost(job.cells, cause)
         warned: Counter[str] = Counter()
+        progress = JobProgress(self._attempt, number, job)
 
         def attempt(places: list[int]) -> Failure | None:
             nonlocal warned
-            with _counted_warnings() as counts:
-                failure = self._advance(job, threads, places)
+            with _counted_warnings() as counts, after_each_fit(progress.count_fit):
+                failure = self._advance(job, places, threads, progress)
             warned |= counts  # A warning does not count again when cells are attempted again.
             return failure
 
@@ -87,7 +90,8 @@ class Worker:
         if failure := attempt(job.cells):
             parameters = {p: self.plan.cells[p].parameters(self.plan.keys) for p in job.cells}
             failures = narrowed(failure, attempt, parameters)
-        return Outcome(job.cells, time.perf_counter() - began, failures, dict(warned))
+        progress.end()
+        return Outcome(job.cells, time.perf_counter() - began, failures, dict(warned), time.time())
 
     def alone(self, fit: PlannedFit, place: int, threads: int) -> Result:
         """The result of the cell at `place`, computed afresh and without the store."""
@@ -96,7 +100,9 @@ class Worker:
             (result,) = cell.study.run([cell], threads)
         return result
 
-    def _advance(self, job: PlannedJob, threads: int, places: list[int]) -> Failure | None:
+    def _advance(
+        self, job: PlannedJob, places: list[int], threads: int, progress: JobProgress
+    ) -> Failure | None:
         fit = self.plan.fits[job.fit]
         try:
             if places := self._not_stored(fit, places):
@@ -105,7 +111,7 @@ class Worker:
                 code = {c: self.plan.code[c] for each in configs for c in each.components.values()}
                 self._store.before_saving = partial(note_files, self._store.folder, code)
                 with self._single_threaded():
-                    SharedFit(self._store, fit.key, cells).advance(job, threads)
+                    SharedFit(self._store, fit.key, cells).advance(job, threads, progress)
         except Exception as error:
             # Another job may have combined the parts meanwhile, and removed them from under us.
             if places := self._not_stored(fit, places):

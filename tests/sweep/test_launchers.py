@@ -144,3 +144,12 @@ def test_tasks_refuse_code_or_data_that_changed_since_submission(lab, cluster, l
         assert status == 1
         assert cause in text
     assert not list(Path("outputs/store").rglob("*.cells"))
+
+
+def test_one_cell_runs_as_several_tasks_with_the_same_bytes(lab, cluster):
+    cell = "study=backtest dataset=factor_panel estimator.n_estimators=3 store=null report=tables"
+    status, text = lab.command(cell, cluster, "hydra.launcher.array_parallelism=3 hydra.run.dir=a")
+    assert (status, "Submitted 3 tasks" in text) == (0, True)
+    assert lab.command(cell, "hydra/launcher=basic hydra.run.dir=b")[0] == 0
+    for name in ("results.csv", "predictions.npz", "tables/holdings.csv"):
+        assert Path("a", name).read_bytes() == Path("b", name).read_bytes()

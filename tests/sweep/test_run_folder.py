@@ -57,3 +57,11 @@ def test_a_folder_that_cannot_be_read_is_refused(tmp_path, text):
     (tmp_path / "manifest.json").write_text(text)
     with pytest.raises(InputError):
         load(tmp_path)
+
+
+def test_a_note_stays_with_the_dataset_that_gave_it(tmp_path):
+    configs = {f"c{n}": {"dataset": name, "seed": n} for n, name in enumerate("aab")}
+    notes = {"c0": ["x"], "c1": ["x"], "c2": ["y"]}
+    done = write_run(tmp_path, configs, [(cell, Result([], notes=notes[cell])) for cell in notes])
+    assert done.manifest["noted"] == {"x": ["c0"], "y": ["c2"]}
+    assert {cell: result.notes for cell, result in done.cell_results()} == notes

@@ -13,7 +13,7 @@ from ensemble_lab.report.options import FigureSpec
 def table_chart(comparison: Comparison, spec: FigureSpec) -> style.Chart | None:
     """`spec.y` against `spec.x`, with a series for each setting. None if the study has no rows."""
     run, x, y = comparison.run, str(spec.x), str(spec.y)
-    if spec.table not in run.tables:
+    if spec.table is None or spec.table not in run.tables:
         hint = suggest(spec.table, run.tables) if run.tables else "This run has none."
         raise InputError(f"A figure cannot draw the table {spec.table!r}. {hint}")
     table = run.tables[spec.table]

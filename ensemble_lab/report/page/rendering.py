@@ -47,19 +47,21 @@ def render(run: Run, sections: Sequence[Section], drawn: Sequence[Drawn]) -> str
         sections=sections,
         pictures=pictures,
         missing=missing_cells(run),
-        previews=[_preview(name, table, labels) for name, table in run.tables.items()],
+        previews=[_preview(run, name, labels) for name in run.tables],
         most_rows=_MOST_ROWS,
         best=BEST,
         is_number=math.isfinite,
     )
 
 
-def _preview(name: str, table: pd.DataFrame, labels: dict[str, str]) -> Table:
-    top = table.head(_PREVIEWED)
+def _preview(run: Run, name: str, labels: dict[str, str]) -> Table:
+    top, length = run.table_head(name, _PREVIEWED)
     top = top.assign(cell=top["cell"].map(labels))
     rows = [[_text(value) for value in row] for row in top.itertuples(index=False)]
-    note = f"The first {len(top)} of {len(table):,} rows." if len(top) < len(table) else ""
-    return Table(f"tables/{name}.csv", [Text(str(column)) for column in top], rows, 1, [note])
+    note = f"The first {len(top)} of {length:,} rows." if len(top) < length else ""
+    return Table(
+        f"tables/{run.table_file(name)}", [Text(str(column)) for column in top], rows, 1, [note]
+    )
 
 
 def _text(value: Any) -> Text:
