@@ -9,10 +9,14 @@ import pytest
 from ensemble_lab import Dataset, InputError
 from ensemble_lab.data.builtin.public import coqueret, credit, diamonds
 from ensemble_lab.data.builtin.synthetic import friedman
+from ensemble_lab.evaluation.formulas import brier_losses
 from ensemble_lab.models.boosting import AdaBoost, XGBoost
 from ensemble_lab.models.forest import Forest, SingleTree
 from ensemble_lab.models.linear import Linear
+from ensemble_lab.models.samplers import bootstrap
+from ensemble_lab.models.weights import accuracy
 from ensemble_lab.studies.explain import ExplainStudy
+from ensemble_lab.studies.explain.permutation import shuffled_losses
 
 STUDY = ExplainStudy("all", row=0, permutations=0)
 FEATURES = ["carat", "color", "clarity", "cut"]
@@ -151,6 +155,44 @@ def test_importance_finds_the_features_that_matter(answer, model):
     assert set(table["method"]) == {"gain", "permutation"}
     for _, rows in table.groupby("method"):
         assert set(rows["feature"][:5]) == set(friedman(50).X.columns[:5])
+
+
+@pytest.mark.parametrize("classes", [0, 2, 3])
+@pytest.mark.parametrize(
+    "model",
+    [
+        Forest(n_estimators=7, max_depth=3, voting="hard").assembled(accuracy, bootstrap),
+        XGBoost(n_estimators=2, max_depth=2),
+    ],
+    ids=["forest", "xgboost"],
+)
+def test_shuffling_equals_predicting_again_for_every_feature(model, classes):
+    data = friedman(200)
+    if classes:
+        y = pd.qcut(data.y, classes, labels=False)
+        data = Dataset(data.X, y, classes=tuple("abc"[:classes]))
+    fit = model.fit_together([model], data, 0, 1)
+
+    def losses(X):
+        forecast = next(fit.predict(X))
+        return brier_losses(data.y, forecast) if classes else (forecast - data.y) ** 2
+
+    order = np.random.default_rng(5).permutation(200)
+    shuffled = [data.X.assign(**{name: data.X[name].to_numpy()[order]}) for name in data.X]
+    expected = np.array([losses(X) - losses(data.X) for X in shuffled])
+    assert expected.any()
+    np.testing.assert_allclose(shuffled_losses(fit, data, 1, seed=5), expected, atol=1e-9)
+
+
+def test_of_many_features_only_the_best_are_scanned_in_full(answer):
+    X = pd.DataFrame(np.random.default_rng(0).normal(size=(60, 130))).add_prefix("x")
+    result = answer(STUDY, Dataset(X, X["x129"].to_numpy()), SingleTree(max_depth=1))
+    splits, scan = result.tables["splits"], result.tables["scan"]
+    assert len(splits) == result.tables["importance"]["feature"].nunique() == 130
+    assert set(scan["feature"]) == set(splits["feature"][:100])
+    assert set(result.tables["conditional_mean"]["feature"]) == set(scan["feature"])
+    assert scan.query("winner")["feature"].tolist() == ["x129"]
+    assert "the 100 features" in result.notes[0]
 
 
 def test_permutation_importance_of_a_line_is_twice_its_slope_squared(answer):

@@ -1,4 +1,6 @@
-"""What each feature does: to the target's mean, and to held-out error when it is shuffled."""
+"""The target's mean along each feature."""
+
+from collections.abc import Iterable
 
 import numpy as np
 import pandas as pd
@@ -6,10 +8,8 @@ from scipy.special import stdtrit
 
 from ensemble_lab.data.dataset import Dataset
 from ensemble_lab.evaluation.blocks import mean_error
-from ensemble_lab.evaluation.formulas import brier_losses
 from ensemble_lab.evaluation.splits import independent_blocks
 from ensemble_lab.inference.intervals import ALPHA
-from ensemble_lab.models.model import Fit
 
 MAX_BINS = 15
 
@@ -22,7 +22,7 @@ def mean_with_interval(values: np.ndarray, weight: np.ndarray, block: np.ndarray
     return {"value": mean, "low": mean - margin, "high": mean + margin}
 
 
-def conditional_means(data: Dataset) -> pd.DataFrame:
+def conditional_means(data: Dataset, features: Iterable[str]) -> pd.DataFrame:
     """The target's mean, or each class's share, in equal-sized bins of each feature."""
     weight = np.ones(len(data)) if data.weight is None else data.weight
     block = independent_blocks(data, np.arange(len(data)))
@@ -31,7 +31,7 @@ def conditional_means(data: Dataset) -> pd.DataFrame:
         shown = list(enumerate(data.classes))[data.n_classes == 2 :]
         outcomes = {f"share with {data.target} = {name}": data.y == code for code, name in shown}
     records = []
-    for feature in data.X:
+    for feature in features:
         for position, label, rows in _bins(data.X[feature], weight > 0):
             where = {"feature": feature, "position": position, "category": label, "rows": len(rows)}
             records += [
@@ -58,21 +58,3 @@ def _bins(column: pd.Series, counted: np.ndarray) -> list[tuple[float, str, np.n
     which = np.searchsorted(edges, x)
     bins = [np.flatnonzero(known & (which == index)) for index in range(len(edges))]
     return [(float(np.median(x[rows])), "", rows) for rows in bins if len(rows)]
-
-
-def shuffled_losses(fit: Fit, test: Dataset, repeats: int, seed: int) -> np.ndarray:
-    """(features, rows): how much each row's squared error grows when a feature is shuffled."""
-
-    def losses(X: pd.DataFrame) -> np.ndarray:
-        forecast = next(fit.predict(X))
-        return brier_losses(test.y, forecast) if test.classes else (forecast - test.y) ** 2
-
-    rng, base = np.random.default_rng(seed), losses(test.X)
-    growth = np.zeros((test.X.shape[1], len(test)))
-    for _ in range(repeats):
-        order = rng.permutation(len(test))
-        for j in range(test.X.shape[1]):
-            X = test.X.copy(deep=False)
-            X.isetitem(j, test.X.iloc[:, j].array.take(order))
-            growth[j] += (losses(X) - base) / repeats
-    return growth

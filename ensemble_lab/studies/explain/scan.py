@@ -12,6 +12,7 @@ from ensemble_lab.trees.scanning import ENTROPY, TIE
 from ensemble_lab.trees.settings import Settings
 
 MAX_CUTS = 300  # Kept per feature, evenly spaced, beside the best one.
+MAX_SCANNED = 100  # Features whose other cuts are kept too.
 
 
 class _Cuts(NamedTuple):
@@ -22,22 +23,45 @@ class _Cuts(NamedTuple):
     left: np.ndarray
 
 
-def scan_table(grower: Grower, questions: Questions, root_feature: int | None) -> pd.DataFrame:
-    """One row per cut. `total` is impurity times weight: for regression, the squared error.
+def scan_tables(
+    grower: Grower, questions: Questions, root_feature: int | None
+) -> dict[str, pd.DataFrame]:
+    """``splits`` has each feature's best allowed cut, and ``scan`` the cuts of the best features.
 
-    `best` marks each feature's best allowed cut, and `winner` the best of all. Of several equal
-    ones that is on `root_feature`, the one that the fitted tree took.
+    `total` is impurity times weight: for regression, the squared error. `best` marks a feature's
+    best cut, and `winner` the best of all. Of several equal ones that is on `root_feature`, the
+    one that the fitted tree took.
     """
-    parts = [_scan(grower, questions, j) for j in range(len(questions.names))]
-    table = pd.concat(parts, ignore_index=True)
-    best = table[table["best"]]
-    leaders = best[best["drop"] >= best["drop"].max() - TIE * best["impurity"].max()]
-    if root_feature is not None and questions.names[root_feature] in set(leaders["feature"]):
-        leaders = leaders[leaders["feature"] == questions.names[root_feature]]
-    return table.assign(winner=table.index.isin(leaders.index[:1]))
+    features = range(len(questions.names))
+    best = _table([_scan(grower, questions, j, most_cuts=0) for j in features])
+    best = best.sort_values("drop", ascending=False, kind="stable", ignore_index=True)
+    leaders = set(
+        best["feature"][best["drop"] >= best["drop"].max() - TIE * best["impurity"].max()]
+    )
+    taken = [] if root_feature is None else [questions.names[root_feature]]
+    winner = [name for name in [*taken, *questions.names] if name in leaders][:1]
+
+    by_drop = dict.fromkeys([*winner, *best["feature"], *questions.names])
+    scanned = set(list(by_drop)[:MAX_SCANNED])
+    scan = _table(
+        [_scan(grower, questions, j, MAX_CUTS) for j in features if questions.names[j] in scanned]
+    )
+    splits = best.drop(columns=["best", "categorical", "missing_left"])
+    return {
+        "splits": splits.assign(winner=splits["feature"].isin(winner)),
+        "scan": scan.assign(winner=scan["best"] & scan["feature"].isin(winner)),
+    }
 
 
-def _scan(grower: Grower, questions: Questions, feature: int) -> pd.DataFrame:
+def _table(scans: list[dict[str, np.ndarray]]) -> pd.DataFrame:
+    columns = {name: np.concatenate([scan[name] for scan in scans]) for name in scans[0]}
+    return pd.DataFrame(columns).astype({"feature": "str", "question": "str"})
+
+
+def _scan(
+    grower: Grower, questions: Questions, feature: int, most_cuts: int
+) -> dict[str, np.ndarray]:
+    """The columns for the feature's best cut, and for up to `most_cuts` others."""
     x = grower.data.values[grower.rows, feature]
     unordered = grower.data.unordered[feature]
     groups, group = np.unique(x, return_inverse=True)  # Missing values form the last group.
@@ -58,7 +82,8 @@ def _scan(grower: Grower, questions: Questions, feature: int) -> pd.DataFrame:
     if allowed.any():
         best[np.where(allowed, weighted, np.inf).argmin()] = True
     kept = best.copy()
-    kept[:: max(1, -(-len(kept) // MAX_CUTS))] = True
+    if most_cuts:
+        kept[:: max(1, -(-len(kept) // most_cuts))] = True
 
     at, missing_left = cuts.position[kept], cuts.missing_left[kept]
     if unordered:
@@ -71,24 +96,22 @@ def _scan(grower: Grower, questions: Questions, feature: int) -> pd.DataFrame:
     else:
         threshold = np.nan_to_num(groups[at] / 2 + groups[at + 1] / 2, nan=np.inf)
         asked = list(map(questions.at_most, [feature] * len(at), threshold, missing_left))
-    return pd.DataFrame(
-        {
-            "feature": questions.names[feature],
-            "categorical": feature in questions.features.categories,
-            "question": pd.array(asked, dtype="str"),
-            "threshold": threshold,
-            "missing_left": missing_left,
-            "rows_left": sides[0][kept, 0].astype(np.int64),
-            "rows_right": sides[1][kept, 0].astype(np.int64),
-            "impurity": parent[0],
-            "impurity_left": left[kept],
-            "impurity_right": right[kept],
-            "weighted_impurity": weighted[kept],
-            "drop": parent[0] - weighted[kept],
-            "total": weighted[kept] * whole[0, 1] * grower.unit,
-            "best": best[kept],
-        }
-    )
+    return {
+        "feature": np.full(len(at), questions.names[feature], dtype=object),
+        "categorical": np.full(len(at), feature in questions.features.categories),
+        "question": np.array(asked, dtype=object),
+        "threshold": threshold,
+        "missing_left": missing_left,
+        "rows_left": sides[0][kept, 0].astype(np.int64),
+        "rows_right": sides[1][kept, 0].astype(np.int64),
+        "impurity": np.full(len(at), parent[0]),
+        "impurity_left": left[kept],
+        "impurity_right": right[kept],
+        "weighted_impurity": weighted[kept],
+        "drop": parent[0] - weighted[kept],
+        "total": weighted[kept] * whole[0, 1] * grower.unit,
+        "best": best[kept],
+    }
 
 
 def _sums(grower: Grower, group: np.ndarray, n_groups: int) -> np.ndarray:

@@ -17,8 +17,9 @@ from ensemble_lab.runs import Result, Score
 from ensemble_lab.seeds import stream
 from ensemble_lab.studies.base import Cell, Part
 from ensemble_lab.studies.explain import effects
+from ensemble_lab.studies.explain.permutation import shuffled_losses
 from ensemble_lab.studies.explain.questions import Questions, node_table, path_table
-from ensemble_lab.studies.explain.scan import scan_table
+from ensemble_lab.studies.explain.scan import MAX_SCANNED, scan_tables
 from ensemble_lab.studies.explain.surrogates import surrogate_gains
 from ensemble_lab.studies.folds import FittedFold, FoldStudy, joined
 from ensemble_lab.studies.scoring import scores, split_notes
@@ -78,7 +79,9 @@ class ExplainStudy(FoldStudy):
             result = joined([result for piece in own for result in piece["results"]])
             importance = _importance_tables(cell.data, own)
             tables = {"importance": pd.concat(importance, ignore_index=True)} if importance else {}
-            yield replace(result, tables=result.tables | tables, notes=split_notes(cell))
+            yield replace(
+                result, tables=result.tables | tables, notes=split_notes(cell) + result.notes
+            )
 
     def _fold(self, cell: Cell, fitted: FittedFold) -> Piece:
         fit, train, number = fitted.fit, fitted.train, fitted.number
@@ -86,7 +89,7 @@ class ExplainStudy(FoldStudy):
         piece: Piece = {"results": [in_sample, *fitted.results()]}
         if self.permutations:
             seed = stream(cell.seed, "permutation", number)
-            piece["growth"] = effects.shuffled_losses(fit, fitted.test, self.permutations, seed)
+            piece["growth"] = shuffled_losses(fit, fitted.test, self.permutations, seed)
             piece["rows"] = fitted.fold.test
         if self.fit_on == "train" and number == 0:
             piece["results"].append(self._shown(cell, fit, train))
@@ -96,11 +99,19 @@ class ExplainStudy(FoldStudy):
     def _shown(self, cell: Cell, fit: Fit, seen: Dataset) -> Result:
         """The size and the tables of the model that is explained, which was fitted on `seen`."""
         tables = self._tree_tables(fit, seen, self._chosen_row(cell.data), cell.seed)
-        tables["conditional_mean"] = effects.conditional_means(seen)
+        features, notes = list(seen.X), []
+        if len(features) > MAX_SCANNED:
+            scanned = set(tables["scan"]["feature"])
+            features = [name for name in features if str(name) in scanned]
+            notes.append(
+                f"The scan and the conditional means cover the {MAX_SCANNED} features with the "
+                "best first splits. Importance and the best splits cover all."
+            )
+        tables["conditional_mean"] = effects.conditional_means(seen, features)
         if self.forecast_rows:
             tables["forecasts"] = _forecasts(fit, cell.data, list(self.forecast_rows))
         sizes = [Score(name, float(size), "train") for name, size in fit.sizes()[0].items()]
-        return Result(sizes, tables)
+        return Result(sizes, tables, notes=notes)
 
     def _tree_tables(
         self, fit: Fit, data: Dataset, row: pd.DataFrame, seed: int
@@ -115,10 +126,7 @@ class ExplainStudy(FoldStudy):
         if not isinstance(fit, ForestFit):  # The scan is of the data, so a stump can supply it.
             stump = SingleTree(max_depth=1)
             fit = stump.fit_together([stump], data, seed, threads=1)
-        scan = scan_table(fit.grower, questions, root)
-        best = scan[scan["best"]].sort_values("drop", ascending=False, kind="stable")
-        shown = best.drop(columns=["best", "categorical", "missing_left"]).reset_index(drop=True)
-        return tables | {"splits": shown, "scan": scan}
+        return tables | scan_tables(fit.grower, questions, root)
 
     def _chosen_row(self, data: Dataset) -> pd.DataFrame:
         """The row whose path is traced: one of the dataset's, or one given by its values."""
