@@ -2,6 +2,7 @@
 
 from ensemble_lab.studies.presenters.backtest import BacktestPresenter
 from ensemble_lab.studies.presenters.explain import ExplainPresenter
+from ensemble_lab.studies.presenters.tuning import TuningPresenter
 from ensemble_lab.studies.presenters.uniqueness import UniquenessPresenter
 from ensemble_lab.studies.presenters.variance import BiasVariancePresenter, VariancePresenter
 from ensemble_lab.studies.presenters.vote import VotePresenter
@@ -10,6 +11,7 @@ PRESENTERS = (
     BacktestPresenter(),
     BiasVariancePresenter(),
     ExplainPresenter(),
+    TuningPresenter(),
     UniquenessPresenter(),
     VariancePresenter(),
     VotePresenter(),
