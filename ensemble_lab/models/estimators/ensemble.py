@@ -1,6 +1,6 @@
 """What forests and bagged estimators share behind scikit-learn's interface."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -15,12 +15,14 @@ from ensemble_lab.errors import InputError, require_choice
 from ensemble_lab.models.bagged import VotedModel
 from ensemble_lab.models.committee import Committee
 from ensemble_lab.models.estimators.base import Estimator
+from ensemble_lab.models.model import Model
 from ensemble_lab.models.samplers import SAMPLERS
 from ensemble_lab.models.voting import WeightedVote
 from ensemble_lab.models.weights import SCHEMES
 
 
-def _named(key: str, choice: str | Callable, known: dict[str, Callable]) -> Callable:
+def named(key: str, choice: str | Callable, known: Mapping[str, Callable]) -> Callable:
+    """A function as it is, or the `known` one of that name."""
     if callable(choice):
         return choice
     require_choice(key, choice, known)
@@ -48,9 +50,12 @@ class Ensemble(Estimator):
     oob_score: bool
     n_jobs: int | None
 
+    def _assembled(self, kind: type[VotedModel]) -> Model:
+        scheme = named("weighting", self.weighting, SCHEMES)
+        return self._model(kind).assembled(scheme, named("sampler", self.sampler, SAMPLERS))
+
     def _fit_model(self, kind: type[VotedModel], data: Dataset) -> Committee:
-        scheme = _named("weighting", self.weighting, SCHEMES)
-        model = self._model(kind).assembled(scheme, _named("sampler", self.sampler, SAMPLERS))
+        model = self._assembled(kind)
         fit: Any = model.fit_together([model], data, self._seed(), effective_n_jobs(self.n_jobs))
         committee = fit.committee
         self.members_, (rule,) = committee.members, committee.rules
