@@ -70,17 +70,16 @@ class Forest(VotedModel, Settings):
         return super().nested() | _VIEW_KEYS
 
     def space(self, data: Dataset) -> Space:
-        shrinkage = [0, 3, 10, 30, 100, 300, 1000, 10_000]
         if data.time is not None:  # Dated targets are mostly noise, and panels are long.
             return {
                 "max_features": ["sqrt", 0.5],
-                "max_depth": [1, 2, 3, 5, 8, 12],
-                "shrinkage": shrinkage,
+                "max_depth": [1, 2, 3, 5, 8],
+                "shrinkage": [0, 100, 300, 1000, 3000, 10_000, 100_000],
             }
         return {
-            "max_features": ["sqrt", 0.6],
-            "min_samples_split": [2, 5, 10, 20, 50, 150],
-            "shrinkage": shrinkage,
+            "max_features": ["sqrt", 0.6] if data.classes else ["sqrt", 0.6, 1.0],
+            "min_samples_split": [2, 10, 50],
+            "shrinkage": [0, 3, 10, 30, 100, 300],
         }
 
     def ranges(self, data: Dataset) -> Space:
@@ -150,7 +149,7 @@ class SingleTree(Model, Settings):
         return {
             "min_samples_leaf": [1, 10],
             "max_depth": [1, 2, 3, 4, 6, 8, 12, None],
-            "shrinkage": [0, 3, 10, 30, 100, 300, 1000, 10_000],
+            "shrinkage": [0, 10, 30, 100, 1000],
         }
 
     def ranges(self, data: Dataset) -> Space:

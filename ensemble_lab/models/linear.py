@@ -37,9 +37,9 @@ class Linear(Model):
             require_choice("class_weight", self.class_weight, ["balanced"])
 
     def space(self, data: Dataset) -> Space:
-        alphas = [10.0**power for power in range(-1, 6)]
+        alphas = [10.0**power for power in range(6 if data.time is not None else 4)]
         # For classes, an L1 penalty needs a solver that is a hundred times slower.
-        return {"alpha": alphas[:-1]} if data.classes else {"alpha": alphas, "l1_ratio": [0.0, 0.5]}
+        return {"alpha": alphas} if data.classes else {"alpha": alphas, "l1_ratio": [0.0, 0.5]}
 
     def ranges(self, data: Dataset) -> Space:
         return {"alpha": Range(0.1, 1e5, log=True), "l1_ratio": [0.0, 0.1, 0.5, 1.0]}

@@ -14,7 +14,6 @@ import ensemble_lab as lab
 from ensemble_lab.data.builtin.public import credit
 
 SPACE = {"max_depth": [2, 6]}
-WEIGHTS = {"check_sample_weight_equivalence_on_dense_data": "inner folds hold rows, not weights"}
 
 
 @parametrize_with_checks(
@@ -23,7 +22,6 @@ WEIGHTS = {"check_sample_weight_equivalence_on_dense_data": "inner folds hold ro
         lab.TunedRegressor("tree", SPACE),
         lab.BlendRegressor(["tree"]),
     ],
-    expected_failed_checks=lambda estimator: WEIGHTS,
 )
 def test_estimator_checks(estimator, check):
     check(estimator)

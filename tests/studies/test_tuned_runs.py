@@ -58,7 +58,7 @@ def test_the_report_says_what_was_chosen_how_steadily_and_what_mattered(capsys):
     assert any(name.startswith("tuning") for name in done.figures)
 
 
-def test_a_blend_cannot_hold_itself_or_an_unknown_estimator():
-    for members in ("[blend]", "[forest]", "[]"):
+def test_a_blend_needs_a_list_of_known_estimators():
+    for members in ("linear", "[forest]", "[]"):
         with pytest.raises(InputError):
             run("estimator=blend", f"estimator.members={members}", "dry_run=true")

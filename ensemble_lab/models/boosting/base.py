@@ -131,7 +131,7 @@ class Booster(Model):
         return type(self)(**self._all_options() | dict(options))
 
     def space(self, data: Dataset) -> Space:
-        return {"learning_rate": [0.05], "n_estimators": [10, 25, 50, 100, 150, 250, 400]}
+        return {"learning_rate": [0.08], "n_estimators": [3, 10, 25, 50, 100, 200, 400]}
 
     def _all_options(self) -> dict[str, Any]:
         return {"n_estimators": self.n_estimators, "max_depth": self.max_depth, **self.options}

@@ -64,7 +64,7 @@ class CatBoost(Booster):
         return kind(n_estimators=rounds, max_depth=self.depth, **_FIXED | self.options)
 
     def space(self, data: Dataset) -> Space:
-        return super().space(data) | {"learning_rate": [0.08], "max_depth": [3, 6]}
+        return super().space(data) | {"max_depth": [3, 6]}
 
     def ranges(self, data: Dataset) -> Space:
         return {"max_depth": Range(2, 8), "l2_leaf_reg": Range(0.5, 100.0, log=True)}

@@ -107,7 +107,7 @@ class XGBoost(Booster):
         return Design(data.X, "codes", fill=False)
 
     def space(self, data: Dataset) -> Space:
-        trees: Space = {"max_depth": [2, 4, 7], "subsample": [0.8], "colsample_bynode": [0.5]}
+        trees: Space = {"max_depth": [1, 3, 6], "subsample": [0.8], "colsample_bynode": [0.5]}
         return super().space(data) | trees
 
     def ranges(self, data: Dataset) -> Space:

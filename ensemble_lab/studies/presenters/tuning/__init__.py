@@ -74,4 +74,9 @@ def _shares(comparison: Comparison) -> Table:
     ]
     header = list(map(Text, ["Blend", "Member", "Mean", "Least", "Most"]))
     title = "Each estimator's share of a blend's vote, over the training sets"
-    return Table(title, header, rows, 2, aside=len(rows) > _ROWS_IN_TERMINAL, name="blend")
+    notes = []
+    if "tuning" in comparison.run.manifest["tables"]:
+        notes.append(
+            "Under tune even poor candidates are members; weighting=greedy picks among them."
+        )
+    return Table(title, header, rows, 2, notes, aside=len(rows) > _ROWS_IN_TERMINAL, name="blend")

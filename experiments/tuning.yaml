@@ -1,0 +1,10 @@
+# @package _global_
+question: How much better is each method once it is tuned inside its training set?
+
+grid:
+  dataset: [credit, friedman, factor_panel]
+  estimator: [tree, random_forest, xgboost, linear]
+  tune: [none, grid]
+
+report:
+  baseline: tune:none
