@@ -29,8 +29,10 @@ MINIATURE = {
     "stock_trees": "dataset.normalize=true dataset.classes=sign estimator.max_depth=1",
     "svm_scaling": "dataset.n_rows=200,300,400 estimator.n_estimators=2 estimator.max_samples=50",
     "tree_correlation": f"{REPLICATED}3 estimator.max_features=1,3,10",
+    "tuning": "dataset=friedman dataset.n_rows=100 estimator=tree,linear",
     "vote_accuracy": "study.n_estimators=1,5,11 study.n_simulations=100",
     "weighting_schemes": "dataset=friedman dataset.n_rows=200 estimator.n_estimators=3",
+    "when_weights_matter": "dataset.n_rows=100 estimator.members=[tree,linear]",
 }
 
 
