@@ -57,6 +57,22 @@ def test_daily_factors_are_compounded_over_the_months_that_they_cover_whole(tmp_
     assert "The factors cover 18 of the 22 periods traded." in result.notes
 
 
+def test_daily_returns_are_compounded_over_whole_months(tmp_path):
+    days, table = pd.bdate_range("2020-01-10", "2021-12-15"), factors(MONTHS)
+    rng = np.random.default_rng(0)
+    prices = rng.lognormal(0, 0.01, len(days)).cumprod()
+    frame = pd.DataFrame({"date": days, "asset": "A", "price": prices, "tip": 1 + prices})
+    result = backtest(
+        panel(frame), rule="above_zero", refit=999, factors=published(tmp_path, table)
+    )
+    months = pd.Series(prices, days).resample("ME").last().pct_change().iloc[1:-1]
+    table = table.iloc[1:-1] / 100
+    fit = sm.OLS(months - table["RF"], sm.add_constant(table[["Mkt-RF", "SMB"]])).fit()
+    found, days_a_month = figures(result), len(pd.bdate_range("2020-02", "2021-11-30")) / 22
+    assert_allclose([found["alpha"] * days_a_month, found["beta_SMB"]], fit.params.iloc[[0, 2]])
+    assert result.tables["returns"]["abnormal"].mean() == pytest.approx(found["alpha"])
+
+
 def test_a_month_with_the_mark_for_a_missing_value_is_left_out(tmp_path):
     table = factors(MONTHS)
     table.iloc[7, 1] = -99.99
@@ -67,9 +83,10 @@ def test_a_month_with_the_mark_for_a_missing_value_is_left_out(tmp_path):
 @pytest.mark.parametrize(
     ("table", "message"),
     [
+        (factors(MONTHS) + 100, "not returns"),
         (factors(MONTHS) / 100, "too small to be percent"),
         (factors(MONTHS - pd.DateOffset(years=5)), "covers 0 periods"),
-        (factors(MONTHS[2::3]), "at least as frequent"),
+        (factors(MONTHS[2::3]), "use the daily factor file"),
         (factors(MONTHS[[*range(24), 3]]), "two rows for 2020-04"),
     ],
 )

@@ -8,6 +8,7 @@ from numpy.testing import assert_allclose
 from pandas.testing import assert_frame_equal
 
 from ensemble_lab.evaluation.splits import Combinatorial, KFold
+from ensemble_lab.studies.backtest import Backtest
 from ensemble_lab.studies.base import Cell
 from ensemble_lab.studies.score import ScoreStudy
 
@@ -52,6 +53,22 @@ def test_tied_scores_give_every_quantile_the_same_return():
     result = backtest(panel(frame.assign(tip=frame["date"].dt.month)))
     mean = figures(result)["benchmark_mean_return"]
     assert_allclose(result.tables["quantiles"]["mean_return"], [*[mean] * 4, 0], atol=1e-15)
+
+
+def test_a_quantile_keeps_its_move_across_a_holiday():
+    prices = [[9] * 3, [10] * 3, [np.nan, np.nan, 10], [5, 10, 10], [5, 10, 10], [5, 10, 10]]
+    result = backtest(panel(table(prices, [1, 2, 3])))
+    assert_allclose(result.tables["quantiles"]["mean_return"], [-0.5 / 4, 0, 0, 0.5 / 4])
+
+
+def test_cells_that_share_their_scores_equal_the_cells_alone():
+    data, model = panel(stocks().sample(frac=0.9, random_state=0)), Tipster()
+    changes = {"delay": 1, "hold": 2, "weights": "value", "quantiles": 3, "carry": 0, "cost": 0.01}
+    options = [{}, *({name: value} for name, value in changes.items())]
+    cells = [Cell(Backtest(warmup=1, refit=99, **each), data, model, None, 0) for each in options]
+    for each, together in zip(options, cells[0].study.run(cells, 1), strict=True):
+        for name, alone in backtest(data, refit=99, **each).tables.items():
+            assert_frame_equal(together.tables[name], alone, check_exact=True)
 
 
 def test_value_weights_apply_to_each_side_and_to_the_benchmark_and_are_not_ranked():

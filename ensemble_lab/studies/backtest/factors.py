@@ -2,6 +2,7 @@
 
 from functools import cached_property
 from hashlib import blake2b
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -16,6 +17,20 @@ from ensemble_lab.studies.backtest.universe import Universe, shown
 _PERIODS = {"Y": 300, "Q": 80, "M": 25, "W": 6, "D": 0}  # The fewest days between rows of each.
 _LEAST_VOLATILITY = 0.01  # A year. Fractions that are read as percent come out below this.
 _SPARE_PERIODS = 3
+# Dates to a row of the file. With fewer, as with weeks to months, their ends would differ too much.
+_FINE_ENOUGH = 5
+
+
+class _Aligned(NamedTuple):
+    """The periods of a regression: the backtest's own, or the file's where those are longer.
+
+    `factors` is NaN where the file does not cover the whole period, and `period` holds the one in
+    which each of the backtest's returns ends.
+    """
+
+    factors: pd.DataFrame
+    risk_free: np.ndarray
+    period: np.ndarray
 
 
 class Factors:
@@ -33,8 +48,8 @@ class Factors:
         return blake2b(self._returns.to_csv().encode(), digest_size=16).hexdigest()
 
     def check(self, universe: Universe) -> None:
-        """Raise `InputError` unless the file covers enough of the holding periods."""
-        factors, _ = self._compounded(universe)
+        """Raise `InputError` unless the file covers enough of the backtest."""
+        factors = self._aligned(universe).factors
         covered, needed = len(factors.dropna()), factors.shape[1] + _SPARE_PERIODS
         if covered < needed:
             index = self._returns.index
@@ -51,57 +66,62 @@ class Factors:
 
         So a long-only portfolio pays the whole rate, and a long-short one or cash pays none.
         """
-        factors, risk_free = self._compounded(universe)
-        excess = returns - exposure * risk_free
-        covered = factors.notna().all(axis="columns").to_numpy() & ~np.isnan(excess)
+        factors, risk_free, period = self._aligned(universe)
+        lengths = np.bincount(period)
+        earned = pd.Series(1 + returns).groupby(period).prod().to_numpy() - 1
+        excess = earned - risk_free * np.bincount(period, exposure) / lengths
+        covered = factors.notna().all(axis="columns").to_numpy()
         estimates, t = regress(excess[covered], factors.to_numpy()[covered])
+        estimates[0] /= lengths[covered].mean()  # Alpha is per date of the backtest.
+
         terms = ["alpha", *(f"beta_{name}" for name in factors)]
         figures = dict(zip(terms, estimates, strict=True))
         figures |= {"alpha_t": t[0], "factor_periods": covered.sum()}
         if per_year is not None:
             figures["annual_alpha"] = estimates[0] * per_year
         table = {"term": ["alpha", *factors], "estimate": estimates, "t_stat_newey_west": t}
-        abnormal = excess - (factors.to_numpy() * estimates[1:]).sum(axis=1)
+        unexplained = excess - (factors.to_numpy() * estimates[1:]).sum(axis=1)
+        ends_period = np.diff(period, append=-1) != 0
+        abnormal = unexplained[period] * ends_period
         return Analysis(figures, {"abnormal": abnormal}, {"factors": pd.DataFrame(table)})
 
     def notes(self, universe: Universe) -> list[str]:
         """Sentences that the report must show."""
-        factors, risk_free = self._compounded(universe)
+        factors, risk_free, period = self._aligned(universe)
         notes = []
+        if len(factors) < len(period):
+            notes.append("For alpha and the betas, returns are compounded to the factors' periods.")
         if (covered := len(factors.dropna())) < len(factors):
             notes.append(f"The factors cover {covered:,} of the {len(factors):,} periods traded.")
         if not risk_free.any():
             notes.append("The factor file has no column RF, so alpha has no risk-free rate.")
         return notes
 
-    def _compounded(self, universe: Universe) -> tuple[pd.DataFrame, np.ndarray]:
-        """The factors and the risk-free rate over each holding period; NaN where not covered.
-
-        A price is taken to be the last of its day, week or month, as vendors' bars are.
-        """
+    def _aligned(self, universe: Universe) -> _Aligned:
+        """A price is taken to be the last of its day, week or month, as vendors' bars are."""
         returns = self._returns
         if universe.dates.dtype.kind != "M":
             raise InputError("study.factors needs dates, and this dataset's times are numbers.")
         index = pd.PeriodIndex(returns.index)
-        start, end = (
-            pd.DatetimeIndex(times).to_period(index.freq)
-            for times in (universe.dates, universe.next_dates)
-        )
-        if (start == end).any():
-            at = (start == end).argmax()
-            raise InputError(
-                f"study.factors={self.path} has one row for {start[at]}, in which the backtest "
-                f"trades on {shown(universe.dates[at])} and {shown(universe.next_dates[at])}; use "
-                "a factor file that is at least as frequent as the prices."
-            )
-        holding = end.searchsorted(index)
+        times = pd.DatetimeIndex([universe.dates[0], *universe.next_dates]).to_period(index.freq)
+        period, end = times[1:].factorize()
+        start = end[:-1].insert(0, times[0])
+        whole = (start < end) & (start + 1 >= index[0]) & (end <= index[-1])
+        if times.has_duplicates:
+            if len(period) < _FINE_ENOUGH * len(end):
+                raise InputError(
+                    f"study.factors={self.path} has one row for {times[times.duplicated()][0]}, "
+                    "in which the backtest trades more than once; use the daily factor file."
+                )
+            whole[-1] &= end[-1].end_time - universe.next_dates[-1] < pd.Timedelta(days=4)
+
         during = (index > start[0]) & (index <= end[-1])
-        growth = (1 + returns[during]).groupby(holding[during]).prod(skipna=False)
-        whole = (start + 1 >= index[0]) & (end <= index[-1])
-        factors = (growth.reindex(range(len(end))) - 1).where(pd.Series(whole), axis="index")
+        growth = (1 + returns[during]).groupby(end.searchsorted(index[during])).prod(skipna=False)
+        factors = growth.reindex(range(len(end))) - 1
+        factors.loc[~whole | factors.isna().any(axis="columns")] = np.nan
         rate = [name for name in factors if name_key(name) == "rf"]
-        risk_free = factors[rate].sum(axis="columns", skipna=False).to_numpy()
-        return factors.drop(columns=rate), risk_free
+        risk_free = factors[rate].sum(axis="columns").to_numpy()
+        return _Aligned(factors.drop(columns=rate), risk_free, period)
 
     @cached_property
     def _returns(self) -> pd.DataFrame:
@@ -109,18 +129,20 @@ class Factors:
         try:
             return _by_period(read_dated(self.path))
         except InputError as error:
-            raise InputError(f"study.factors={self.path} cannot be used. {error}") from None
+            cause = str(error).replace("dataset.path", "study.factors")
+            raise InputError(f"The factor file {self.path} cannot be used. {cause}") from None
 
 
 def _by_period(table: pd.DataFrame) -> pd.DataFrame:
-    numeric = table.shape[1] and all(kind.kind == "f" for kind in table.dtypes)
-    if table.index.dtype.kind != "M" or len(table) < 2 or not numeric:
+    if table.index.dtype.kind != "M" or len(table) < 2 or table.empty:
         raise InputError("It needs dates in its first column, and returns in the others.")
-    table = table[table.index.notna()].sort_index() / 100
+    table = table / 100
     days = table.index.to_series().diff().median() / pd.Timedelta(days=1)
     table = table.to_period(next(name for name, least in _PERIODS.items() if days >= least))
     if table.index.has_duplicates:
         raise InputError(f"It has two rows for {table.index[table.index.duplicated()][0]}.")
     if table.std().max() * np.sqrt(365 / days) < _LEAST_VOLATILITY:
         raise InputError("Its returns are too small to be percent; multiply them by 100.")
+    if not (table < 0).any(axis=None):
+        raise InputError("None of its values is negative, so they are not returns.")
     return table

@@ -87,6 +87,7 @@ DECLARATION = Declaration(
             _SPREAD, "annual_sharpe_spread", "spread of annual Sharpe ratios", 0.05
         ),
         Metric("assets_held"),
+        Metric("assets_offered"),
         Metric("periods"),
     ],
     deciding=["sharpe"],

@@ -18,7 +18,8 @@ SPREAD = "top_minus_bottom"
 def memberships(ranks: DateRanks, count: int) -> Iterator[np.ndarray]:
     """How much of each asset is in each quantile. The cuts are those of `pandas.qcut`.
 
-    Assets that are tied across a cut are divided between its two sides.
+    Assets that are tied across a cut are divided between its two sides. So are those of a date
+    that has fewer assets than there are quantiles.
 
     Examples
     --------
@@ -28,7 +29,8 @@ def memberships(ranks: DateRanks, count: int) -> Iterator[np.ndarray]:
     """
     in_lower = np.zeros(len(ranks.score))
     for quantile in range(1, count + 1):
-        places = quantile * (ranks.assets - 1) // count + 1
+        whole = quantile * (ranks.assets - 1) // count + 1
+        places = np.where(ranks.assets < count, quantile * ranks.assets / count, whole)
         up_to_here = np.clip((places - ranks.below) / ranks.equal, 0, 1)
         yield up_to_here - in_lower
         in_lower = up_to_here
@@ -39,13 +41,11 @@ def quantile_portfolios(
 ) -> tuple[dict[str, float], dict[str, np.ndarray], dict[str, pd.DataFrame]]:
     """The figures of the top less the bottom, its return on each date, and the table `quantiles`.
 
-    There are at most as many quantiles as a typical date has assets. Dates with fewer are left out.
+    There are at most as many quantiles as a typical date has assets.
     """
     universe, date = signal.universe, signal.ranks.date
-    offered = np.bincount(date, minlength=len(universe.dates))
-    count = min(count, int(np.median(offered)))
-    filled = offered >= count
-    if count < 2 or filled.sum() < 2:
+    count = min(count, int(np.median(np.bincount(date, minlength=len(universe.dates)))))
+    if count < 2:
         return {}, {}, {}
     returns = {}
     for quantile, share in enumerate(memberships(signal.ranks, count), 1):
@@ -55,13 +55,12 @@ def quantile_portfolios(
     rows: list[dict[str, Any]] = [
         {
             "quantile": name,
-            **performance.summarize(each[filled], per_year),
-            "t_stat_newey_west": performance.newey_west_t(each[filled]),
+            **performance.summarize(each, per_year),
+            "t_stat_newey_west": performance.newey_west_t(each),
         }
         for name, each in returns.items()
     ]
     figures = {SPREAD: rows[-1]["mean_return"], f"{SPREAD}_t": rows[-1]["t_stat_newey_west"]}
     if per_year is not None:
         figures[f"annual_{SPREAD}"] = rows[-1]["annual_return"]
-    spread = np.where(filled, returns[SPREAD], np.nan)
-    return figures, {SPREAD: spread}, {"quantiles": pd.DataFrame(rows)}
+    return figures, {SPREAD: returns[SPREAD]}, {"quantiles": pd.DataFrame(rows)}

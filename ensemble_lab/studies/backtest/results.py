@@ -25,6 +25,7 @@ def figures(
         # No cost closes the gap to a rival that trades as much, or opens one that is not there.
         "break_even_cost": gross / turnover if gross > 0 and turnover > 0 else np.nan,
         "assets_held": len(ours.positions[0]) / len(excess),
+        "assets_offered": len(ours.universe) / len(excess),
         "periods": len(excess),
     }
     if per_year is not None:

@@ -194,7 +194,7 @@ class Backtest(StudyInParts):
         notes = list(universe.market.caveats)
         if missing := np.count_nonzero(np.isnan(universe.gain)):
             notes.append(
-                f"In {missing:,} of {len(universe):,} cases an asset had no later price, "
+                f"In {missing:,} of {len(universe):,} cases an asset's next price was unknown, "
                 f"and a return of {self.trading.missing_return:g} was assumed "
                 "(study.missing_return); the metric assumed_returns counts those that were held."
             )

@@ -68,6 +68,8 @@ class Portfolio:
         """What it is compared with, in words."""
         if not math.isnan(self["trades"]):
             return "taking every trade"
+        if self["assets_offered"] == 1:
+            return "buying and holding"
         return "value weights" if self.config.get("study.weights") else "equal weights"
 
     @cached_property
