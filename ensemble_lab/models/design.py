@@ -52,8 +52,7 @@ class Design:
         self.units = {j: own for j, own in units.items() if own != Units()}
         self.fill, self.standardise = fill, standardise
         if fill or standardise:
-            numbers = np.ma.masked_invalid(self._rescaled(values)[:, self.numeric])
-            self.mean, spread = numbers.mean(axis=0).filled(0), numbers.std(axis=0).filled(0)
+            self.mean, spread = _moments(self._rescaled(values)[:, self.numeric])
             self.spread = np.where(spread > 1e-12 * np.abs(self.mean), spread, 1)
         self.levels: dict[int, np.ndarray] = {}
         self.source = np.arange(X.shape[1])
@@ -94,6 +93,14 @@ class Design:
                 column = pd.Categorical.from_codes(column, categories, dtype.ordered)
             frame.isetitem(j, column)
         return frame
+
+
+def _moments(numbers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each column's mean and standard deviation; 0 where it has no number."""
+    if np.isfinite(numbers).all():  # Masks cost ten times as much.
+        return numbers.mean(axis=0), numbers.std(axis=0)
+    known = np.ma.masked_invalid(numbers)
+    return known.mean(axis=0).filled(0), known.std(axis=0).filled(0)
 
 
 def _commonest(codes: np.ndarray) -> np.ndarray:
