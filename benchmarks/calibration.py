@@ -1,274 +1,209 @@
-"""Check the report's inference by seeded simulation: python benchmarks/calibration.py [TRIALS].
+"""Are verdicts about methods right? python benchmarks/calibration.py [TRIALS] [--keep DIR]
 
-Each trial is a dataset of its own in a real run folder, which `estimate` then reads. True scores
-come from four million rows of the same process.
+Every trial draws fresh data, and compares two methods on it by real fits through `run`. Most pairs
+are one estimator on either half of the features, so the true difference is 0. For the others, it
+is the mean difference over the trials. The rows for 1, 3 and 10 seeds are read off the same fits.
 """
 
+import argparse
+import io
+import json
 import sys
-from dataclasses import dataclass
-from functools import cache
+from contextlib import nullcontext, redirect_stdout
+from copy import copy
+from dataclasses import dataclass, field
+from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit, ndtri
 
-from ensemble_lab import ForestClassifier
-from ensemble_lab.evaluation.metrics import Metric, score
-from ensemble_lab.evaluation.performance import summarize
+from ensemble_lab import load, run
+from ensemble_lab.inference import intervals
+from ensemble_lab.inference.declarations import declaration_of
+from ensemble_lab.inference.scores import Scores
+from ensemble_lab.inference.settings import Settings
 from ensemble_lab.inference.table import estimates
-from ensemble_lab.runs import Predictions, Result, Run, Score, write_run
-from ensemble_lab.seeds import stream
 
-KEYS = ["dataset", "estimator"]
-
-
-def damped_error(y, probability):
-    """Stands for a user's metric, whose errors come from the jackknife."""
-    return np.log1p(np.abs(y - probability[:, 1])).mean()
+DATA = {"rows": 300, "task": "classes", "layout": "rows", "signal": 1.0, "handicap": 0.0}
+BATCHES, MOST_SEEDS = 20, 10
 
 
 @dataclass(frozen=True)
-class World:
-    """Targets that follow a signal, and models that see the signal through noise of their own.
+class Case:
+    """Two methods as overrides, the data's options, and the most seeds to run under each split."""
 
-    With several rows a date, half of every variance is shared by the date's rows. Every variable
-    is a sum over `span` dates, as a return is. `positives` is None for regression.
-    """
-
-    dates: int
-    rows_per_date: int = 1
-    span: int = 1
-    positives: float | None = 0.5
-    seeds: int = 1
-    folds: int = 1
-    weighted: bool = False
-    own_metric: bool = False
+    name: str
+    methods: tuple[dict, dict]
+    seeds: dict[str, int]
+    data: dict = field(default_factory=dict)
 
     @property
-    def timed(self):
-        return self.rows_per_date > 1 or self.span > 1
+    def metric(self):
+        return "auc" if (DATA | self.data)["task"] == "classes" else "r2"
 
-    def normal(self, rng, dates):
-        shocks = rng.standard_normal((dates + self.span - 1, self.rows_per_date))
-        if self.rows_per_date > 1:
-            shocks = (shocks + rng.standard_normal((len(shocks), 1))) / np.sqrt(2)
-        summed = sum(shocks[lag : lag + dates] for lag in range(self.span))
-        return summed.ravel() / np.sqrt(self.span)
+    @property
+    def key(self):
+        """The parameter that tells the two methods apart."""
+        first, second = self.methods
+        return next(key for key in first if first[key] != second.get(key))
 
-    def draw(self, rng, dates, noises):
-        """Targets, weights, and for each model the forecasts of each seed."""
-        signal = self.normal(rng, dates)
-        y = 0.6 * signal + 0.8 * self.normal(rng, dates)
-        views = [signal + noise * self.normal(rng, dates) for noise in noises]
-        forecasts = [
-            [0.5 * view + 0.05 * rng.standard_normal(len(y)) for _ in range(self.seeds)]
-            for view in views
-        ]
-        weight = rng.exponential(size=len(y)) if self.weighted else None
-        if self.positives is None:
-            return y, weight, forecasts
-        cut = ndtri(1 - self.positives)
-        odds = [[2 * (forecast - cut) for forecast in model] for model in forecasts]
-        probabilities = [[expit(np.column_stack([-z, z])) for z in model] for model in odds]
-        return (y > cut).astype(np.int64), weight, probabilities
+    @property
+    def is_even(self):
+        """Whether the two are equally good by construction."""
+        halves = self.key == "dataset.features" and not self.data.get("handicap")
+        return halves or self.data.get("signal") == 0
 
-    def scores(self, y, forecast, weight):
-        own = {"own": damped_error(y, forecast)} if self.own_metric else {}
-        return score(y, forecast, weight) | own
 
-    def result(self, name, y, weight, forecast, order):
-        scores, predictions = [], []
-        for fold, rows in enumerate(np.array_split(order, self.folds)):
-            rows = np.sort(rows)
-            part = y[rows], forecast[rows], None if weight is None else weight[rows]
-            date = rows // self.rows_per_date if self.timed else None
-            end = date + self.span if self.timed else None
-            own = (
-                {"own": Metric.from_function("own", damped_error).influence(*part, date, rows)}
-                if self.own_metric
-                else {}
+def estimator(name, **options):
+    return {"estimator": name} | {f"estimator.{key}": value for key, value in options.items()}
+
+
+def halves(method):
+    return tuple({"dataset.features": side} | method for side in ("left", "right"))
+
+
+SMALL, LARGE = (estimator("random_forest", n_estimators=n) for n in (10, 100))
+SHALLOW = {"estimator.max_depth": 4}
+TREE, XGBOOST = estimator("tree"), estimator("xgboost", n_estimators=10, max_depth=3)
+TUNED = TREE | {"tune": "grid", "tune.space": {"max_depth": [1, 2, 4, 8]}}
+SCHEMES = tuple({"weighting": scheme} | SMALL for scheme in ("uniform", "accuracy"))
+REGRESSION, MANY = {"task": "regression"}, {"rows": 3000}
+CASES = [
+    Case("10 trees", halves(SMALL), {"holdout": 10, "kfold": 10}),
+    Case("100 trees", halves(LARGE), {"holdout": 3, "kfold": 1}),
+    Case("One tree", halves(TREE), {"holdout": 10, "kfold": 3}, REGRESSION),
+    Case("One tuned tree", halves(TUNED), {"holdout": 1, "kfold": 1}),
+    Case("One tree of depth 4", halves(TREE | SHALLOW), {"holdout": 10, "kfold": 1}, MANY),
+    Case(
+        "10 trees of depth 4",
+        halves(SMALL | SHALLOW),
+        {"holdout": 10, "kfold": 1},
+        MANY | REGRESSION,
+    ),
+    Case("100 trees of depth 4", halves(LARGE | SHALLOW), {"holdout": 1}, MANY),
+    Case("10 trees, XGBoost", (SMALL, XGBOOST), {"holdout": 3, "kfold": 1}),
+    Case(
+        "10 trees, XGBoost, pure noise",
+        (SMALL, XGBOOST),
+        {"holdout": 10, "kfold": 3},
+        {"signal": 0},
+    ),
+    Case(
+        "10 trees, panel",
+        halves(SMALL),
+        {"walk_forward": 3},
+        REGRESSION | {"rows": 1200, "layout": "panel"},
+    ),
+    Case("10 trees, groups", halves(SMALL), {"holdout": 3, "kfold": 1}, {"layout": "groups"}),
+    Case("10 trees, weaker half", halves(SMALL), {"holdout": 1, "kfold": 1}, {"handicap": 0.4}),
+    Case("10 trees, two schemes", SCHEMES, {"holdout": 1, "kfold": 1}),
+]
+
+
+def fitted(folder, case, split, trials):
+    """The run of all the trials. One that is already in `folder` is read, and not run again."""
+    # Each batch of trials has seeds of its own, so that no row rests on one set of draws.
+    grid = [
+        {key: [value] for key, value in method.items()}
+        | {"dataset.trial": list(range(batch, trials, BATCHES))}
+        | {"seed": [MOST_SEEDS * batch + seed for seed in range(case.seeds[split])]}
+        for batch in range(min(BATCHES, trials))
+        for method in case.methods
+    ]
+    dataset = {"_target_": "twins.draw", "trial": 0, "features": "left"} | DATA | case.data
+    files = {
+        "conf/dataset/twins.yaml": json.dumps(dataset),
+        "experiments/trials.yaml": "# @package _global_\n" + json.dumps({"grid": grid}),
+    }
+    if not (folder / "run/summary.md").exists():
+        for name, text in files.items():
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (folder / name).write_text(text)
+        overrides = ["experiment=trials", "dataset=twins", f"split={split}", "report=tables"]
+        with redirect_stdout(io.StringIO()):
+            run(
+                *overrides,
+                "store=null",
+                f"hydra.sweep.dir='{folder}/run'",
+                config_dir=folder / "conf",
             )
-            scores += [Score(*item, fold=fold) for item in self.scores(*part).items()]
-            predictions.append(Predictions(name, fold, rows, *part, date, end, influence=own))
-        return Result(scores, predictions=predictions)
+    return load(folder / "run")
 
 
-@cache
-def truth(world, noise, rows=4_000_000):
-    y, weight, forecasts = world.draw(
-        np.random.default_rng(1), rows // world.rows_per_date, [noise]
-    )
-    return world.scores(y, forecasts[0][0], weight)
+def with_seeds(whole, seeds):
+    """The run as if each trial had only its first few seeds."""
+    part = copy(whole)
+    part.cells = whole.cells[whole.cells["seed"] % MOST_SEEDS < seeds].reset_index(drop=True)
+    return part
 
 
-def sweep(folder, world, noises, trials):
-    """A run with one dataset per trial and one estimator per level of noise."""
-    configs = {
-        f"{trial}/{model}/{seed}": {"dataset": trial, "estimator": model, "seed": seed}
-        for trial in range(trials)
-        for model in range(len(noises))
-        for seed in range(world.seeds)
-    }
-
-    def results():
-        rng = np.random.default_rng(stream(0, repr(world), len(noises)))
-        for trial in range(trials):
-            y, weight, forecasts = world.draw(rng, world.dates, noises)
-            for seed in range(world.seeds):
-                order = np.arange(len(y)) if world.timed else rng.permutation(len(y))
-                for model, fits in enumerate(forecasts):
-                    result = world.result(str(trial), y, weight, fits[seed], order)
-                    yield f"{trial}/{model}/{seed}", result
-
-    return write_run(folder, configs, results(), {"metrics": {"own": False}})
-
-
-def covered(table, value):
-    """The percentage of intervals that hold `value`. A missing interval is a miss."""
-    return 100 * ((table["low"] <= value) & (value <= table["high"])).mean()
-
-
-def coverage(world, trials, population=4_000_000):
-    """How often each metric's interval holds the true score."""
-    with TemporaryDirectory() as folder:
-        run = sweep(folder, world, [0.5], trials)
-        return {
-            metric: covered(estimates(run, metric, "test", KEYS), value)
-            for metric, value in truth(world, 0.5, population).items()
-        }
-
-
-def among_equals(world, models, trials, population=4_000_000):
-    """What the report claims when every model has the same true AUC."""
-    with TemporaryDirectory() as folder:
-        run = sweep(folder, world, [0.5] * models, trials)
-        winners = estimates(run, "auc", "test", KEYS).query("best")
-        # A table's p-values are corrected together, so each trial needs a table of its own.
-        false = 0
-        for trial, cells in run.cells.groupby("dataset"):
-            alone = Run(run.folder, run.manifest)
-            alone.cells, alone.results = cells, run.results[run.results["dataset"] == trial]
-            alone.fold_predictions = run.fold_predictions
-            table = estimates(alone, "auc", "test", KEYS, {"estimator": 0})
-            false += ((table["difference_low"] > 0) | (table["difference_high"] < 0)).any()
-    auc = truth(world, 0.5, population)["auc"]
+def measure(done, case):
+    """What the trials' verdicts amount to. A trial without an interval counts as not covered."""
+    keys, baseline = ["dataset.trial", case.key], {case.key: case.methods[1][case.key]}
+    # With no margin, a lead need only be significant to be clear.
+    table = estimates(done, case.metric, "test", keys, baseline, margin=0)
+    compared, winners = table[~table["is_baseline"]], table[table["best"]]
+    gap = 0.0 if case.is_even else compared["difference"].mean()
+    right = winners["is_baseline"] == (gap < 0) if gap else False
+    true_score = table.groupby(case.key)["value"].transform("mean")[winners.index]
+    covered = (compared["difference_low"] <= gap) & (gap <= compared["difference_high"])
+    width = (compared["difference_high"] - compared["difference_low"]).mean()
     return {
-        "clear winner, %": 100 * winners["clear"].mean(),
-        "any false difference, %": 100 * false / trials,
-        "naive bias": winners["value"].mean() - auc,
-        "corrected bias": winners["corrected"].mean() - auc,
+        "true gap": gap,
+        "false winner, %": 100 * (winners["clear"] & ~np.array(right)).mean(),
+        "right winner, %": 100 * (winners["clear"] & right).mean() if gap else np.nan,
+        "coverage, %": 100 * covered.mean(),
+        "naive bias": (winners["value"] - true_score).mean(),
+        "corrected bias": (winners["corrected"] - true_score).mean(),
+        "width / score's": width / (table["high"] - table["low"]).mean(),
     }
 
 
-def with_a_better_model(world, trials):
-    """What the report finds when the first of five models is truly better."""
-    with TemporaryDirectory() as folder:
-        found = estimates(sweep(folder, world, [0.3] + [0.6] * 4, trials), "auc", "test", KEYS)
-    first = found[found["estimator"] == 0]
-    rightly = found.query("best")["clear"] & (found.query("best")["estimator"] == 0)
-    return {
-        "true lead in AUC": truth(world, 0.3)["auc"] - truth(world, 0.6)["auc"],
-        "best or tied, %": 100 * (first["best"] | first["tied"]).mean(),
-        "clear winner, %": 100 * rightly.mean(),
-    }
+def significant_on_test_rows(done, case):
+    """The percentage of leads that a paired test on the test rows alone would call significant."""
+    declaration = declaration_of(done)
+    scores = Scores(done, declaration.metric(case.metric), "test")
+    settings = Settings(scores, declaration, ["dataset.trial", case.key])
+    pairs = settings.table.groupby("problem").indices.values()
+    gaps = [settings.difference(*pair) for pair in pairs]
+    value, variance = np.array([(gap.value, gap.test_variance) for gap in gaps]).T
+    freedom = np.array([settings.means[first].freedom for first, _ in pairs])
+    _, p_values = intervals.t_test(value, np.sqrt(variance), freedom, count=1)
+    return 100 * (p_values < intervals.ALPHA).mean()
 
 
-def with_real_forests(models, seeds, trials):
-    """Forests that differ only in their random draws, on 1,000 training and 1,000 test rows.
-
-    The first one's true AUC is taken on 40,000 more rows.
-    """
-    rng = np.random.default_rng(stream(0, models, seeds))
-    configs, results, true = {}, [], np.zeros(trials)
-    for trial in range(trials):
-        X = rng.standard_normal((42_000, 5))
-        y = (X[:, 0] + X[:, 1] * X[:, 2] + rng.standard_normal(len(X)) > 0).astype(np.int64)
-        train, test, rest = np.split(np.arange(len(y)), [1000, 2000])
-        for model, seed in np.ndindex(models, seeds):
-            name = f"{trial}/{model}/{seed}"
-            forest = ForestClassifier(n_estimators=20, max_depth=6, random_state=stream(0, name))
-            forecast = forest.fit(X[train], y[train]).predict_proba(X[test])
-            configs[name] = {"dataset": trial, "estimator": model, "seed": seed}
-            results.append(
-                (name, ROWS.result(str(trial), y[test], None, forecast, np.arange(1000)))
+def rows_of(folder, case, trials):
+    """A row of the table for each of the case's splits and numbers of seeds."""
+    data = DATA | case.data
+    for split, most in case.seeds.items():
+        whole = fitted(
+            folder / f"{case.name.replace(',', '').replace(' ', '_')}_{split}", case, split, trials
+        )
+        for seeds in (count for count in (1, 3, 10) if count <= most):
+            design = {"methods": case.name, "rows": data["rows"], "metric": case.metric}
+            row = (
+                design | {"split": split, "seeds": seeds} | measure(with_seeds(whole, seeds), case)
             )
-            if model == 0:
-                true[trial] += score(y[rest], forest.predict_proba(X[rest]))["auc"] / seeds
-    with TemporaryDirectory() as folder:
-        found = estimates(write_run(folder, configs, results), "auc", "test", KEYS)
-    return {
-        "coverage, %": covered(found[found["estimator"] == 0], true),
-        "clear winner, %": 100 * found.query("best")["clear"].mean(),
-    }
+            if seeds == 1:
+                row["test rows alone, %"] = significant_on_test_rows(with_seeds(whole, 1), case)
+            yield row
 
 
-def backtest_coverage(periods, autocorrelation, trials):
-    """How often a backtest's intervals hold the truth, for autoregressive returns."""
-    shocks = np.random.default_rng(0).standard_normal((periods, trials))
-    for period in range(1, periods):
-        shocks[period] *= np.sqrt(1 - autocorrelation**2)
-        shocks[period] += autocorrelation * shocks[period - 1]
-    results = {}
-    for trial, returns in enumerate(0.01 + 0.05 * shocks.T):
-        table = pd.DataFrame({"date": np.arange(periods), "return": returns, "excess": returns})
-        scores = [Score(*item) for item in summarize(returns, None).items()]
-        results[str(trial)] = Result(scores, {"returns": table})
-    with TemporaryDirectory() as folder:
-        run = write_run(folder, {name: {"dataset": name} for name in results}, results.items())
-        return {
-            metric: covered(estimates(run, metric, "test", KEYS), value)
-            for metric, value in {"mean_return": 0.01, "volatility": 0.05, "sharpe": 0.2}.items()
-        }
-
-
-ROWS, PANEL = World(1000), World(120, rows_per_date=20)
-CLASSIFICATION = {
-    "1,000 rows": World(1000, own_metric=True),
-    "100 rows": World(100),
-    "1,000 rows, 6% positive": World(1000, positives=0.06),
-    "1,000 weighted rows": World(1000, weighted=True),
-    "1,000 rows, 3 seeds of 5 folds": World(1000, seeds=3, folds=5),
-    "120 dates of 20 rows": World(120, 20, own_metric=True),
-    "30 dates of 20 rows": World(30, 20),
-    "240 dates of 20 rows, 3 seeds of 5 folds": World(240, 20, seeds=3, folds=5),
-    "240 dates of 20 rows, labels of 6 dates": World(240, 20, span=6),
-    "1,000 dates of 1 row, labels of 20 dates": World(1000, span=20),
-}
-REGRESSION = {
-    "1,000 rows": World(1000, positives=None),
-    "120 dates of 20 rows": World(120, 20, positives=None),
-    "240 dates of 20 rows, labels of 6 dates": World(240, 20, span=6, positives=None),
-}
-
-
-def show(title, rows, digits=1):
-    print(f"\n{title}\n{pd.DataFrame(rows).T.round(digits).to_string(na_rep='')}", flush=True)
-
-
-def main(trials):
-    for worlds in (CLASSIFICATION, REGRESSION):
-        show("Coverage, %", {name: coverage(world, trials) for name, world in worlds.items()})
-    backtests = {
-        f"156 returns, autocorrelation {rho}": backtest_coverage(156, rho, trials)
-        for rho in (0, 0.2)
-    }
-    show("Coverage, %", backtests)
-    worlds = {"1,000 rows": ROWS, "120 dates of 20 rows": PANEL}
-    equals = {
-        f"{name}, {models} models": among_equals(world, models, trials // (1 if models == 2 else 4))
-        for name, world in worlds.items()
-        for models in (2, 5, 50)
-    }
-    show("Among equal models", equals, digits=4)
-    better = {name: with_a_better_model(world, trials // 4) for name, world in worlds.items()}
-    show("With one better model", better, digits=4)
-    forests = {
-        f"{models} forests, {seeds} seeds": with_real_forests(models, seeds, trials // 4)
-        for models, seeds in ((2, 1), (2, 3), (10, 1))
-    }
-    show("Among equal forests", forests)
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("trials", type=int, nargs="?", default=400)
+    parser.add_argument("--keep", help="a folder for the runs, from which they are read next time")
+    parser.add_argument("--only", nargs="*", help="the names of the cases to run")
+    options, rows = parser.parse_args(), []
+    with nullcontext(options.keep) if options.keep else TemporaryDirectory() as folder:
+        for case in CASES:
+            if not options.only or case.name in options.only:
+                found = list(rows_of(Path(folder).absolute(), case, options.trials))
+                print(pd.DataFrame(found).round(3).to_string(index=False), file=sys.stderr)
+                rows += found
+    print(pd.DataFrame(rows).round(3).to_string(index=False, na_rep=""))
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if len(sys.argv) > 1 else 2000)
+    main()

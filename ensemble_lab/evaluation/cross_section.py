@@ -60,7 +60,7 @@ def summarize_ic(by_date: np.ndarray) -> dict[str, float]:
 
 def ic_metrics(table: str) -> list[Metric]:
     """The records of what `summarize_ic` gives, for a study whose `table` has each date's IC."""
-    by_date = Periods(table, "rank_ic")
+    by_date = Periods(table, "rank_ic", overlapping=True)
     return [
         Metric("rank_ic", True, label="rank IC", margin=0.005, periods=by_date),
         Metric(

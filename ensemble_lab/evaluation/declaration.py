@@ -31,6 +31,8 @@ class Declaration:
     problem_keys
         Its options that set the problem, and are no way of solving it, such as a trading cost.
         Settings compete only where these agree, and the dataset and the split too.
+    problem_values
+        Values of its other options that make a problem of their own, by key.
     deflated
         The deflated Sharpe ratios to give for a winner, each with the returns that it is of.
     presenter
@@ -44,6 +46,7 @@ class Declaration:
     shown: Sequence[str] = ()
     users_metrics_lead: bool = False
     problem_keys: Sequence[str] = ()
+    problem_values: Mapping[str, Sequence[Any]] = field(default_factory=dict)
     deflated: Mapping[str, Periods] = field(default_factory=dict)
     presenter: str | None = None
     figures: Sequence[Mapping[str, Any]] = ()

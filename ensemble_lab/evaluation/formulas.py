@@ -1,6 +1,7 @@
 """The arithmetic of the standard metrics, equal to scikit-learn's at a fraction of its cost."""
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 
@@ -68,9 +69,46 @@ def _binary_auc(positive: np.ndarray, forecast: np.ndarray, weight: np.ndarray |
 
 def auc(y: np.ndarray, probability: np.ndarray, weight: np.ndarray | None) -> float:
     """The area under the ROC curve; of several classes, the mean of each against the rest."""
+    return _over_classes(_binary_auc, y, probability, weight)
+
+
+def _binary_precision(
+    positive: np.ndarray, forecast: np.ndarray, weight: np.ndarray | None
+) -> float:
+    if weight is not None:
+        return mean(precisions(positive, forecast, weight)[0], weight * positive)
+    everyone, chosen = np.sort(forecast), np.sort(forecast.compress(positive))
+    found = len(chosen) - chosen.searchsorted(chosen)
+    return mean(found / (len(everyone) - everyone.searchsorted(chosen)), None)
+
+
+def precisions(
+    positive: np.ndarray, forecast: np.ndarray, weight: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Among the rows forecast at least as high as each: the share of positives, and the weight."""
+    _, level = np.unique(-forecast, return_inverse=True)
+    found, flagged = (np.bincount(level, w).cumsum() for w in (weight * positive, weight))
+    flagged[flagged == 0] = 1  # Only rows of weight 0 reach these levels.
+    return (found / flagged)[level], flagged[level]
+
+
+def average_precision(y: np.ndarray, probability: np.ndarray, weight: np.ndarray | None) -> float:
+    """The mean precision at each positive row; of several classes, the mean over them."""
+    return _over_classes(_binary_precision, y, probability, weight)
+
+
+def _over_classes(
+    binary: Callable[..., float], y: np.ndarray, probability: np.ndarray, weight: np.ndarray | None
+) -> float:
     classes = ranked_classes(y, probability.shape[1], weight)
-    areas = [_binary_auc(y == label, probability[:, label], weight) for label in classes]
-    return math.fsum(areas) / len(areas) if areas else math.nan
+    values = [binary(y == label, probability[:, label], weight) for label in classes]
+    return math.fsum(values) / len(values) if values else math.nan
+
+
+def r2_zero(y: np.ndarray, forecast: np.ndarray, weight: np.ndarray | None) -> float:
+    """R² against a forecast of zero, as in Gu, Kelly and Xiu (2020)."""
+    size = mean(np.square(y), weight)
+    return 1 - mean(np.square(y - forecast), weight) / size if size else math.nan
 
 
 def r2(y: np.ndarray, forecast: np.ndarray, weight: np.ndarray | None) -> float:

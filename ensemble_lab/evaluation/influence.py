@@ -4,6 +4,7 @@ To first order, a score minus its expectation is the sum of its observations' in
 error of any average or difference of scores follows from adding or subtracting them.
 """
 
+import math
 from collections.abc import Callable
 
 import numpy as np
@@ -37,6 +38,29 @@ def on_auc(y: np.ndarray, probability: np.ndarray, weight: np.ndarray | None) ->
     return influence / len(classes)
 
 
+def on_average_precision(
+    y: np.ndarray, probability: np.ndarray, weight: np.ndarray | None
+) -> np.ndarray:
+    """The influence of each row on the average precision.
+
+    A positive row brings its own precision. Every row also moves the precision of each positive
+    that is ranked at or below it.
+    """
+    classes = formulas.ranked_classes(y, probability.shape[1], weight)
+    weight = np.ones(len(y)) if weight is None else weight
+    influence = np.zeros(len(y))
+    for label in classes:
+        positive, forecast = y == label, probability[:, label]
+        precision, flagged = formulas.precisions(positive, forecast, weight)
+        share = weight * positive / (weight * positive).sum()
+        _, level = np.unique(forecast, return_inverse=True)
+        raised = np.bincount(level, share / flagged).cumsum()[level]
+        lowered = np.bincount(level, share * precision / flagged).cumsum()[level]
+        influence += share * (precision - (share * precision).sum())
+        influence += weight * (positive * raised - lowered)
+    return influence / len(classes)
+
+
 def on_rmse(y: np.ndarray, forecast: np.ndarray, weight: np.ndarray | None) -> np.ndarray:
     """The influence of each row on the RMSE, by the delta method."""
     squares = formulas.squared_errors(y, forecast)
@@ -45,12 +69,27 @@ def on_rmse(y: np.ndarray, forecast: np.ndarray, weight: np.ndarray | None) -> n
 
 def on_r2(y: np.ndarray, forecast: np.ndarray, weight: np.ndarray | None) -> np.ndarray:
     """The influence of each row on R², by the delta method."""
-    squares, spread = np.square(y - forecast), np.square(y - formulas.mean(y, weight))
+    return _on_explained(np.square(y - forecast), np.square(y - formulas.mean(y, weight)), weight)
+
+
+def on_r2_zero(y: np.ndarray, forecast: np.ndarray, weight: np.ndarray | None) -> np.ndarray:
+    """The influence of each row on R² against a forecast of zero."""
+    return _on_explained(np.square(y - forecast), np.square(y), weight)
+
+
+def _on_explained(squares: np.ndarray, spread: np.ndarray, weight: np.ndarray | None) -> np.ndarray:
     error, variance = formulas.mean(squares, weight), formulas.mean(spread, weight)
     return on_mean(spread * (error / variance) - squares, weight) / variance
 
 
-def of_periods(statistic: str, returns: np.ndarray, value: float) -> np.ndarray:
+def statistic(name: str, values: np.ndarray) -> float:
+    """The "mean", "volatility" or "sharpe" ratio of a series; NaN where it is undefined."""
+    mean = float(values.mean()) if len(values) else math.nan
+    volatility = float(values.std(ddof=1)) if len(values) > 1 else math.nan
+    return {"mean": mean, "volatility": volatility, "sharpe": mean / (volatility or math.nan)}[name]
+
+
+def of_periods(name: str, returns: np.ndarray, value: float) -> np.ndarray:
     """The influence of each period on the "mean", "volatility" or "sharpe" ratio of `returns`.
 
     `value` is the statistic as it was reported, per period or per year, and sets the scale.
@@ -59,11 +98,12 @@ def of_periods(statistic: str, returns: np.ndarray, value: float) -> np.ndarray:
         return np.zeros(len(returns))
     mean, volatility = returns.mean(), returns.std(ddof=1)
     standard = (returns - mean) / volatility
-    per_period, terms = {
-        "mean": (mean, returns),
-        "volatility": (volatility, volatility * np.square(standard) / 2),
-        "sharpe": (mean / volatility, standard - mean / volatility * np.square(standard) / 2),
-    }[statistic]
+    terms = {
+        "mean": returns,
+        "volatility": volatility * np.square(standard) / 2,
+        "sharpe": standard - mean / volatility * np.square(standard) / 2,
+    }[name]
+    per_period = statistic(name, returns)
     return on_mean(terms, None) * (value / per_period if per_period else 1)
 
 

@@ -15,15 +15,20 @@ from ensemble_lab.evaluation.blocks import jackknife_groups
 
 Formula = Callable[[np.ndarray, np.ndarray, np.ndarray | None], float]
 SCALES = ("linear", "proportion", "log", "log_complement")
+_USUAL_MARGIN = 0.01
 STATISTICS = ("mean", "volatility", "sharpe")
 
 
 class Periods(NamedTuple):
-    """A `statistic` of a `column` in one of the study's tables, which has a `date` for each row."""
+    """A `statistic` of a `column` in one of the study's tables, which has a `date` for each row.
+
+    It is `overlapping` if each date's value rests on labels that may reach past the next date.
+    """
 
     table: str
     column: str
     statistic: str = "mean"
+    overlapping: bool = False
 
 
 @dataclass(frozen=True)
@@ -45,7 +50,8 @@ class Metric:
         The scale of its interval: "linear", "proportion" (0 to 1), "log" (positive) or
         "log_complement" (below 1, as R² is).
     margin
-        The smallest difference that matters. On the log scale it is a share of the score.
+        The smallest difference that matters. On the log scale it is a share of the score. By
+        default it is 1% of the score.
     no_skill
         The score of having no model, and the words for that.
     error, shared_error
@@ -66,6 +72,8 @@ class Metric:
         Computes it from ``(y, forecast, weight)``, as described in `score`.
     exact_influence
         Gives each row's influence from the same arguments; otherwise a jackknife does.
+    of_rows
+        For a metric that is a mean: gives each row's value from ``(y, forecast)``.
     """
 
     name: str
@@ -88,6 +96,7 @@ class Metric:
     rests_on_rarest_class: bool = False
     formula: Formula | None = field(default=None, repr=False)
     exact_influence: Callable[..., np.ndarray] | None = field(default=None, repr=False)
+    of_rows: Callable[[np.ndarray, np.ndarray], np.ndarray] | None = field(default=None, repr=False)
 
     def __post_init__(self) -> None:
         require_choice(f"{self.name}: higher_is_better", self.higher_is_better, (True, False, None))
@@ -120,6 +129,12 @@ class Metric:
         if self.exact_influence is not None:
             return self.exact_influence(y, forecast, weight)
         return influence.by_jackknife(self, y, forecast, weight, jackknife_groups(row, date))
+
+    def margin_at(self, value: float) -> float:
+        """The smallest difference from a score of `value` that matters."""
+        if self.margin is None:
+            return _USUAL_MARGIN * abs(value)
+        return self.margin * (abs(value) if self.scale == "log" else 1)
 
     def as_data(self) -> dict[str, Any]:
         """The record without its functions, for a manifest."""
@@ -168,6 +183,7 @@ def _as_expected(function: Callable[..., float], forecast: np.ndarray) -> np.nda
 def _mean_of(of_rows: Callable[[np.ndarray, np.ndarray], np.ndarray]) -> dict[str, Any]:
     """The functions of a metric that is the mean of a value for each row."""
     return {
+        "of_rows": of_rows,
         "formula": lambda y, forecast, weight: formulas.mean(of_rows(y, forecast), weight),
         "exact_influence": lambda y, forecast, w: influence.on_mean(of_rows(y, forecast), w),
     }
@@ -203,6 +219,16 @@ CLASSIFICATION = by_name(
         margin=0.01,
         **_mean_of(formulas.brier_losses),
     ),
+    Metric(
+        "average_precision",
+        True,
+        unit="score",
+        scale="proportion",
+        margin=0.01,
+        rests_on_rarest_class=True,
+        formula=formulas.average_precision,
+        exact_influence=influence.on_average_precision,
+    ),
 )
 REGRESSION = by_name(
     Metric(
@@ -235,6 +261,17 @@ REGRESSION = by_name(
         formula=formulas.r2,
         exact_influence=influence.on_r2,
     ),
+    Metric(
+        "r2_zero",
+        True,
+        label="R² against zero",
+        unit="score",
+        scale="log_complement",
+        margin=0.001,
+        no_skill=(0.0, "a forecast of zero"),
+        formula=formulas.r2_zero,
+        exact_influence=influence.on_r2_zero,
+    ),
 )
 # Every study knows these: the scores of forecasts, and what a fit says of itself.
 STANDARD = {
@@ -250,6 +287,11 @@ STANDARD = {
         Metric("seconds", unit="seconds", names_partition=False),
     ),
 }
+
+
+def standard_for(forecast: np.ndarray) -> Mapping[str, Metric]:
+    """The standard metrics of the task that `forecast` is for."""
+    return REGRESSION if forecast.ndim == 1 else CLASSIFICATION
 
 
 def score(
@@ -271,7 +313,7 @@ def score(
     >>> score(np.array([0.0, 2.0]), np.array([1.0, 1.0]))["rmse"]
     1.0
     """
-    metrics = REGRESSION if forecast.ndim == 1 else CLASSIFICATION
+    metrics = standard_for(forecast)
     if weight is not None and not weight.any():
         return dict.fromkeys(metrics, math.nan)
     forecast = np.asarray(forecast, dtype=np.float64)

@@ -40,12 +40,13 @@ def summarize(returns: np.ndarray, periods_per_year: float | None) -> dict[str, 
     return figures | {"max_drawdown": abs(float(drawdown(returns).min(initial=0)))}
 
 
-def newey_west_variance(centred: np.ndarray) -> float:
+def newey_west_variance(centred: np.ndarray, least_lags: int = 0) -> float:
     """The long-run variance of a series with mean 0, after Newey and West.
 
-    It weighs ``floor(4 (n / 100) ** (2 / 9))`` autocovariances by Bartlett's kernel.
+    It weighs ``floor(4 (n / 100) ** (2 / 9))`` autocovariances, or `least_lags` if that is more,
+    by Bartlett's kernel.
     """
-    lags = int(4 * (len(centred) / 100) ** (2 / 9))
+    lags = max(least_lags, int(4 * (len(centred) / 100) ** (2 / 9)))
     products = sum(
         (1 - lag / (lags + 1)) * float((centred[lag:] * centred[:-lag]).sum())
         for lag in range(1, lags + 1)

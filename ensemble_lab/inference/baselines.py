@@ -8,14 +8,16 @@ import pandas as pd
 
 from ensemble_lab.errors import InputError, require_choice, suggest
 from ensemble_lab.evaluation.declaration import Declaration
+from ensemble_lab.inference.settings import set_apart
 
 
 def find_baselines(
     parameters: pd.DataFrame, baseline: Mapping[str, Any], declaration: Declaration
 ) -> dict[int, int]:
-    """Each row's baseline row: the one that is otherwise like it, or else its problem's only one.
+    """Each row's baseline row: the one that is otherwise like it, or else the most like it.
 
-    A key that is blank on either side need not match.
+    A key that is blank on either side need not match, so an estimator without a weighting is
+    compared with an ensemble that has the baseline's. Among equals, the first is taken.
     """
     chosen = np.ones(len(parameters), dtype=bool)
     for key, value in baseline.items():
@@ -24,20 +26,23 @@ def find_baselines(
     if not chosen.any():
         named = ", ".join(f"{key}={value}" for key, value in baseline.items())
         raise InputError(f"No cell has the baseline's {named}; choose values that ran together.")
-    others = parameters.drop(columns=list(baseline))
-    codes = np.array([pd.factorize(others[key])[0] for key in others]).reshape(-1, len(others)).T
-    exact: dict[bytes, int] = {codes[row].tobytes(): int(row) for row in np.flatnonzero(chosen)}
+    others = parameters.drop(columns=list(baseline)).assign(_=set_apart(parameters, declaration))
+    codes = np.array([pd.factorize(others[key])[0] for key in others]).T
+    of_problem = [key == "_" or declaration.is_problem(key) for key in others]
+    offered = np.flatnonzero(chosen)
+    exact = {codes[row].tobytes(): int(row) for row in offered}
     pairs = {}
     for row, code in enumerate(codes):
         if code.tobytes() in exact:
             pairs[row] = exact[code.tobytes()]
             continue
-        matches = (codes[chosen] == code) | (codes[chosen] < 0) | (code < 0)
-        alike = matches.all(axis=1)
-        if not alike.any():
-            alike = matches[:, [declaration.is_problem(key) for key in others]].all(axis=1)
-        if alike.sum() == 1:
-            pairs[row] = int(np.flatnonzero(chosen)[alike.argmax()])
+        equal = codes[offered] == code
+        agree = equal | (codes[offered] < 0) | (code < 0)
+        likeness = (agree.sum(axis=1) * len(code) + equal.sum(axis=1) + 1) * agree[
+            :, of_problem
+        ].all(axis=1)
+        if likeness.any():
+            pairs[row] = int(offered[likeness.argmax()])
     return pairs
 
 

@@ -4,8 +4,11 @@ Format 1 went by names alone: the study's, its metrics', and a suffix for standa
 is the only place where those conventions live on.
 """
 
+import re
+from collections.abc import Mapping
 from dataclasses import replace
 from pkgutil import resolve_name
+from typing import Any
 
 from ensemble_lab.evaluation.declaration import Declaration
 from ensemble_lab.evaluation.metrics import STANDARD
@@ -22,6 +25,7 @@ _BUILT_IN = {
     "vote": "ensemble_lab.studies.vote.VoteStudy",
 }
 _MOST_SHOWN = 6
+_SAMPLING = re.compile(r"max_features|subsample|colsample")
 
 
 def declaration(run: Run, study: str) -> Declaration:
@@ -33,6 +37,14 @@ def declaration(run: Run, study: str) -> Declaration:
         return resolve_name(str(target)).declaration
     results = run.results[run.results["study"].isin([study])]
     return _from_names(results["metric"].unique().tolist(), users=set(run.manifest["metrics"]))
+
+
+def was_random(config: Mapping[str, Any]) -> bool:
+    """Whether a cell of format 1, which did not record it, made a few fits that drew at random."""
+    ours = str(config.get("estimator._target_")).startswith("ensemble_lab.")
+    options = {key: value for key, value in config.items() if key.startswith("estimator.")}
+    samples = any(value is not None for key, value in options.items() if _SAMPLING.search(key))
+    return "split" in config and (samples or "sampler" in config or not ours)
 
 
 def _from_names(names: list[str], users: set[str]) -> Declaration:

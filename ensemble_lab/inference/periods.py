@@ -1,12 +1,12 @@
 """A study's tables of periods, such as a backtest's returns, as series by cell."""
 
-from collections.abc import Sequence
 from functools import cache
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from ensemble_lab.evaluation import influence
 from ensemble_lab.evaluation.metrics import Periods
 from ensemble_lab.runs import Run
 
@@ -23,19 +23,37 @@ class PeriodTables:
         """Whether the run holds this column for `cell`."""
         return cell in self._rows(periods.table, periods.column)
 
-    def series(self, cell: str, periods: Periods) -> pd.Series:
-        """A cell's values by the position of their date, without the missing ones.
+    def of_cell(self, cell: str, periods: Periods) -> pd.DataFrame:
+        """The `value` and `fold` of each of a cell's dates that has a value, by its position.
 
-        Rows that share a date, as combinatorial paths do, are averaged.
+        Rows that share a date, as the paths of a combinatorial backtest do, are averaged.
         """
-        rows = self._rows(periods.table, periods.column)[cell]
-        values = self._run.tables[periods.table][periods.column].to_numpy()[rows]
-        series = pd.Series(values, self._dates(periods.table)[rows]).dropna()
-        return series if series.index.is_unique else series.groupby(level=0).mean()
+        table, rows = self._run.tables[periods.table], self._rows(*periods[:2])[cell]
+        values = table[periods.column].to_numpy(dtype=np.float64)
+        rows = rows[~np.isnan(values[rows])]
+        dates, first, date = np.unique(
+            self._dates(periods.table)[rows], return_index=True, return_inverse=True
+        )
+        fold = table["fold"].to_numpy()[rows[first]].astype(np.int64) if "fold" in table else 0
+        means = np.bincount(date, values[rows]) / np.bincount(date)
+        return pd.DataFrame({"value": means, "fold": fold}, dates)
 
-    def matrix(self, cells: Sequence[str], periods: Periods) -> np.ndarray:
-        """Shape (dates, cells), with NaN where a cell has no value."""
-        return pd.concat([self.series(cell, periods) for cell in cells], axis="columns").to_numpy()
+    def series(self, cell: str, periods: Periods) -> pd.Series:
+        """A cell's values by the position of their date."""
+        return self.of_cell(cell, periods)["value"]
+
+    def pooled(self, cell: str, periods: Periods, by_fold: dict[int, float]) -> float:
+        """The statistic of all the folds' dates together, on the scale of the folds' own values."""
+        table = self.of_cell(cell, periods)
+        pairs = np.array(
+            [
+                (by_fold.get(fold, np.nan), influence.statistic(periods.statistic, rows.to_numpy()))
+                for fold, rows in table.groupby("fold")["value"]
+            ]
+        ).reshape(-1, 2)
+        reported, plain = np.abs(pairs[np.isfinite(pairs).all(axis=1)]).sum(axis=0)
+        whole = influence.statistic(periods.statistic, table["value"].to_numpy())
+        return whole * (reported / plain if plain else 1)
 
     def _find_rows(self, name: str, column: str) -> dict[Any, np.ndarray]:
         if name not in self._run.manifest["tables"]:

@@ -6,7 +6,9 @@ import numpy as np
 import pandas as pd
 
 from ensemble_lab.evaluation.declaration import Declaration
-from ensemble_lab.inference.means import Mean, difference
+from ensemble_lab.inference.averaging import Averager
+from ensemble_lab.inference.gaps import Gap, between
+from ensemble_lab.inference.means import Mean
 from ensemble_lab.inference.scores import Scores
 
 
@@ -17,7 +19,8 @@ class Settings:
     ----------
     table
         For each setting: its keys, its `problem`, its first finished `cell`, the `status` of its
-        first unfinished one, and the numbers of fold values `counted` and `expected`.
+        first unfinished one, the numbers of fold values `counted` and `expected`, and whether
+        its folds are `pooled`.
     listed
         Whether each has the metric, or might have had it if a cell of it had finished.
     folds, means
@@ -28,15 +31,18 @@ class Settings:
         self.scores, cells = scores, scores.run.cells
         names, done = cells["cell"].tolist(), cells["status"] == "done"
         setting = number_distinct(cells[keys])
-        problem = number_distinct(cells[[key for key in keys if declaration.is_problem(key)]])
+        apart = set_apart(cells[keys], declaration)
+        problem = number_distinct(cells[list(filter(declaration.is_problem, keys))].assign(_=apart))
         firsts = np.unique(setting, return_index=True)[1]
 
-        self.folds: list[dict[str, list[int]]] = [{} for _ in firsts]
-        for name, number in zip(names, setting, strict=True):
-            if counted := scores.counted(name):
-                self.folds[number][name] = counted
-        self._problems = problem[firsts].tolist()
-        self.means = [scores.mean(*pair) for pair in zip(self.folds, self._problems, strict=True)]
+        self._averager, self._problems = Averager(scores), problem[firsts].tolist()
+        self.folds: list[dict[str, list[int]]] = []
+        self.means: list[Mean] = []
+        # A setting at a time, so that each cell's predictions are read once.
+        for number, members in pd.Series(names).groupby(setting).indices.items():
+            counted = {names[member]: scores.counted(names[member]) for member in members}
+            self.folds.append({name: folds for name, folds in counted.items() if folds})
+            self.means.append(self._averager.mean(self.folds[-1], self._problems[number]))
         self.table = cells[keys].take(firsts).reset_index(drop=True)
         self.table = self.table.assign(
             problem=self._problems,
@@ -44,28 +50,33 @@ class Settings:
             status=cells["status"].mask(done).groupby(setting).first().fillna(""),
             counted=[sum(map(len, folds.values())) for folds in self.folds],
             expected=np.bincount(setting, self._expected(cells, problem)).astype(np.int64),
+            pooled=np.bincount(setting, [scores.of(name).pooled for name in names]) > 0,
         )
-        scored = np.bincount(setting, [name in scores.values for name in names]) > 0
+        scored = np.bincount(setting, [bool(scores.of(name).values) for name in names]) > 0
         self.listed = scored | self.table["cell"].isna().to_numpy()
 
         averaged = [pd.factorize(cells[k])[0].tolist() for k in scores.run.keys if k not in keys]
         self._repeats = {name: codes for name, *codes in zip(names, *averaged, strict=True)}
         self._subsets: dict[tuple, Mean] = {}
 
-    def difference(self, first: int, second: int) -> Mean:
+    def are_rivals(self, first: int, second: int) -> bool:
+        """Whether two settings solve the same problem."""
+        return self._problems[first] == self._problems[second]
+
+    def difference(self, first: int, second: int) -> Gap:
         """The first minus the second, on the seeds and folds that both have, if there are any."""
         if first == second:
-            return Mean(0.0)
-        if self._problems[first] != self._problems[second]:
-            return difference(self.means[first], self.means[second], paired=False)
+            return Gap(0.0)
+        if not self.are_rivals(first, second):
+            return between(self.means[first], self.means[second], paired=False)
         # A key that is blank for one side, such as a single tree's weighting, pairs with anything.
         codes = [self._repeats[cell] for cell in (*self.folds[first], *self.folds[second])]
         given = np.flatnonzero((np.array(codes) >= 0).all(axis=0))
         ours, theirs = self._units(first, given), self._units(second, given)
         shared = ours.keys() & theirs.keys()
         if not shared:
-            return difference(self.means[first], self.means[second])
-        return difference(self._mean_on(first, ours, shared), self._mean_on(second, theirs, shared))
+            return between(self.means[first], self.means[second])
+        return between(self._mean_on(first, ours, shared), self._mean_on(second, theirs, shared))
 
     def _units(self, setting: int, given: np.ndarray) -> dict[tuple, list[str]]:
         """The setting's cells, by fold and by their values of the `given` averaged keys."""
@@ -84,14 +95,23 @@ class Settings:
             folds = defaultdict(list)
             for cell, fold in kept:
                 folds[cell].append(fold)
-            self._subsets[kept] = self.scores.mean(folds, self._problems[setting])
+            self._subsets[kept] = self._averager.mean(folds, self._problems[setting])
         return self._subsets[kept]
 
     def _expected(self, cells: pd.DataFrame, problem: np.ndarray) -> np.ndarray:
         """Each cell's number of folds. One that failed would have had as many as its rivals."""
-        folds = pd.Series([len(self.scores.values.get(name, ())) for name in cells["cell"]])
+        folds = pd.Series([len(self.scores.of(name).values) for name in cells["cell"]])
         folds = folds.where(cells["status"].to_numpy() == "done")
         return folds.fillna(folds.groupby(problem).transform("max")).fillna(1).to_numpy()
+
+
+def set_apart(parameters: pd.DataFrame, declaration: Declaration) -> np.ndarray:
+    """For each row, 0 unless it has a value that makes a problem of its own, such as long-short."""
+    apart = np.zeros(len(parameters), dtype=np.int64)
+    for key, values in declaration.problem_values.items():
+        if key in parameters:
+            apart = apart * (len(values) + 1) + pd.Index(values).get_indexer(parameters[key]) + 1
+    return apart
 
 
 def number_distinct(frame: pd.DataFrame) -> np.ndarray:

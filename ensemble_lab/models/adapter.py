@@ -20,10 +20,11 @@ from ensemble_lab.models.inspection import (
     design_for,
     ignores_target_units,
     parts,
+    randomness_of,
     seeded_copy,
 )
 from ensemble_lab.models.members import Fitted, rows_of, trainer, weight_arguments
-from ensemble_lab.models.model import Fit, Model
+from ensemble_lab.models.model import Fit, Model, Randomness
 from ensemble_lab.models.units import Units
 
 _CALIBRATION_ROWS = 1500
@@ -101,6 +102,9 @@ class Adapter(Model):
 
     def __init__(self, estimator: Any) -> None:
         self.estimator = estimator
+
+    def randomness(self, data: Dataset) -> Randomness:
+        return randomness_of(self.estimator)
 
     def check(self, data: Dataset) -> None:
         from sklearn.base import is_classifier

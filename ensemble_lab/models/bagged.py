@@ -12,7 +12,8 @@ from ensemble_lab.errors import require_choice
 from ensemble_lab.models.bags import Bags
 from ensemble_lab.models.committee import Committee, View
 from ensemble_lab.models.diversity import decompose
-from ensemble_lab.models.model import Fit, Model
+from ensemble_lab.models.jackknife import without_each_group
+from ensemble_lab.models.model import Fit, Model, Randomness
 from ensemble_lab.models.samplers import bootstrap
 from ensemble_lab.models.voting import Member
 from ensemble_lab.models.weights import uniform
@@ -74,6 +75,9 @@ class BaggedFit(CommitteeFit):
 
     sampling: Bags
 
+    def jackknife(self, X: pd.DataFrame) -> Iterator[list[np.ndarray]]:
+        return without_each_group(self.committee, self.matrix(X))
+
     def bags(self) -> Iterator[np.ndarray]:
         """The rows of each member of the largest model."""
         return map(self.sampling.draw, range(len(self.committee.members)))
@@ -96,6 +100,9 @@ class VotedModel(Model):
 
     def nested(self) -> set[str]:
         return {"estimator.n_estimators", "estimator.voting", "estimator.skill_on", "weighting"}
+
+    def randomness(self, data: Dataset) -> Randomness:
+        return Randomness.MEMBERS
 
     def check(self, data: Dataset) -> None:
         self.view(data)

@@ -13,7 +13,8 @@ from ensemble_lab.data.dataset import Dataset
 from ensemble_lab.errors import InputError
 from ensemble_lab.models.bagged import CommitteeFit
 from ensemble_lab.models.committee import Committee, View
-from ensemble_lab.models.model import Cost, Fit, Model, fit_together
+from ensemble_lab.models.jackknife import GROUPS
+from ensemble_lab.models.model import Cost, Fit, Model, Randomness, fit_together
 from ensemble_lab.models.tuning.candidates import Candidate, by_fit
 from ensemble_lab.models.tuning.search import Grid, Trial
 from ensemble_lab.models.tuning.space import Space
@@ -70,6 +71,16 @@ class BlendFit(CommitteeFit):
         # The weights were fitted to the held-out forecasts, so these give no out-of-bag score.
         return Fit.in_sample(self, data)
 
+    def jackknife(self, X: pd.DataFrame) -> Iterator[list[np.ndarray]]:
+        """Each ensemble among the members leaves out its groups; the others stay as they are."""
+        stack: Any = self.matrix
+        reduced = np.repeat(stack(X)[None], GROUPS, axis=0)
+        for fit, positions in stack.fits:
+            for position, forecasts in zip(positions, fit.jackknife(X), strict=False):
+                if forecasts:
+                    reduced[:, :, position] = forecasts
+        return map(list, zip(*map(self.committee.predict, reduced), strict=True))
+
     def sizes(self) -> list[dict[str, float]]:
         return [{} for _ in self.committee.views]
 
@@ -116,6 +127,9 @@ class Blend(Model):
     def check(self, data: Dataset) -> None:
         for model in self._estimators():
             self.search.check(model, data)
+
+    def randomness(self, data: Dataset) -> Randomness:
+        return max(self.search.randomness(model, data) for model in self.members)
 
     def cost(self, data: Dataset, rows: int) -> Cost:
         costs = [self.search.cost(model, data, rows) for model in self._estimators()]

@@ -11,7 +11,7 @@ from ensemble_lab.data.dataset import Dataset
 from ensemble_lab.models.bagged import BaggedFit, VotedModel, fit_committee
 from ensemble_lab.models.committee import View
 from ensemble_lab.models.forest_cost import forest_cost
-from ensemble_lab.models.model import Cost, Fit, Model
+from ensemble_lab.models.model import Cost, Fit, Model, Randomness
 from ensemble_lab.models.samplers import everything
 from ensemble_lab.models.tuning.space import Range, Space
 from ensemble_lab.trees.features import Features
@@ -135,6 +135,11 @@ class SingleTree(Model, Settings):
 
     def nested(self) -> set[str]:
         return set(_VIEW_KEYS)
+
+    def randomness(self, data: Dataset) -> Randomness:
+        n_features = data.X.shape[1]
+        tried = self.rules(len(data), n_features, data.n_classes).max_features
+        return Randomness.UNMEASURED if tried < n_features else Randomness.NONE
 
     def check(self, data: Dataset) -> None:
         self.as_forest().check(data)

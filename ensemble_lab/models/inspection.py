@@ -7,6 +7,7 @@ import pandas as pd
 
 from ensemble_lab.errors import InputError
 from ensemble_lab.models.design import Design, Form
+from ensemble_lab.models.model import Randomness
 
 _TREES = ("sklearn.tree", "sklearn.ensemble", "xgboost", "lightgbm", "catboost")
 _ENCODERS = (
@@ -22,6 +23,18 @@ _NATIVE_FORMS: dict[str, Form] = {
     "ensemble_lab": "frame",
 }
 _SEEDS = ("random_state", "random_seed", "seed")
+_SHARES = (
+    "bagging_fraction",
+    "colsample_bylevel",
+    "colsample_bynode",
+    "colsample_bytree",
+    "feature_fraction",
+    "max_features",
+    "max_samples",
+    "rate_drop",
+    "rsm",
+    "subsample",
+)
 _LOSSES = ("objective", "loss", "loss_function")
 _SQUARED_LOSSES = (None, "reg:squarederror", "regression", "squared_error", "RMSE", "linear")
 _IN_TARGET_UNITS = (
@@ -65,6 +78,23 @@ def seeded_copy(estimator: Any, seed: int, *, keep_given: bool = False) -> Any:
             for name in given or [name for name in _SEEDS if name in taken][:1]:
                 part.set_params(**{name: seed})
     return estimator
+
+
+def randomness_of(estimator: Any) -> Randomness:
+    """Whether any part samples rows, features or thresholds. Breaking ties does not count."""
+    for part in parts(estimator):
+        options = part.get_params(deep=False)
+        # A share of exactly 1 takes everything, but max_features=1 is a count.
+        shares = [options.get(name) for name in _SHARES]
+        if (
+            any(isinstance(share, float) and 0 < share < 1 for share in shares)
+            or isinstance(options.get("max_features"), int | str)
+            or any(options.get(name) is True for name in ("bootstrap", "shuffle", "extra_trees"))
+            or options.get("splitter") == "random"
+            or type(part).__name__.startswith("ExtraTrees")
+        ):
+            return Randomness.UNMEASURED
+    return Randomness.NONE
 
 
 def design_for(estimator: Any, X: pd.DataFrame) -> Design:

@@ -10,7 +10,7 @@ from ensemble_lab.data.dataset import Dataset
 from ensemble_lab.errors import require_choice, require_number
 from ensemble_lab.models.adapter import PlainFit, fit_on
 from ensemble_lab.models.design import Design
-from ensemble_lab.models.model import Cost, Fit, Model
+from ensemble_lab.models.model import Cost, Fit, Model, Randomness
 from ensemble_lab.models.tuning.space import Range, Space
 from ensemble_lab.models.units import Units
 
@@ -29,6 +29,9 @@ class Linear(Model):
 
     def unused(self, data: Dataset) -> set[str]:
         return super().unused(data) | (set() if data.classes else {"estimator.class_weight"})
+
+    def randomness(self, data: Dataset) -> Randomness:
+        return Randomness.NONE
 
     def check(self, data: Dataset) -> None:
         require_number("alpha", self.alpha, 0)

@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from copy import copy
 from dataclasses import fields, is_dataclass
+from enum import IntEnum
+from itertools import repeat
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 if TYPE_CHECKING:
@@ -15,6 +17,14 @@ if TYPE_CHECKING:
     from ensemble_lab.data.dataset import Dataset
     from ensemble_lab.models.tuning.search import Grid
     from ensemble_lab.models.tuning.space import Space
+
+
+class Randomness(IntEnum):
+    """What a fit's seed changes. A verdict about a method must allow for it."""
+
+    NONE = 0  # Nothing, or only how ties are broken.
+    MEMBERS = 1  # Its members, and `Fit.jackknife` shows how much that matters.
+    UNMEASURED = 2  # Something else, so it takes several fits to get a verdict.
 
 
 class Cost(NamedTuple):
@@ -57,6 +67,13 @@ class Fit:
     def assess(self, test: Dataset) -> Iterator[tuple[np.ndarray, dict[str, float]]]:
         """Forecasts for `test`, each with the metrics that need more than the forecast."""
         return ((forecast, {}) for forecast in self.predict(test.X))
+
+    def jackknife(self, X: pd.DataFrame) -> Iterator[list[np.ndarray]]:
+        """Per model, its forecasts without each of a few groups of its members in turn.
+
+        Their spread shows what another seed would change. A model without members has none.
+        """
+        return repeat([])
 
     def in_sample(self, data: Dataset) -> Iterator[dict[str, np.ndarray]]:
         """Forecasts for the training set, which is passed in again, by partition.
@@ -111,6 +128,10 @@ class Model:
     def nested(self) -> set[str]:
         """The groups and keys whose values can all be read off one fit."""
         return set()
+
+    def randomness(self, data: Dataset) -> Randomness:
+        """What another seed would change in its fit on `data`."""
+        return Randomness.UNMEASURED
 
     def check(self, data: Dataset) -> None:
         """Raise `InputError` if an option is invalid or does not suit `data`."""

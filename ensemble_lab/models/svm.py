@@ -14,7 +14,7 @@ from ensemble_lab.models.bagged import BaggedFit, VotedModel, fit_committee
 from ensemble_lab.models.design import Design
 from ensemble_lab.models.inspection import check_parameters
 from ensemble_lab.models.members import Fitted, trainer
-from ensemble_lab.models.model import Fit, Model
+from ensemble_lab.models.model import Fit, Model, Randomness
 from ensemble_lab.models.tuning.space import Range, Space
 
 
@@ -30,6 +30,9 @@ class SVM(Model):
 
     def unused(self, data: Dataset) -> set[str]:
         return super().unused(data) | (set() if data.classes else {"estimator.class_weight"})
+
+    def randomness(self, data: Dataset) -> Randomness:
+        return Randomness.NONE
 
     def check(self, data: Dataset) -> None:
         require_number("C", self.C, 0)

@@ -21,7 +21,7 @@ from ensemble_lab.runs.manifest import replacing
 from ensemble_lab.runs.results import Predictions
 
 PREDICTIONS = "predictions.npz"
-_ARRAYS = ("row", "y", "forecast", "weight", "date", "date_end", "path", "group")
+_ARRAYS = ("row", "y", "forecast", "weight", "date", "date_end", "path", "group", "refit")
 _SHARED_ARRAYS = 256
 _LINKS = "predictions"
 _LINK_NAME = re.compile(r"[0-9a-f]{24}\.npz")
@@ -38,6 +38,7 @@ def fold_entry(fold: Predictions, writer: ArchiveWriter) -> dict[str, Any]:
     return {
         "data": fold.data,
         "fold": int(fold.fold),
+        "fit": {"trained": fold.trained, "jackknife": fold.jackknife, "pooled": fold.pooled},
         "arrays": names({role: getattr(fold, role) for role in _ARRAYS}),
         "influence": names(fold.influence),
         "source": names(fold.source),
@@ -69,6 +70,7 @@ class StoredFolds(Sequence[Predictions]):
             fold=entry["fold"],
             influence={metric: read(name) for metric, name in entry["influence"].items()},
             source={key: self.read_shared(name) for key, name in entry.get("source", {}).items()},
+            **entry.get("fit", {"jackknife": None}),  # Format 1 kept nothing of the fit.
             **arrays,
         )
 

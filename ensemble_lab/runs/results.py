@@ -44,6 +44,17 @@ class Predictions:
         `source.decode` reads each.
     group
         Where rows come in groups (see `Dataset.group`): each row's code in the whole dataset.
+    refit
+        Where several fits made the forecasts, as in a backtest: the number of each row's.
+    trained
+        The number of training rows, or 0 if it is not known.
+    jackknife
+        How much the fit's own randomness matters: each metric's values without each of a few
+        groups of members. Empty for a fit that draws nothing at random, and None for one that
+        does and could not be measured.
+    pooled
+        Where folds follow one another in time: the user's own metrics on all folds' forecasts
+        together. `influence` is then on those values.
     """
 
     data: str
@@ -58,6 +69,10 @@ class Predictions:
     influence: dict[str, np.ndarray] = field(default_factory=dict)
     source: dict[str, np.ndarray] = field(default_factory=dict)
     group: np.ndarray | None = None
+    refit: np.ndarray | None = None
+    trained: int = 0
+    jackknife: dict[str, list[float]] | None = field(default_factory=dict)
+    pooled: dict[str, float] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, eq=False)

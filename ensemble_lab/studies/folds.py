@@ -3,10 +3,12 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import repeat
 
 import pandas as pd
 
-from ensemble_lab.models.model import fit_together
+from ensemble_lab.evaluation.pooling import with_pooled
+from ensemble_lab.models.model import Randomness, fit_together
 from ensemble_lab.runs import Result, Score
 from ensemble_lab.seeds import stream
 from ensemble_lab.studies.base import Cell, Part, StudyInParts
@@ -17,20 +19,27 @@ class FittedFold:
     """The cells' models, fitted together on the training rows of a `FoldStudy`'s part."""
 
     def __init__(self, cells: Sequence[Cell], part: Part, threads: int) -> None:
-        self.cells, (self.number, self.fold) = cells, part.subject
+        self.cells, (self.number, self.fold, n_folds) = cells, part.subject
         data, seed = cells[0].data, stream(cells[0].seed, "estimator", self.number)
         self.train, self.test = data.take(self.fold.train), data.take(self.fold.test)
         self.fit = fit_together([cell.model for cell in cells], self.train, seed, threads)
+        # With more folds, their own spread shows what the seed changes, and this cost is spared.
+        self._needs_jackknife = (
+            n_folds < 4 and cells[0].model.randomness(data) == Randomness.MEMBERS
+        )
 
     def results(self) -> Iterator[Result]:
         """Each cell's test scores and predictions, and the fit's own tables with the fold."""
         answers = zip(self.cells, self.fit.assess(self.test), self.fit.tables(), strict=True)
-        for cell, (forecast, measures), tables in answers:
+        without_members = self.fit.jackknife(self.test.X) if self._needs_jackknife else repeat([])
+        for (cell, (forecast, measures), tables), others in zip(
+            answers, without_members, strict=False
+        ):
             yield Result(
                 scores(cell, self.test, forecast, "test", self.number)
                 + [Score(name, value, "test", self.number) for name, value in measures.items()],
                 {name: pd.DataFrame({"fold": self.number, **t}) for name, t in tables.items()},
-                [predictions(cell, self.fold, self.number, self.test, forecast)],
+                [predictions(cell, self.fold, self.number, self.test, forecast, others)],
             )
 
 
@@ -44,16 +53,18 @@ class FoldStudy(StudyInParts):
         cell.split.check(cell.data)
 
     def parts(self, cell: Cell) -> list[Part]:
+        folds = folds_of(cell)
         return [
-            Part((number, fold), len(fold.train), tested=len(fold.test))
-            for number, fold in enumerate(folds_of(cell))
+            Part((number, fold, len(folds)), len(fold.train), tested=len(fold.test))
+            for number, fold in enumerate(folds)
         ]
 
     def combine(self, cells: Sequence[Cell], pieces: Iterable[list[Result]]) -> Iterator[Result]:
         notes = split_notes(cells[0])
-        for results in pieces:
+        for cell, results in zip(cells, pieces, strict=True):
             result = joined(results)
-            yield replace(result, notes=notes + result.notes)
+            kept = with_pooled(cell.metrics, result.predictions)
+            yield replace(result, predictions=kept, notes=notes + result.notes)
 
 
 def joined(results: Sequence[Result]) -> Result:

@@ -1,5 +1,6 @@
 """Turn forecasts into the scores and stored predictions of a result."""
 
+from collections.abc import Sequence
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -7,6 +8,7 @@ import numpy as np
 from ensemble_lab.data.dataset import Dataset
 from ensemble_lab.evaluation import metrics
 from ensemble_lab.evaluation.splits import Fold, spans_of
+from ensemble_lab.models.model import Randomness
 from ensemble_lab.runs import Predictions, Score
 from ensemble_lab.runs.source import encode
 from ensemble_lab.seeds import stream
@@ -43,13 +45,36 @@ def scores(
         if len(voted) < len(y):
             y, forecast = y[voted], forecast.take(voted, axis=0)
             weight = None if weight is None else weight[voted]
-    extra |= {name: metric(y, forecast, weight) for name, metric in cell.metrics.items()}
-    values = metrics.score(y, forecast, weight) | extra
+    values = metrics.score(y, forecast, weight) | extra | _own(cell, y, forecast, weight)
     return [Score(name, value, partition, fold) for name, value in values.items()]
 
 
+def _jackknife(
+    cell: Cell, test: Dataset, forecasts: Sequence[np.ndarray]
+) -> dict[str, list[float]] | None:
+    """`Predictions.jackknife`, from the forecasts that `Fit.jackknife` gave, if it gave any."""
+    if not forecasts:
+        return {} if cell.model.randomness(cell.data) == Randomness.NONE else None
+    found = [
+        metrics.score(test.y, each, test.weight) | _own(cell, test.y, each, test.weight)
+        for each in forecasts
+    ]
+    return {name: [values[name] for values in found] for name in found[0]}
+
+
+def _own(
+    cell: Cell, y: np.ndarray, forecast: np.ndarray, weight: np.ndarray | None
+) -> dict[str, float]:
+    return {name: metric(y, forecast, weight) for name, metric in cell.metrics.items()}
+
+
 def predictions(
-    cell: Cell, fold: Fold, number: int, test: Dataset, forecast: np.ndarray
+    cell: Cell,
+    fold: Fold,
+    number: int,
+    test: Dataset,
+    forecast: np.ndarray,
+    without_members: Sequence[np.ndarray] = (),
 ) -> Predictions:
     """What to keep of a fold's forecasts; `test` holds the fold's test rows."""
     date = date_end = None
@@ -74,6 +99,8 @@ def predictions(
         influence,
         _source(test),
         test.group,
+        trained=len(fold.train),
+        jackknife=_jackknife(cell, test, without_members),
     )
 
 

@@ -1,69 +1,19 @@
-import itertools
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pytest
+from made_up import errors, mae, ranked, scored, width, winners, with_errors
 from scipy import stats
 from threadpoolctl import threadpool_limits
 
 from ensemble_lab import InputError
 from ensemble_lab.evaluation import performance
-from ensemble_lab.evaluation.declaration import Declaration
-from ensemble_lab.evaluation.metrics import score
 from ensemble_lab.inference import intervals
-from ensemble_lab.inference.across import across_datasets, critical_difference
-from ensemble_lab.inference.means import Mean
+from ensemble_lab.inference.gaps import Gap
+from ensemble_lab.inference.ranks import critical_difference
 from ensemble_lab.inference.table import estimates
-from ensemble_lab.runs import Predictions, Result, Score, merge, write_run
-
-
-@pytest.fixture
-def make_run(tmp_path):
-    """Writes a run from pairs of a cell's parameters and its result, which is None if it failed."""
-    count = itertools.count()
-
-    def make(cells):
-        configs = {repr(config): config for config, _ in cells}
-        results = [(repr(config), result) for config, result in cells if result is not None]
-        errors = dict.fromkeys(configs, "failed")
-        return write_run(tmp_path / str(next(count)), configs, results, errors=errors)
-
-    return make
-
-
-def scored(y, forecast, data="data", folds=1, date=None, span=1):
-    scores, predictions = [], []
-    for fold, rows in enumerate(np.array_split(np.arange(len(y)), folds)):
-        scores += [Score(*item, fold=fold) for item in score(y[rows], forecast[rows]).items()]
-        times = {} if date is None else {"date": date[rows], "date_end": date[rows] + span}
-        predictions.append(Predictions(data, fold, rows, y[rows], forecast[rows], **times))
-    return Result(scores, predictions=predictions)
-
-
-def with_errors(errors, **options):
-    """A regression whose mae is the mean of `errors`."""
-    return scored(np.asarray(errors, dtype=float), np.zeros(len(errors)), **options)
-
-
-def errors(seed, level=10.0, rows=2000):
-    return level + np.random.default_rng(seed).normal(size=rows)
-
-
-def mae(run, keys=("estimator",), baseline=None):
-    return estimates(run, "mae", "test", keys, baseline)
-
-
-def width(table):
-    return (table["high"] - table["low"]).to_numpy()
-
-
-def winners(table):
-    return table[table["best"]].reset_index(drop=True)
-
-
-def ranked(run, keys):
-    return across_datasets(mae(run, keys), keys, Declaration())
+from ensemble_lab.runs import Result, Score, merge
 
 
 def test_the_interval_of_an_auc_is_delongs(make_run):
@@ -124,10 +74,13 @@ def test_a_perfect_score_still_has_an_interval(make_run):
     assert row["high"] == 1
 
 
-def test_pairing_finds_a_small_lead_as_the_paired_t_test_does(make_run):
+def test_a_difference_has_the_paired_t_interval_widened_as_by_nadeau_and_bengio(make_run):
     first = errors(0)
     others = {"b": first + 0.1 * errors(1, level=0.2), "c": first + 0.1 * errors(2, level=0.1)}
-    cells = [({"estimator": name}, with_errors(e)) for name, e in ({"a": first} | others).items()]
+    cells = [
+        ({"estimator": name}, with_errors(e, trained=6000))
+        for name, e in ({"a": first} | others).items()
+    ]
     table = mae(make_run(cells), baseline={"estimator": "a"})
     assert table["low"][1] < table["value"][0]
     assert table["best"].tolist() == [True, False, False]
@@ -136,15 +89,20 @@ def test_pairing_finds_a_small_lead_as_the_paired_t_test_does(make_run):
     for row, other in enumerate(others.values(), start=1):
         test = stats.ttest_rel(other, first)
         low, high = test.confidence_interval(0.95**0.5)
-        ends = table.loc[row, ["difference_low", "difference_high"]].tolist()
-        assert ends == pytest.approx([low, high], abs=0.04 * (high - low))
+        assert table["difference"][row] == pytest.approx((low + high) / 2)
+        # 2,000 test rows and 6,000 training rows.
+        widened = (high - low) * np.sqrt(1 + 2000 / 6000)
+        found = table["difference_high"][row] - table["difference_low"][row]
+        assert found == pytest.approx(widened, rel=0.06)
 
 
-def test_p_values_are_corrected_for_distinct_comparisons_only():
-    gaps = [Mean(gap, own_variance=1.0) for gap in (2.5, 2.5, 1.0, -0.5)]
-    margin, p_value = intervals.simultaneous([*gaps, Mean(0.0)])
-    assert p_value[[0, 4]] == pytest.approx([1 - (1 - 2 * stats.norm.sf(2.5)) ** 3, 1])
-    assert margin[[0, 4]] == pytest.approx([2.388, 0], abs=1e-3)
+def test_p_values_are_corrected_for_distinct_comparisons_only(make_run):
+    seeds = {"a": 0, "b": 1, "twin of b": 1, "c": 2}
+    cells = [({"estimator": name}, with_errors(errors(seed))) for name, seed in seeds.items()]
+    table = mae(make_run(cells), baseline={"estimator": "a"})[1:]
+    assert table["p_value"].tolist() == pytest.approx(1 - (1 - table["p_value_raw"]) ** 2)
+    widths, _ = intervals.simultaneous([Gap(2.5, own_variance=1.0), Gap(0.0)], count=3)
+    assert widths == pytest.approx([2.388, 0], abs=1e-3)
 
 
 def test_identical_candidates_tie_and_cost_the_winner_nothing(make_run):
@@ -197,8 +155,9 @@ def test_a_baseline_is_matched_on_the_keys_that_apply_to_both(make_run):
     run = make_run([*cells, ({"estimator": "linear"}, with_errors(errors(0)))])
     keys = ["estimator", "weighting", "estimator.max_depth"]
     for baseline, expected in [
-        ({"estimator": "tree"}, [0, 0, 3, 6, 14, np.nan]),
-        ({"estimator.max_depth": None}, [-1, 0, -4, 0, 0, np.nan]),
+        ({"estimator": "tree"}, [0, 0, 3, 6, 14, -1]),
+        ({"estimator.max_depth": None}, [-1, 0, -4, 0, 0, -2]),
+        ({"weighting": "uniform"}, [-3, -6, 0, 0, 8, -4]),
         ({"estimator": "tree", "estimator.max_depth": 2}, [0, 1, 3, 7, 15, -1]),
     ]:
         found = mae(run, keys, baseline)["difference"].tolist()
@@ -245,7 +204,9 @@ def test_monte_carlo_errors_give_intervals_and_training_scores_get_none(make_run
 
 def test_the_correction_is_the_out_of_bag_score_of_a_real_bootstrap(make_run):
     losses = np.array([errors(seed, 10 + seed / 100, rows=400) for seed in range(20)])
-    run = make_run([({"estimator": index}, with_errors(e)) for index, e in enumerate(losses)])
+    run = make_run(
+        [({"estimator": index}, with_errors(e, trained=10**9)) for index, e in enumerate(losses)]
+    )
     counts = np.random.default_rng(0).multinomial(400, np.full(400, 1 / 400), 4000)
     chosen = losses[(counts @ losses.T).argmin(axis=1)]
     expected = ((chosen * (counts == 0)).sum(axis=1) / (counts == 0).sum(axis=1)).mean()
@@ -297,7 +258,7 @@ def test_ranks_across_datasets_equal_scipys_friedman_test(make_run):
 def test_the_critical_difference_is_nemenyis(methods):
     q = stats.studentized_range.ppf(0.95, methods, np.inf) / np.sqrt(2)
     expected = q * np.sqrt(methods * (methods + 1) / (6 * 14))
-    assert critical_difference(methods, 14) == pytest.approx(expected, rel=1e-6)
+    assert critical_difference(np.zeros((14, methods))) == pytest.approx(expected, rel=1e-6)
 
 
 def test_seeds_do_not_lessen_an_error_that_they_share(make_run):

@@ -30,6 +30,7 @@ def test_classification_scores_equal_scikit_learns(n_classes, votes, weighted):
         "accuracy": reference.accuracy_score(y, p.argmax(axis=1), sample_weight=w),
         "log_loss": reference.log_loss(y, p, sample_weight=w),
         "brier": reference.brier_score_loss(y, p, sample_weight=w),
+        "average_precision": reference.average_precision_score(y, ranked, sample_weight=w),
     }
     assert score(y, p, w) == pytest.approx(expected, rel=1e-12)
 
@@ -41,6 +42,7 @@ def test_regression_scores_equal_scikit_learns(weighted):
         "rmse": reference.root_mean_squared_error(y, forecast, sample_weight=w),
         "mae": reference.mean_absolute_error(y, forecast, sample_weight=w),
         "r2": reference.r2_score(y, forecast, sample_weight=w),
+        "r2_zero": 1 - np.average((y - forecast) ** 2, weights=w) / np.average(y**2, weights=w),
     }
     assert score(y, forecast, w) == pytest.approx(expected, rel=1e-12)
 

@@ -56,7 +56,14 @@ def test_one_cell_gets_every_metric_by_partition(make_run):
     build_report(run)
     header, *rows = tables(run)[0]
     assert header == ["Metric", "Training", "Test"]
-    assert [row[0] for row in rows] == ["AUC", "Accuracy", "Log loss", "Brier score", "Leaves"]
+    assert [row[0] for row in rows] == [
+        "AUC",
+        "Accuracy",
+        "Log loss",
+        "Brier score",
+        "Average precision",
+        "Leaves",
+    ]
 
 
 def test_rows_and_columns_can_be_turned_on_a_saved_run(make_run):

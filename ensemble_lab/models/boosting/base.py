@@ -14,9 +14,9 @@ from ensemble_lab.errors import InputError, require_number, suggest
 from ensemble_lab.models.adapter import fit_on
 from ensemble_lab.models.committee import MAX_MEMBERS
 from ensemble_lab.models.design import Design
-from ensemble_lab.models.inspection import design_for
+from ensemble_lab.models.inspection import design_for, randomness_of
 from ensemble_lab.models.members import Fitted
-from ensemble_lab.models.model import Cost, Fit, Model
+from ensemble_lab.models.model import Cost, Fit, Model, Randomness
 from ensemble_lab.models.tuning.space import Space
 from ensemble_lab.trees.nodes import value_width
 from ensemble_lab.trees.settings import Settings
@@ -138,6 +138,9 @@ class Booster(Model):
 
     def nested(self) -> set[str]:
         return {"estimator.n_estimators"} if self.options.keys() <= self.additive else set()
+
+    def randomness(self, data: Dataset) -> Randomness:
+        return randomness_of(self.estimator(data, self.n_estimators))
 
     def check(self, data: Dataset) -> None:
         """Names are looked up. Values are tried on a few rows, as only the library knows them."""

@@ -12,7 +12,7 @@ from ensemble_lab.data.dataset import Dataset
 from ensemble_lab.errors import InputError, import_extra, require_choice, require_number, suggest
 from ensemble_lab.evaluation.metrics import CLASSIFICATION, REGRESSION, Metric
 from ensemble_lab.evaluation.splits import Split
-from ensemble_lab.models.model import Cost, Model
+from ensemble_lab.models.model import Cost, Model, Randomness
 from ensemble_lab.models.tuning.candidates import GROUPS, Candidate, by_fit, config_key
 from ensemble_lab.models.tuning.space import (
     MAX_CANDIDATES,
@@ -88,6 +88,10 @@ class Grid:
             Candidate.of(model, settings).model.check(data)
         if self.validation != "auto":
             self._validation(model, space, data).splits[0].check(data)
+
+    def randomness(self, model: Model, data: Dataset) -> Randomness:
+        """What the seed changes in the tuned model. Its inner folds count as training rows do."""
+        return model.randomness(data)
 
     def trials(
         self, model: Model, data: Dataset, seed: int, threads: int, keep_forecasts: bool = False
@@ -166,6 +170,9 @@ class Random(Grid):
 
     def _check_space(self, space: Space) -> None:
         """Any space will do; only the part that comes with each fit is crossed."""
+
+    def randomness(self, model: Model, data: Dataset) -> Randomness:
+        return Randomness.UNMEASURED
 
     def _typical(self, model: Model, space: Space, seed: int = 0) -> Iterator[list[dict[str, Any]]]:
         costly, free = _divided(model, space)

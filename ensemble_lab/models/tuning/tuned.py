@@ -7,7 +7,7 @@ import pandas as pd
 
 from ensemble_lab.data.dataset import Dataset
 from ensemble_lab.errors import InputError
-from ensemble_lab.models.model import Cost, Fit, Model, fit_together
+from ensemble_lab.models.model import Cost, Fit, Model, Randomness, fit_together
 from ensemble_lab.models.tuning.candidates import Candidate, config_key
 from ensemble_lab.models.tuning.search import Grid, Trial, loss_of
 from ensemble_lab.runs.columns import parameter_table
@@ -30,6 +30,9 @@ class Tuned(Model):
                 "given a value. Name the candidates, as in tune.space={max_depth:[3,5,8]}."
             )
         self.search.check(self.model, data)
+
+    def randomness(self, data: Dataset) -> Randomness:
+        return self.search.randomness(self.model, data)
 
     def cost(self, data: Dataset, rows: int) -> Cost:
         return Cost.of_all([self.search.cost(self.model, data, rows), self.model.cost(data, rows)])

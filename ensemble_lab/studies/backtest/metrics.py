@@ -108,6 +108,8 @@ DECLARATION = Declaration(
         "study.factors",
         "study.periods_per_year",
     ],
+    # A long-short portfolio's return is already a difference, so it is no rival of a long one's.
+    problem_values={"study.rule": ["long_short"]},
     deflated={
         "deflated_sharpe": Periods("returns", "return"),
         "deflated_excess_sharpe": Periods("returns", "excess"),

@@ -1,11 +1,13 @@
 """The fits of a backtest: which rows each learns from, which it scores, and how they are joined."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from ensemble_lab.evaluation.pooling import with_pooled
 from ensemble_lab.evaluation.splits import Combinatorial, Fold, spans_of
 from ensemble_lab.runs import Result
 from ensemble_lab.studies.backtest.schedule import Schedule
@@ -61,7 +63,13 @@ class ThroughTime:
         """The forecasts' own metrics and predictions, on the scored rows that have a label."""
         forecast = np.concatenate([piece["forecast"] for piece in pieces])
         rows = np.arange(len(cell.data))
-        return _accuracy(cell, self.universe, Fold(rows[:0], rows), 0, slice(None), forecast)
+        result = _accuracy(cell, self.universe, Fold(rows[:0], rows), 0, slice(None), forecast)
+        fitted_on, time = self.universe.dates[:: self.schedule.refit], spans_of(cell.data).start
+        kept = [
+            replace(each, refit=fitted_on.searchsorted(time[each.row], "right") - 1)
+            for each in result.predictions
+        ]
+        return replace(result, predictions=kept)
 
 
 class OnPaths:
@@ -91,12 +99,13 @@ class OnPaths:
         return list(values)
 
     def accuracy(self, cell: Cell, pieces: Sequence[Piece]) -> Result:
-        return joined(
+        result = joined(
             [
                 _accuracy(cell, self.universe, fold, number, self._scored(fold), piece["forecast"])
                 for ((number, fold), *_), piece in zip(self.parts(), pieces, strict=True)
             ]
         )
+        return replace(result, predictions=with_pooled(cell.metrics, result.predictions))
 
     def _scored(self, fold: Fold) -> np.ndarray:
         return np.flatnonzero(self._path_of_rows(fold) >= 0)
