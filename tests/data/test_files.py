@@ -12,8 +12,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ensemble_lab import InputError, prepare
-from ensemble_lab.data.io import formats
-from ensemble_lab.data.io.files import load
+from ensemble_lab.data.io import delimited, formats
+from ensemble_lab.data.io.files import load, read_table
+from ensemble_lab.data.options import FileOptions
 
 GERMAN = str.maketrans(",.", ".,")
 
@@ -77,9 +78,21 @@ FORMS = {
 }
 
 
+@pytest.mark.parametrize("large", [False, True])
 @pytest.mark.parametrize("form", FORMS)
-def test_a_saved_form_equals_its_clean_twin(loans, read, form):
+def test_a_saved_form_equals_its_clean_twin(loans, read, monkeypatch, form, large):
+    if large:  # Read it as large files are, with its oddities below the rows that are sampled.
+        monkeypatch.setattr(delimited, "_LARGE", 0)
+        monkeypatch.setattr(delimited, "HEAD_ROWS", 12)
     assert read(FORMS[form](loans)).content == prepare(loans, "default").content
+
+
+def test_a_large_regular_file_is_converted_as_it_is_parsed(tmp_path, monkeypatch):
+    monkeypatch.setattr(delimited, "_LARGE", 0)
+    rows = "".join(f"00{i % 5};{i},25;{i % 2}\n" for i in range(30))
+    (tmp_path / "a.csv").write_text("firm;x;y\n" + rows)
+    frame, decimal, _ = read_table(tmp_path / "a.csv", FileOptions("y", entity="firm"))
+    assert (frame.firm[3], frame.x[3], decimal) == ("001", 1.25, "comma")
 
 
 def test_names_match_in_any_case_and_spacing(loans, read):

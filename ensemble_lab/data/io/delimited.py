@@ -16,8 +16,9 @@ from charset_normalizer import from_bytes
 from pyarrow import csv as arrow_csv
 
 from ensemble_lab.data.io.formats import check_size, reading
-from ensemble_lab.data.io.layout import HEAD_ROWS, extract, find_header, holds_target
+from ensemble_lab.data.io.layout import HEAD_ROWS, extract, find_header, holds_target, is_header
 from ensemble_lab.data.io.names import check_width
+from ensemble_lab.data.io.regular import read_regular
 from ensemble_lab.data.options import FileOptions
 from ensemble_lab.data.problems import Problem, Unsettled, quoted
 from ensemble_lab.errors import InputError
@@ -34,6 +35,7 @@ _NAMED_DELIMITERS = {
 }
 _HEAD_CHARACTERS = 1_000_000
 _SPARE_COLUMNS = 50
+_LARGE = 2_000_000
 # Western words have an accent here and there. Other scripts, read as Windows-1252, have runs.
 _ACCENT = r"[^\x00-\x7f\xa0]"
 _GARBLED = re.compile(rf"{_ACCENT}{{3}}|(?<![A-Za-z]){_ACCENT}{{2}}(?![A-Za-z])|[ƒ‚ˆ˜‡]")
@@ -45,7 +47,10 @@ def read_delimited(
 ) -> tuple[pd.DataFrame, str | None]:
     """The file's table, and the decimal mark that it implies, if any."""
     with reading(file, "delimited text"):
-        text = _decode(file, options.encoding)
+        raw = _content(file)
+        if len(raw) > _LARGE and (regular := _regular(raw, options)):
+            return regular
+        text = _decode(file, raw, options.encoding)
         start = text[:_HEAD_CHARACTERS]
         delimiter = _delimiter(start, options)
         head = list(islice(_rows(start, delimiter), HEAD_ROWS))
@@ -60,12 +65,36 @@ def read_delimited(
     return extract(grid, header, options, notes), "point" if delimiter == "," else None
 
 
-def _decode(file: Path, encoding: str | None) -> str:
-    raw = bytearray()
-    with gzip.open(file) if file.suffix.lower() == ".gz" else file.open("rb") as source:
+def _content(file: Path) -> bytes:
+    if file.suffix.lower() != ".gz":
+        return file.read_bytes()
+    chunks: list[bytes] = []
+    with gzip.open(file) as source:
         while chunk := source.read(1 << 24):
-            raw += chunk
-            check_size(file, len(raw))
+            chunks.append(chunk)
+            check_size(file, sum(map(len, chunks)))
+    return b"".join(chunks)
+
+
+def _regular(raw: bytes, options: FileOptions) -> tuple[pd.DataFrame, str] | None:
+    """The table, if the file is UTF-8 with its header in the first row and nothing unusual."""
+    start = raw[: raw.rfind(b"\n", 0, _HEAD_CHARACTERS) + 1].decode("utf-8-sig", "replace")
+    if options.encoding or options.columns or options.table or "\ufffd" in start or "\0" in start:
+        return None
+    delimiter = _delimiter(start, options)
+    head = list(islice(_rows(start, delimiter), HEAD_ROWS))
+    if (
+        len(head) < 2
+        or delimiter == " "
+        or f'{delimiter} "' in start
+        or not is_header(head, options)
+    ):
+        return None
+    check_width(len(head[0]))
+    return read_regular(raw, head, delimiter, options)
+
+
+def _decode(file: Path, raw: bytes, encoding: str | None) -> str:
     encodings = [encoding] if encoding else ["utf_8", "utf_16", "utf_32", "cp1252"]
     matches = from_bytes(raw, cp_isolation=encodings, threshold=1e9, preemptive_behaviour=False)
     # The library would rank them by how natural the text looks, which says little of a table.
@@ -82,9 +111,9 @@ def _decode(file: Path, encoding: str | None) -> str:
     return text
 
 
-def _other_code_page(file: Path, raw: bytearray) -> Problem:
+def _other_code_page(file: Path, raw: bytes) -> Problem:
     """Ask for the encoding, and show the likeliest one at work so that the user can judge it."""
-    cells = re.split(rb"[,;\t\r\n]", bytes(raw[:_HEAD_CHARACTERS]))
+    cells = re.split(rb"[,;\t\r\n]", raw[:_HEAD_CHARACTERS])
     sample = b" ".join(dict.fromkeys(cell for cell in cells if not cell.isascii()))
     guess = from_bytes(sample, cp_isolation=_OTHER_CODE_PAGES, threshold=1e9).best()
     cause = (

@@ -42,7 +42,17 @@ def load(path: str | Path | None = None, target: str | None = None, **options: A
 
     def attempt(options: FileOptions) -> Dataset:
         # Most remedies leave these alone, so trying them out does not read the file again.
-        keys = ("columns", "table", "sheet", "pad_rows", "delimiter", "encoding")
+        keys = (
+            "columns",
+            "table",
+            "sheet",
+            "pad_rows",
+            "delimiter",
+            "encoding",
+            "entity",
+            "wide",
+            "decimal",
+        )
         finding = {key: getattr(options, key) for key in keys}
         frame, decimal, notes = read(FileOptions(options.header_name, **finding))
         data = build(frame, options, decimal)

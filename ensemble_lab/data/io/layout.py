@@ -39,6 +39,17 @@ def find_header(head: list[list[str]], options: FileOptions) -> int:
     return next(at for at, count in enumerate(filled) if count >= max(usual - 1, min(usual, 2)))
 
 
+def is_header(head: list[list[str]], options: FileOptions) -> bool:
+    """Whether the first row holds the names, with no title or comment mark before them."""
+    is_named = holds_target(head[0], options) or (options.wide and not _count_numbers(head[0]))
+    return bool(is_named) and not head[0][0].startswith("#")
+
+
+def is_total(cell: str) -> bool:
+    """Whether a row that starts with this cell sums up the others."""
+    return _TOTAL.fullmatch(tidy(cell)) is not None
+
+
 def extract(
     grid: pd.DataFrame, header: int, options: FileOptions, notes: list[str]
 ) -> pd.DataFrame:
@@ -188,10 +199,10 @@ def _split_header(
                 f"dataset.columns has {len(options.columns)} names, but the table from row "
                 f"{grid.index[0]} has {width} columns."
             )
-        is_header = holds_target(first, options) and set(map(name_key, first)) <= set(
+        has_names = holds_target(first, options) and set(map(name_key, first)) <= set(
             map(name_key, options.columns)
         )
-        if is_header or (not numbers and below and all(map(_count_numbers, below))):
+        if has_names or (not numbers and below and all(map(_count_numbers, below))):
             notes.append(f"dataset.columns replaces the header in row {grid.index[0]}.")
             return list(options.columns), grid.iloc[1:]
         return list(options.columns), grid
@@ -223,11 +234,7 @@ def _remarks(body: pd.DataFrame, names: list[str], options: FileOptions) -> pd.I
         remark |= text.str.contains(r"\pL") & lone[lone | short]
     rows = text.index[remark]
     last = body.index.difference(rows)[-1:]
-    if (
-        len(last)
-        and _TOTAL.fullmatch(tidy(label := first[last[0]]))
-        and (first == label).sum() == 1
-    ):
+    if len(last) and is_total(label := first[last[0]]) and (first == label).sum() == 1:
         rows = rows.union(last)
     return rows
 
