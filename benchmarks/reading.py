@@ -39,7 +39,9 @@ def seconds(read: Callable[[], object]) -> float:
 
 
 if __name__ == "__main__":
-    print(f"{'form':<16}{'rows':>10}{'dataset=file':>14}{'read_csv':>10}  (CPU seconds)")
+    print(
+        f"{'form':<16}{'rows':>10}{'dataset=file':>14}{'read_csv':>10}{'ratio':>7}  (CPU seconds)"
+    )
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "panel.csv"
         for form, options in FORMS.items():
@@ -47,4 +49,4 @@ if __name__ == "__main__":
                 panel(n_rows).to_csv(path, index=False, **options)
                 ours = seconds(partial(load, path, "up", time="date", entity="asset"))
                 theirs = seconds(partial(pd.read_csv, path, parse_dates=["date"], **options))
-                print(f"{form:<16}{n_rows:>10,}{ours:>14.2f}{theirs:>10.2f}")
+                print(f"{form:<16}{n_rows:>10,}{ours:>14.2f}{theirs:>10.2f}{ours / theirs:>7.1f}")

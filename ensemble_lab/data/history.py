@@ -1,6 +1,7 @@
 """A table with time, turned into ordered, labelled rows without a look at the future."""
 
 from dataclasses import dataclass, replace
+from typing import NoReturn
 
 import numpy as np
 import pandas as pd
@@ -45,7 +46,7 @@ def arrange(
             f"Every row has the same {quoted(options.time)}, so nothing can be split by date. "
             "Leave dataset.time out, and put the column in dataset.drop."
         )
-    entity = table[options.entity].to_numpy(object) if options.entity else None
+    entity = names_of(table[options.entity]) if options.entity else None
     assets = f" and {table[options.entity].nunique():,} entities" if options.entity else ""
     notes.append(f"{len(panel.dates):,} dates from {show(time[0])} to {show(time[-1])}{assets}.")
 
@@ -91,10 +92,11 @@ def in_order(table: pd.DataFrame, options: Options, notes: list[str]) -> tuple[p
     """The rows that have a time, an entity and a price, sorted by time and entity."""
     table = _usable(table, options, notes)
     table = table.sort_values([name for name in (options.time, options.entity) if name])
-    _check_pairs(table, options)
     time = table[options.time].to_numpy()
     asset = table[options.entity].cat.codes.to_numpy() if options.entity else np.zeros(len(time))
     panel = Panel(time, asset)
+    if (options.entity or options.traded) and not panel.has_one_row_each:
+        _refuse_repeats(table, options)  # Without either, as for loans, rows may share a date.
     _check_alignment(table, panel, options)
     return table, panel
 
@@ -103,6 +105,11 @@ def _with_source(market: Market, table: pd.DataFrame, options: Options) -> Marke
     ends = table[options.label_end].to_numpy() if options.label_end else None
     columns = table.reset_index(drop=True)
     return replace(market, columns=columns, label_end=ends, horizon=options.horizon or 1)
+
+
+def names_of(entity: pd.Series) -> np.ndarray:
+    """Each row's name. The rows of one entity share a string, which is many times faster."""
+    return np.append(entity.cat.categories.to_numpy(object), np.nan)[entity.cat.codes]
 
 
 def show(time: np.generic) -> str:
@@ -133,13 +140,9 @@ def _usable(table: pd.DataFrame, options: Options, notes: list[str]) -> pd.DataF
     return table.assign(**{str(options.time): time})
 
 
-def _check_pairs(table: pd.DataFrame, options: Options) -> None:
-    if not (options.entity or options.traded):
-        return  # Loans and trades may share a date.
+def _refuse_repeats(table: pd.DataFrame, options: Options) -> NoReturn:
     keys = table[[name for name in (options.time, options.entity) if name]]
     repeated = keys.duplicated().to_numpy()
-    if not repeated.any():
-        return
     row = repeated.argmax()
     first, second = sorted(table.index[row - 1 : row + 1])
     cause = f"Rows {first} and {second} both have the date {show(keys.iloc[:, 0].to_numpy()[row])}"
@@ -207,6 +210,8 @@ def _check_alignment(table: pd.DataFrame, panel: Panel, options: Options) -> Non
     """Refuse assets whose rows fall on different days of a period, which would shorten labels."""
     if not options.entity or options.period or options.label_end or panel.dates.dtype.kind != "M":
         return
+    if len(table) > len(panel.dates) * (panel.asset.max() + 1) * 0.9:
+        return  # Nearly every entity has a row on every date.
     own_steps = table.groupby(options.entity)[options.time].diff() / pd.Timedelta(days=1)
     own_step = own_steps.median()
     period = next((name for name, days in _SHORTEST.items() if own_step >= days), None)

@@ -28,7 +28,8 @@ class Panel:
 
     def __init__(self, time: np.ndarray, asset: np.ndarray) -> None:
         self.time, self.asset = time, asset.astype(np.int64)
-        self.dates, self.date = np.unique(time, return_inverse=True)
+        is_first = np.append(True, time[1:] != time[:-1])
+        self.dates, self.date = time[is_first], np.cumsum(is_first) - 1
         gaps = np.diff(self.dates)
         # A single date has no step, so any will do.
         self.step = np.sort(gaps)[(len(gaps) - 1) // 2] if len(gaps) else np.ones(1, gaps.dtype)[0]

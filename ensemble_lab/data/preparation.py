@@ -12,7 +12,7 @@ from ensemble_lab.data.checks.leaks import check_leaks
 from ensemble_lab.data.checks.levels import refuse_levels
 from ensemble_lab.data.dataset import Dataset
 from ensemble_lab.data.groups import find_groups
-from ensemble_lab.data.history import Observations, arrange
+from ensemble_lab.data.history import Observations, arrange, names_of
 from ensemble_lab.data.io.columns import scope_marks, type_columns, type_unused
 from ensemble_lab.data.io.names import resolve
 from ensemble_lab.data.io.shapes import long_table
@@ -79,7 +79,7 @@ def build(frame: pd.DataFrame, options: Options, usual_decimal: str | None = "po
         rows = arrange(table, features, options, notes, caveats)
     else:
         caveats += timing.ignored_dates(frame, table, features, options)
-        entity = table[options.entity].to_numpy(object) if options.entity else None
+        entity = names_of(table[options.entity]) if options.entity else None
         rows = Observations(table[features], table[options.target], entity=entity)
 
     labelled = np.flatnonzero(rows.target.notna())
@@ -91,7 +91,7 @@ def build(frame: pd.DataFrame, options: Options, usual_decimal: str | None = "po
     if len(labelled) < len(rows.target):
         lacking = counted(len(rows.target) - len(labelled), "row")
         notes.append(f"Dropped {lacking} for lack of a target.")
-    X, target = rows.X.iloc[labelled], rows.target.iloc[labelled]
+    X, target = (one[rows.target.notna()] for one in (rows.X, rows.target))
     y, classes = encode(target, options) if not options.relative else (target.to_numpy(), None)
     group = None if options.time else find_groups(X, target, y, table, options, notes)
     safety.check_features(X, target, y if classes else None, table, options, notes)

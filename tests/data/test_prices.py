@@ -164,6 +164,11 @@ def test_a_column_of_prices_for_each_asset_proposes_wide(wide, long, pasted, opt
     assert data.content == prepare(long.drop(columns="ret"), price="close", **PANEL).content
 
 
+def test_a_level_beside_its_own_lags_is_no_wide_table(wide):
+    lags = {f"lag_{lag}": wide.C.shift(lag) for lag in (1, 2, 3)}
+    assert len(prepare(pd.DataFrame({"level": wide.C, **lags}), "level", time="date")) == 120
+
+
 def test_a_wide_file_keeps_its_row_numbers_and_late_listings(wide, tmp_path):
     wide.iloc[:100, 0] = np.nan
     wide.to_csv(tmp_path / "a.csv")

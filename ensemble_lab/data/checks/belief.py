@@ -31,7 +31,7 @@ class Past:
     persistence
         Its greatest likeness, of either sign, to an earlier label of the same asset.
     earlier
-        For each row, the row of that earlier label; -1 where there is none.
+        For each row, the row of that earlier label, or -1. Empty unless the target persists.
     knows_assets
         False where rows share dates and no column tells them apart, which hides a persistence.
     """
@@ -59,7 +59,8 @@ class Past:
             strength[lag] = abs(likeness(target, found[found >= 0], rows[found >= 0]))
         lag = max(strength, key=strength.__getitem__)
         knows_assets = bool(asset.any()) or len(spans.dates) == len(target)
-        return cls(strength[lag], before(np.arange(len(target)), lag), knows_assets)
+        earlier = before(np.arange(len(target)), lag) if strength[lag] >= PERSISTENT else rows[:0]
+        return cls(strength[lag], earlier, knows_assets)
 
 
 def usual_span(spans: Spans) -> int:

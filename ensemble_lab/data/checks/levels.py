@@ -9,6 +9,9 @@ from ensemble_lab.data.io.names import words
 from ensemble_lab.data.options import Options
 from ensemble_lab.data.problems import Problem, Unsettled, listed, quoted
 
+_UNIT_ROOT = 30  # A random walk of n dates has n (1 - autocorrelation) below this all but always.
+_MOST_COMPARED = 50
+
 
 def refuse_levels(table: pd.DataFrame, features: list[str], options: Options) -> None:
     """Refuse a wide table read as one asset, and a vendor's bars whose close is the target."""
@@ -42,9 +45,13 @@ def _refuse_price_as_target(table: pd.DataFrame, target: str, options: Options) 
 def _refuse_wide(table: pd.DataFrame, chosen: str, others: list[str], options: Options) -> None:
     if len(others) < (1 if options.forward else 2) or any(table[others].dtypes != np.float64):
         return
+    if not options.forward and (options.horizon or options.label_end):
+        return  # The target was made on purpose.
     if not _moves_like_a_price(table, chosen, options):
         return
-    if np.mean([_moves_like_a_price(table, name, options) for name in others]) < 0.75:
+    levels = table.sort_values(options.time)[[chosen, *others]]
+    walks = [_is_random_walk(column.dropna()) for _, column in levels.items()]
+    if not walks[0] or np.mean(walks[1:]) < 0.75 or _has_own_lag(levels):
         return
     cause = (
         f"{listed(others, 3)} {'move' if len(others) > 1 else 'moves'} like {quoted(chosen)}, as "
@@ -52,6 +59,21 @@ def _refuse_wide(table: pd.DataFrame, chosen: str, others: list[str], options: O
         "as an asset with dataset.wide=true, or name the true features in dataset.features."
     )
     raise Unsettled(Problem(cause, {"wide": True, "price": None, "target": None}))
+
+
+def _is_random_walk(level: pd.Series) -> bool:
+    """Whether a positive series fails to revert, as a volatility would, by Dickey and Fuller's test."""
+    if level.nunique() < 10 or level.min() < 0:
+        return False
+    return bool(level.diff().var() / level.var() < min(0.5, 2 * _UNIT_ROOT / len(level)))
+
+
+def _has_own_lag(levels: pd.DataFrame) -> bool:
+    """Whether another column repeats the first column's changes a few dates later."""
+    changes = levels.diff()
+    own, others = changes.iloc[:, 0], changes.iloc[:, 1:_MOST_COMPARED]
+    others = others.loc[:, others.std() > 0]
+    return any((others.corrwith(own.shift(lag)) > 0.9).any() for lag in (1, 2, 3, 5))
 
 
 def _moves_like_a_price(table: pd.DataFrame, name: str, options: Options) -> bool:

@@ -131,7 +131,7 @@ def _suspects(
         return
     values = target.to_numpy() if target.dtype.kind == "f" else None
     every = np.arange(len(X))
-    some = np.random.default_rng(0).permutation(every)[:_SAMPLE]
+    some = np.random.default_rng(0).choice(len(X), min(len(X), _SAMPLE), replace=False)
     for name in X:
         column = X[name]
         if name != options.entity and is_identifier(column):

@@ -66,7 +66,7 @@ def type_columns(
             problems += error.problems
     if problems:
         raise Unsettled(*problems)
-    return pd.DataFrame(typed)
+    return pd.DataFrame(typed, copy=False)
 
 
 def type_unused(frame: pd.DataFrame, options: Options) -> pd.DataFrame:
@@ -83,7 +83,7 @@ def type_unused(frame: pd.DataFrame, options: Options) -> pd.DataFrame:
             numbers = column.to_numpy(float, na_value=np.nan)
             column = pd.Series(np.where(np.isinf(numbers), np.nan, numbers), column.index)
         typed[name] = column
-    return pd.DataFrame(typed, frame.index)
+    return pd.DataFrame(typed, frame.index, copy=False)
 
 
 def among_categories(

@@ -98,7 +98,7 @@ def numbers_as_time(column: pd.Series, options: Options) -> pd.Series:
 def text_as_time(text: pd.Series, options: Options) -> pd.Series:
     """Parse text without missing values. Every value must follow one order of day and month."""
     codes, _ = pd.factorize(text)
-    distinct = text.drop_duplicates()
+    distinct = text[np.diff(np.maximum.accumulate(codes), prepend=-1) > 0]  # Each one's first row.
     if options.date_format:
         dates = _parse(distinct, options.date_format)
     else:

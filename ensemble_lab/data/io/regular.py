@@ -45,7 +45,7 @@ def read_regular(
         return None
     if _has_other_rows(table, numbers, b'"' in raw):
         return None
-    frame = table.to_pandas(use_threads=False).set_axis(names, axis=1)
+    frame = table.to_pandas(use_threads=False, split_blocks=True).set_axis(names, axis=1)
     return frame.set_axis(pd.RangeIndex(2, len(frame) + 2)), mark
 
 
