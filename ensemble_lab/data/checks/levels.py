@@ -62,7 +62,7 @@ def _refuse_wide(table: pd.DataFrame, chosen: str, others: list[str], options: O
 
 
 def _is_random_walk(level: pd.Series) -> bool:
-    """Whether a positive series fails to revert, as a volatility would, by Dickey and Fuller's test."""
+    """Dickey and Fuller's test, which a series that reverts, such as a volatility, fails."""
     if level.nunique() < 10 or level.min() < 0:
         return False
     return bool(level.diff().var() / level.var() < min(0.5, 2 * _UNIT_ROOT / len(level)))

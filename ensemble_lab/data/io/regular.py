@@ -3,6 +3,8 @@
 Columns of plain numbers are converted as they are parsed, and never held as text.
 """
 
+import re
+
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -12,7 +14,6 @@ from pyarrow import csv as arrow_csv
 from ensemble_lab.data.io.layout import is_total
 from ensemble_lab.data.io.missing import MISSING
 from ensemble_lab.data.io.names import name_key
-from ensemble_lab.data.io.numbers import readings
 from ensemble_lab.data.options import FileOptions
 
 _MARKS = {"point": ".", "comma": ","}
@@ -25,13 +26,19 @@ def read_regular(
     names, *rows = head
     if any(len(row) != len(names) for row in rows) or len(names) < 2:
         return None
-    sample = pd.DataFrame(rows, dtype="str")
-    mark, numbers = _plain_numbers(sample.mask(sample.isin(MISSING)), delimiter)
-    # An entity's name keeps its leading zeros.
-    numbers = [at for at in numbers if name_key(names[at]) != name_key(options.entity)]
-    if mark is None or options.decimal not in (None, mark) or not any(numbers):
+    sample = [set(cells).difference(MISSING) for cells in zip(*rows, strict=True)]
+    mark = _decimal_mark(set().union(*sample), delimiter)
+    if mark is None or options.decimal not in (None, mark):
         return None
-    kinds = {str(at): pa.float64() if at in numbers else pa.large_string() for at in sample}
+    plain = re.compile(rf"-?\d+([{_MARKS[mark]}]\d+)?([eE][-+]?\d+)?")
+    numbers = {at for at, cells in enumerate(sample) if all(map(plain.fullmatch, cells))}
+    # An entity's name keeps its leading zeros.
+    numbers -= {at for at, name in enumerate(names) if name_key(name) == name_key(options.entity)}
+    if not numbers - {0}:
+        return None
+    kinds = {
+        str(at): pa.float64() if at in numbers else pa.large_string() for at in range(len(names))
+    }
     try:
         table = arrow_csv.read_csv(
             pa.py_buffer(raw),
@@ -49,20 +56,19 @@ def read_regular(
     return frame.set_axis(pd.RangeIndex(2, len(frame) + 2)), mark
 
 
-def _plain_numbers(sample: pd.DataFrame, delimiter: str) -> tuple[str | None, list[int]]:
-    """The one decimal mark that the sample uses, and the columns that it leaves in no doubt."""
-    read = {at: readings(column) for at, column in sample.items() if column.count()}
-    evidence = {mark for marks in read.values() if len(marks) == 1 for mark in marks}
-    if not evidence and delimiter == ",":
-        evidence = {"point"}
-    if len(evidence) != 1:
-        return None, []
-    (mark,) = evidence
-    plain = rf"-?\d+([{_MARKS[mark]}]\d+)?([eE][-+]?\d+)?"
-    return mark, [at for at in read if sample[at].dropna().str.fullmatch(plain).all()]
+def _decimal_mark(cells: set[str], delimiter: str) -> str | None:
+    """The one mark that the cells use where it cannot separate thousands."""
+    marks = [
+        name
+        for name, mark in _MARKS.items()
+        if any(map(re.compile(rf"-?[^-{mark}]*\d[{mark}](\d\d?|\d{{4,}})").fullmatch, cells))
+    ]
+    if not marks and delimiter == ",":
+        return "point"
+    return marks[0] if len(marks) == 1 else None
 
 
-def _has_other_rows(table: pa.Table, numbers: list[int], has_quotes: bool) -> bool:
+def _has_other_rows(table: pa.Table, numbers: set[int], has_quotes: bool) -> bool:
     """Whether there may be an empty row, a remark, a total, or a quote that takes in other rows."""
     beyond_first = [table[at] for at in numbers if at]
     if all(column.null_count for column in beyond_first):

@@ -144,11 +144,12 @@ def _stack(
 
     Rows are labelled as in '12 (AAPL)', so that a message leads to the cell in the user's file.
     """
-    numbers = shared.index.astype("str")
-    parts, positions = [], []
-    for asset, block in blocks.items():
-        listed_then = ~(block.isna() | block.isin(MISSING)).all(axis=1).to_numpy()
-        part = pd.concat([shared.assign(**{entity: asset}), block], axis=1)
-        parts.append(part.set_axis(numbers + f" ({asset})")[listed_then])
-        positions.append(np.flatnonzero(listed_then))
-    return pd.concat(parts), np.concatenate(positions)
+    values = pd.concat(blocks.values(), ignore_index=True)
+    is_listed = ~(values.isna() | values.isin(MISSING)).all(axis=1).to_numpy()
+    asset, positions = np.divmod(np.flatnonzero(is_listed), len(shared))
+    names = pd.Index(list(blocks), dtype="str").take(asset)
+    labels = shared.index.astype("str").take(positions) + " (" + names + ")"
+    parts = [shared.take(positions).assign(**{entity: names}), values[is_listed]]
+    return pd.concat([part.reset_index(drop=True) for part in parts], axis=1).set_axis(
+        labels
+    ), positions
