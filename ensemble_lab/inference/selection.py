@@ -33,7 +33,11 @@ def selection_bias(from_winner: Sequence[Gap], sign: int) -> float:
         gap, error, own = np.array([(e.value, e.error, e.own_variance) for e in batch]).T[..., None]
         blocks = np.array([np.broadcast_to(each.blocks, width) for each in batch])
         noise = error * (_coarse(blocks / error, bits=24) @ _multipliers(width))
-        noise += np.sqrt(own) * rng.standard_normal(noise.shape)
+        # The seed's noise moves with the rows', as settings share fits, and at most doubles it:
+        # resamples would otherwise pick erratic rivals, which say nothing about this winner.
+        shared = np.square(blocks).sum(axis=1, keepdims=True)
+        noise *= np.sqrt(1 + np.minimum(own, shared) / np.where(shared > 0, shared, 1))
+        noise += np.sqrt(own) * (shared == 0) * rng.standard_normal(noise.shape)
         noise = np.hstack([noise, -noise])
         chosen = (sign * gap + noise).argmax(axis=0)
         score, moved = sign * gap[chosen, 0], noise[chosen, draws]

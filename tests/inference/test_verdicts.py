@@ -192,3 +192,14 @@ def test_only_estimators_whose_seed_is_unmeasured_go_without_a_verdict(scratch):
         0,
         None,
     ]
+
+
+def test_a_poor_and_erratic_rival_does_not_drag_the_winner_down(make_run):
+    steady = pair(with_errors(errors(0)), with_errors(errors(0, 10.01) + errors(1, 0) / 10))
+    swings = {"mae": [1.0, -1.0, 0.5, -0.5, 0.0]}
+    erratic = (
+        {"estimator": "c", "seed": 0},
+        with_errors(errors(0, 11) + errors(2, 0) / 10, jackknife=swings),
+    )
+    alone, beside = (winners(mae(make_run(cells))) for cells in (steady, [*steady, erratic]))
+    assert beside["corrected"][0] == pytest.approx(alone["corrected"][0], abs=1e-4)
