@@ -2,7 +2,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 UV := .venv-uv/bin/uv
-SUPPORTED := >=3.11,<3.14
+SUPPORTED := >=3.11,<3.15
 INSTALL := $(UV) pip install --quiet --compile-bytecode --python $(BIN)/python --constraints requirements.lock
 
 .PHONY: sweep install test lint paper bench lock
@@ -41,7 +41,7 @@ $(UV):
 
 $(BIN)/python: | $(UV)
 	$(UV) venv --quiet --python $(PYTHON) --no-project .venv && \
-	    $(BIN)/python -c 'import sys; sys.exit(not (3, 11) <= sys.version_info < (3, 14))' || \
+	    $(BIN)/python -c 'import sys; sys.exit(not (3, 11) <= sys.version_info < (3, 15))' || \
 	    $(UV) venv --quiet --clear --python '$(SUPPORTED)' .venv
 
 .venv/installed: pyproject.toml requirements.lock | $(BIN)/python $(UV)

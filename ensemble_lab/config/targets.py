@@ -91,8 +91,10 @@ def _built(component: Component, value: Any) -> Any:
         _locate(component, name)
     recursive = component.options.get("_recursive_", True)
     holder = {"_target_": "builtins.dict", "_convert_": convert, "_recursive_": recursive}
+    # Hydra 1.4 asks which targets may run. To 1.3 this is one more entry of the holder.
+    trusted = ["builtins.dict", *names]
     try:
-        return instantiate(holder | {"value": value})["value"]
+        return instantiate(holder | {"value": value}, _execution_whitelist_=trusted)["value"]
     except InstantiationException as error:
         raise InputError(f"{component} cannot be built: {error.__cause__ or error}") from error
 

@@ -153,7 +153,9 @@ class _Process:
 
 def _live(pipe: Any, work: Work, parent: int) -> None:
     """A worker's life, which ends with its parent's."""
-    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    # Where the parent weighs SIGTERM before it acts, as a cluster's task does, it decides for all.
+    obeys = signal.getsignal(signal.SIGTERM) in (signal.SIG_DFL, signal.default_int_handler)
+    signal.signal(signal.SIGTERM, signal.SIG_DFL if obeys else signal.SIG_IGN)
     for name in {"SIGINT", "SIGUSR2"} & set(dir(signal)):  # These are for the parent to act on.
         signal.signal(getattr(signal, name), signal.SIG_IGN)
     os.environ.update(ONE_THREAD)

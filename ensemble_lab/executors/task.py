@@ -1,36 +1,36 @@
 """One submitit task: some jobs, run on the CPUs that the task was given."""
 
 import json
+import pickle
 import signal
+import sys
 from contextlib import closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ensemble_lab.executors.base import Ended, Work
+from ensemble_lab.executors.base import Ended
 from ensemble_lab.executors.machine import available_cores, memory_limit
 from ensemble_lab.executors.pool import Pool
+from ensemble_lab.executors.slurm import NoAnswer, Slurm
 
 
 @dataclass
 class Task:
-    """What submitit calls with a task's number and its jobs. Its log goes in `folder`."""
+    """What submitit calls with a task's number and its jobs. Its log goes in `folder`.
 
-    work: Work
+    `work` stays pickled until the signals are set up, since loading it takes seconds of imports.
+    """
+
+    work: bytes
     folder: Path
     cpus: int
-    requeues: bool
     memory: float | None
 
     def __call__(self, number: int, jobs: list[int]) -> None:
-        # submitit ignores SIGTERM, which would keep a cancelled task running until it is killed.
-        signal.signal(signal.SIGTERM, signal.SIG_DFL)
-        if not self.requeues:
-            # Work is stored as it is done, so the warning of a time limit asks for nothing.
-            signal.signal(signal.SIGUSR2, signal.SIG_IGN)
-        endings = Pool(min(self.cpus, available_cores()), self.memory or memory_limit()).run(
-            self.work, jobs
-        )
+        _answer_signals()
+        pool = Pool(min(self.cpus, available_cores()), self.memory or memory_limit())
+        endings = pool.run(pickle.loads(self.work), jobs)
         with closing(endings), _log_path(self.folder, number).open("a", buffering=1) as log:
             log.write("\n")  # Ends any line that an earlier life of this task left open.
             for ended in endings:
@@ -43,6 +43,29 @@ class Task:
         from submitit.helpers import DelayedSubmission
 
         return DelayedSubmission(self, *arguments)
+
+
+def _answer_signals() -> None:
+    """Work for as long as the cluster allows, since all that is done is stored."""
+    from submitit import JobEnvironment
+    from submitit.core.utils import UncompletedJobError
+
+    job = JobEnvironment()
+    requeue: Any = signal.getsignal(signal.SIGUSR2)
+
+    def warned(*arguments: Any) -> None:
+        with suppress(UncompletedJobError):  # No requeue is left, so use the time that is.
+            requeue(*arguments)
+
+    def terminated(*_: Any) -> None:
+        # SIGTERM also opens the grace time of a preemption, and SLURM requeues only the jobs
+        # that it has to end itself. So leave only if the job is no longer running.
+        with suppress(NoAnswer):
+            if job.cluster != "slurm" or Slurm().states([job.job_id])[job.job_id] != "RUNNING":
+                sys.exit(128 + signal.SIGTERM)
+
+    signal.signal(signal.SIGUSR2, warned)
+    signal.signal(signal.SIGTERM, terminated)
 
 
 class TaskLog:

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from ensemble_lab.config.configs import describe
 from ensemble_lab.errors import counted
-from ensemble_lab.executors.cluster import Submission
+from ensemble_lab.executors.submission import Submission
 from ensemble_lab.runs import Result, Run, load, write_run
 from ensemble_lab.runs.manifest import Damaged, read_manifest, replacing
 from ensemble_lab.sweep.folder import inner_store, store_of

@@ -11,8 +11,8 @@ import numpy as np
 from ensemble_lab.config.configs import FRAME, describe
 from ensemble_lab.config.overrides import overrides_among, parse
 from ensemble_lab.errors import InputError, counted, require_choice, require_number
-from ensemble_lab.executors.cluster import Submission
 from ensemble_lab.executors.machine import available_cores
+from ensemble_lab.executors.submission import Submission
 from ensemble_lab.runs import Result, Run, load, merge
 from ensemble_lab.runs.manifest import read_manifest
 from ensemble_lab.sweep.building import Builder

@@ -101,12 +101,12 @@ class Lab:
         self.wait_for(lambda: any(call[0] == seed for call in self.calls()))
         return next(pid for called, pid, _ in self.calls() if called == seed)
 
-    def wait_for_exit(self, pid):
+    def wait_for_exit(self, pid, seconds=20):
         def gone():
             state = subprocess.run(["ps", "-o", "stat=", "-p", str(pid)], capture_output=True)
             return state.stdout.strip()[:1] in (b"", b"Z")
 
-        self.wait_for(gone, 20)
+        self.wait_for(gone, seconds)
 
 
 @pytest.fixture

@@ -153,3 +153,38 @@ def test_one_cell_runs_as_several_tasks_with_the_same_bytes(lab, cluster):
     assert lab.command(cell, "hydra/launcher=basic hydra.run.dir=b")[0] == 0
     for name in ("results.csv", "predictions.npz", "tables/holdings.csv"):
         assert Path("a", name).read_bytes() == Path("b", name).read_bytes()
+
+
+def test_a_preempted_task_is_requeued_and_goes_on(lab, cluster):
+    waiting = lab.write("1.wait")
+    options = "hydra.launcher.partition=low hydra.launcher.array_parallelism=1"
+    sweep = lab.start(f"{PROBE} seed=0,1 {cluster} {options}")
+    worker = lab.wait_for_call(1)
+    (job,) = queue(lab)
+    slurm("sbatch", "--exclusive", "--partition=debug", "--output=/dev/null", "--wrap=true")
+    lab.wait_for_exit(worker, 90)
+    waiting.unlink()
+    lab.wait_for(lambda: slurm("squeue", "-hj", job, "-o", "%T").strip() == "PENDING", 20)
+    slurm("scontrol", "update", f"JobId={job}", "StartTime=now+3")  # Skips two idle minutes.
+    assert sweep.wait(90) == 0
+    assert sorted(seed for seed, _, _ in lab.calls()) == [0, 1, 1]
+
+
+def test_a_task_gets_its_cpus_whatever_the_shell_and_the_binding_say(lab, cluster, monkeypatch):
+    monkeypatch.setenv("SRUN_CPUS_PER_TASK", "8")
+    options = "hydra.launcher.partition=bound hydra.launcher.cpus_per_task=2"
+    status, text = lab.command(PROBE, cluster, options)
+    assert status == 0, text
+    assert [threads for _, _, threads in lab.calls()] == [2]
+
+
+def test_the_shells_filters_hide_no_task(lab, cluster):
+    lab.write("0.wait")
+    filters = {"SQUEUE_PARTITION": "low", "SCANCEL_PARTITION": "low"}
+    sweep = lab.start(f"{PROBE} {cluster}", env=os.environ | filters)
+    worker = lab.wait_for_call(0)
+    status = lab.start("status run", env=os.environ | filters)
+    assert "1 running" in status.communicate()[0]
+    sweep.send_signal(signal.SIGINT)
+    assert sweep.wait(20) == 130
+    lab.wait_for_exit(worker)
