@@ -1,7 +1,8 @@
 """Run work that releases the GIL on several threads, keeping its order."""
 
-from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
 
 T = TypeVar("T")
@@ -15,6 +16,28 @@ def map_threads(function: Callable[[T], R], items: Iterable[T], threads: int) ->
         return [function(item) for item in items]
     with ThreadPoolExecutor(threads) as pool:
         return list(pool.map(function, items))
+
+
+def stream_threads(function: Callable[[T], R], items: Iterable[T], threads: int) -> Iterator[R]:
+    """`map_threads` for items that are too large to hold together: it takes only a few ahead.
+
+    Examples
+    --------
+    >>> from itertools import count, islice
+    >>> list(islice(stream_threads(abs, count(-2), threads=2), 4))
+    [2, 1, 0, 1]
+    """
+    if threads <= 1:
+        yield from map(function, items)
+        return
+    with ThreadPoolExecutor(threads) as pool:
+        running: deque[Future[R]] = deque()
+        for item in items:
+            running.append(pool.submit(function, item))
+            if len(running) > threads:
+                yield running.popleft().result()
+        while running:
+            yield running.popleft().result()
 
 
 def map_sharing_threads(

@@ -1,7 +1,6 @@
 """The arithmetic of the standard metrics, equal to scikit-learn's at a fraction of its cost."""
 
 import math
-from collections.abc import Callable
 
 import numpy as np
 
@@ -57,29 +56,39 @@ def placements(positive: np.ndarray, forecast: np.ndarray, weight: np.ndarray | 
     return np.column_stack([1 - below[:, 1], below[:, 0]]).ravel()[key]
 
 
-def _binary_auc(positive: np.ndarray, forecast: np.ndarray, weight: np.ndarray | None) -> float:
-    if weight is not None:
-        return mean(placements(positive, forecast, weight), weight * positive)
-    # Sorting values is several times faster than sorting positions.
-    everyone, chosen = np.sort(forecast), np.sort(forecast.compress(positive))
-    ranks = everyone.searchsorted(chosen).sum() + everyone.searchsorted(chosen, "right").sum()
-    count = len(chosen)
-    return (int(ranks) - count**2) / (2 * count * (len(everyone) - count))
-
-
 def auc(y: np.ndarray, probability: np.ndarray, weight: np.ndarray | None) -> float:
     """The area under the ROC curve; of several classes, the mean of each against the rest."""
-    return _over_classes(_binary_auc, y, probability, weight)
+    return ranking_scores(y, probability, weight)["auc"]
 
 
-def _binary_precision(
+def average_precision(y: np.ndarray, probability: np.ndarray, weight: np.ndarray | None) -> float:
+    """The mean precision at each positive row; of several classes, the mean over them."""
+    return ranking_scores(y, probability, weight)["average_precision"]
+
+
+def ranking_scores(
+    y: np.ndarray, probability: np.ndarray, weight: np.ndarray | None
+) -> dict[str, float]:
+    """`auc` and `average_precision` together, since without weights one sort serves both."""
+    classes = ranked_classes(y, probability.shape[1], weight)
+    found = [_binary_ranking(y == label, probability[:, label], weight) for label in classes]
+    means = [math.fsum(each) / len(each) for each in zip(*found, strict=True)] or [math.nan] * 2
+    return dict(zip(("auc", "average_precision"), means, strict=True))
+
+
+def _binary_ranking(
     positive: np.ndarray, forecast: np.ndarray, weight: np.ndarray | None
-) -> float:
+) -> tuple[float, float]:
     if weight is not None:
-        return mean(precisions(positive, forecast, weight)[0], weight * positive)
+        by_row = placements(positive, forecast, weight), precisions(positive, forecast, weight)[0]
+        return mean(by_row[0], weight * positive), mean(by_row[1], weight * positive)
+    # Sorting values is several times faster than sorting positions.
     everyone, chosen = np.sort(forecast), np.sort(forecast.compress(positive))
-    found = len(chosen) - chosen.searchsorted(chosen)
-    return mean(found / (len(everyone) - everyone.searchsorted(chosen)), None)
+    below, count = everyone.searchsorted(chosen), len(chosen)
+    ranks = int(below.sum() + everyone.searchsorted(chosen, "right").sum())
+    found = count - chosen.searchsorted(chosen)
+    area = (ranks - count**2) / (2 * count * (len(everyone) - count))
+    return area, mean(found / (len(everyone) - below), None)
 
 
 def precisions(
@@ -90,19 +99,6 @@ def precisions(
     found, flagged = (np.bincount(level, w).cumsum() for w in (weight * positive, weight))
     flagged[flagged == 0] = 1  # Only rows of weight 0 reach these levels.
     return (found / flagged)[level], flagged[level]
-
-
-def average_precision(y: np.ndarray, probability: np.ndarray, weight: np.ndarray | None) -> float:
-    """The mean precision at each positive row; of several classes, the mean over them."""
-    return _over_classes(_binary_precision, y, probability, weight)
-
-
-def _over_classes(
-    binary: Callable[..., float], y: np.ndarray, probability: np.ndarray, weight: np.ndarray | None
-) -> float:
-    classes = ranked_classes(y, probability.shape[1], weight)
-    values = [binary(y == label, probability[:, label], weight) for label in classes]
-    return math.fsum(values) / len(values) if values else math.nan
 
 
 def r2_zero(y: np.ndarray, forecast: np.ndarray, weight: np.ndarray | None) -> float:

@@ -317,4 +317,8 @@ def score(
     if weight is not None and not weight.any():
         return dict.fromkeys(metrics, math.nan)
     forecast = np.asarray(forecast, dtype=np.float64)
-    return {name: metric(y, forecast, weight) for name, metric in metrics.items()}
+    known = formulas.ranking_scores(y, forecast, weight) if forecast.ndim == 2 and len(y) else {}
+    return {
+        name: known[name] if name in known else metric(y, forecast, weight)
+        for name, metric in metrics.items()
+    }

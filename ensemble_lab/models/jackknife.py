@@ -23,7 +23,7 @@ def without_each_group(committee: Committee, X: Any) -> Iterator[list[np.ndarray
     step = max(1, _FORECASTS_AT_ONCE // values)
     for start in range(0, len(committee.rules), step):
         by_view = [_reduced(rule) for rule in committee.rules[start : start + step]]
-        forecasts = iter(_predict(committee, [rule for own in by_view for rule in own], X))
+        forecasts = _predict(committee, [rule for own in by_view for rule in own], X)
         for own in by_view:
             yield [next(forecasts) for _ in own]
 
@@ -35,7 +35,7 @@ def _reduced(rule: VotingRule) -> list[VotingRule]:
     return [rule._replace(weights=rule.weights * (group != left)) for left in range(GROUPS)]
 
 
-def _predict(committee: Committee, rules: Sequence[VotingRule], X: Any) -> list[np.ndarray]:
+def _predict(committee: Committee, rules: Sequence[VotingRule], X: Any) -> Iterator[np.ndarray]:
     if not rules:
-        return []
+        return iter(())
     return WeightedVote(committee.members, rules, committee.n_classes).predict(X, committee.threads)

@@ -1,6 +1,6 @@
 """The weighted vote of fitted members, for many ensembles of the same members at once."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -76,7 +76,9 @@ class WeightedVote:
         for column, rule in enumerate(rules):
             self._weights[: len(rule.weights), column] = rule.weights
 
-    def predict(self, X: Any, threads: int = 1, watch: Watcher | None = None) -> list[np.ndarray]:
+    def predict(
+        self, X: Any, threads: int = 1, watch: Watcher | None = None
+    ) -> Iterator[np.ndarray]:
         """Each rule's forecasts."""
 
         def outcomes(index: int, rows: slice) -> np.ndarray:
@@ -86,7 +88,7 @@ class WeightedVote:
 
     def mean(
         self, outcomes: Outcomes, n_rows: int, threads: int, watch: Watcher | None = None
-    ) -> list[np.ndarray]:
+    ) -> Iterator[np.ndarray]:
         """Each rule's forecasts for rows whose outcomes are given. `watch` sees every vote."""
         totals = np.zeros((len(self.kind), self.width, n_rows))
 
@@ -97,11 +99,11 @@ class WeightedVote:
                 watch(index, slab, votes)
 
         self._poll(add, n_rows, threads)
-        return self._forecasts(totals, self._weights.cumsum(axis=0)[-1, :, None, None])
+        return self._forecasts(totals, self._weights.cumsum(axis=0)[-1])
 
     def out_of_bag(
         self, outcomes: Outcomes, left_out: np.ndarray, n_rows: int, threads: int
-    ) -> list[np.ndarray]:
+    ) -> Iterator[np.ndarray]:
         """The same, where members vote only on the rows that they left out; NaN without a vote.
 
         `left_out` holds packed bits, members × rows.
@@ -119,8 +121,7 @@ class WeightedVote:
             _add(np.ones((1, 1, len(rows))), first, weights[index], slab.start, rows, turnout)
 
         self._poll(add, n_rows, threads)
-        with np.errstate(invalid="ignore"):
-            return self._forecasts(totals, turnout[column.ravel()])
+        return self._forecasts(totals, (turnout[place] for place in column.ravel()))
 
     def reader(self, index: int) -> Reader:
         """A function from a member's outcomes to its distinct votes: (kinds, width, rows)."""
@@ -147,11 +148,14 @@ class WeightedVote:
             readers = {i: self.reader(i) for i in voters[first : first + _MEMBERS_AT_ONCE]}
             map_threads(add_batch, slabs(n_rows), threads)
 
-    def _forecasts(self, totals: np.ndarray, weight: np.ndarray) -> list[np.ndarray]:
-        totals /= weight
-        if self.n_classes:
-            _restore_ties(totals)
-        return [expand(means.T, self.n_classes) for means in totals]
+    def _forecasts(self, totals: np.ndarray, weights: Iterable[Any]) -> Iterator[np.ndarray]:
+        """One rule's at a time, since for classes they take twice the room of the totals."""
+        for total, weight in zip(totals, weights, strict=True):
+            with np.errstate(invalid="ignore"):  # No member votes on some rows out of bag.
+                means = total / weight
+            if self.n_classes:
+                _restore_ties(means)
+            yield expand(means.T, self.n_classes)
 
 
 def slabs(n_rows: int) -> list[slice]:
@@ -186,13 +190,12 @@ def _harden(shares: np.ndarray) -> None:
 
 
 @kernel()
-def _restore_ties(means: np.ndarray) -> None:
-    for shares in means:
-        for row in range(shares.shape[1]):
-            most = 0.5 if len(shares) == 1 else shares[likeliest(shares, row), row]
-            for label in range(len(shares)):
-                if abs(most - shares[label, row]) < _TIE:
-                    shares[label, row] = most
+def _restore_ties(shares: np.ndarray) -> None:
+    for row in range(shares.shape[1]):
+        most = 0.5 if len(shares) == 1 else shares[likeliest(shares, row), row]
+        for label in range(len(shares)):
+            if abs(most - shares[label, row]) < _TIE:
+                shares[label, row] = most
 
 
 @kernel()

@@ -7,12 +7,16 @@ from itertools import repeat
 
 import pandas as pd
 
+from ensemble_lab.data.dataset import Dataset
 from ensemble_lab.evaluation.pooling import with_pooled
 from ensemble_lab.models.model import Randomness, fit_together
 from ensemble_lab.runs import Result, Score
 from ensemble_lab.seeds import stream
 from ensemble_lab.studies.base import Cell, Part, StudyInParts
 from ensemble_lab.studies.scoring import folds_of, predictions, scores, split_notes
+from ensemble_lab.threads import stream_threads
+
+_ROWS_FOR_THREADS = 10_000
 
 
 class FittedFold:
@@ -23,6 +27,7 @@ class FittedFold:
         data, seed = cells[0].data, stream(cells[0].seed, "estimator", self.number)
         self.train, self.test = data.take(self.fold.train), data.take(self.fold.test)
         self.fit = fit_together([cell.model for cell in cells], self.train, seed, threads)
+        self._threads = threads
         # With more folds, their own spread shows what the seed changes, and this cost is spared.
         self._needs_jackknife = (
             n_folds < 4 and cells[0].model.randomness(data) == Randomness.MEMBERS
@@ -32,15 +37,21 @@ class FittedFold:
         """Each cell's test scores and predictions, and the fit's own tables with the fold."""
         answers = zip(self.cells, self.fit.assess(self.test), self.fit.tables(), strict=True)
         without_members = self.fit.jackknife(self.test.X) if self._needs_jackknife else repeat([])
-        for (cell, (forecast, measures), tables), others in zip(
-            answers, without_members, strict=False
-        ):
-            yield Result(
-                scores(cell, self.test, forecast, "test", self.number)
-                + [Score(name, value, "test", self.number) for name, value in measures.items()],
-                {name: pd.DataFrame({"fold": self.number, **t}) for name, t in tables.items()},
-                [predictions(cell, self.fold, self.number, self.test, forecast, others)],
-            )
+        threads = self.scoring_threads(self.test)
+        return stream_threads(self._result, zip(answers, without_members, strict=False), threads)
+
+    def scoring_threads(self, data: Dataset) -> int:
+        """How many cells to score at once. On few rows, threads would only wait for one another."""
+        return self._threads if len(data) >= _ROWS_FOR_THREADS else 1
+
+    def _result(self, answer: tuple) -> Result:
+        (cell, (forecast, measures), tables), others = answer
+        return Result(
+            scores(cell, self.test, forecast, "test", self.number)
+            + [Score(name, value, "test", self.number) for name, value in measures.items()],
+            {name: _with_fold(table, self.number) for name, table in tables.items()},
+            [predictions(cell, self.fold, self.number, self.test, forecast, others)],
+        )
 
 
 class FoldStudy(StudyInParts):
@@ -81,3 +92,9 @@ def joined(results: Sequence[Result]) -> Result:
         [fold for result in results for fold in result.predictions],
         list(dict.fromkeys(note for result in results for note in result.notes)),
     )
+
+
+def _with_fold(table: pd.DataFrame, number: int) -> pd.DataFrame:
+    table = table.copy(deep=False)
+    table.insert(0, "fold", number)
+    return table

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from typing import Any
 
 from ensemble_lab.evaluation.cross_section import ic_metrics
 from ensemble_lab.evaluation.declaration import Declaration
@@ -9,6 +10,7 @@ from ensemble_lab.runs import Result, Score
 from ensemble_lab.studies.base import Cell, Part
 from ensemble_lab.studies.folds import FittedFold, FoldStudy
 from ensemble_lab.studies.scoring import scores
+from ensemble_lab.threads import stream_threads
 
 
 class ScoreStudy(FoldStudy):
@@ -34,8 +36,13 @@ class ScoreStudy(FoldStudy):
 
 def _in_sample_scores(fitted: FittedFold) -> Iterator[list[Score]]:
     fit, train, number = fitted.fit, fitted.train, fitted.number
-    for cell, forecasts, sizes in zip(fitted.cells, fit.in_sample(train), fit.sizes(), strict=True):
+
+    def scored(answer: tuple[Cell, dict[str, Any], dict[str, float]]) -> list[Score]:
+        cell, forecasts, sizes = answer
         found = []
         for partition, forecast in forecasts.items():
             found += scores(cell, train, forecast, partition, number)
-        yield found + [Score(name, float(size), "train", number) for name, size in sizes.items()]
+        return found + [Score(name, float(size), "train", number) for name, size in sizes.items()]
+
+    answers = zip(fitted.cells, fit.in_sample(train), fit.sizes(), strict=True)
+    return stream_threads(scored, answers, fitted.scoring_threads(train))

@@ -8,7 +8,8 @@ import yaml
 
 from ensemble_lab import load, run
 from ensemble_lab.data.builtin import public
-from ensemble_lab.executors import machine, pool
+from ensemble_lab.executors import choosing, machine, pool
+from ensemble_lab.studies import folds
 
 
 def bits(done, cell):
@@ -142,3 +143,14 @@ def test_feature_sets_are_compared_on_the_same_rows(lab):
     cells = "dataset=credit estimator=linear report=tables"
     text = lab.command("-m", cells, "dataset.features=[Age],[Age,Income,Records]")[1]
     assert "a clear lead" in " ".join(text.split())
+
+
+def test_cells_scored_on_threads_equal_those_scored_in_turn(lab, monkeypatch):
+    monkeypatch.setattr(folds, "_ROWS_FOR_THREADS", 0)
+    lines = ["estimator.max_depth=1,2,3,4", "estimator.n_estimators=5,6", "dataset.n_rows=400"]
+    results = []
+    for cores in (1, 3):
+        monkeypatch.setattr(choosing, "available_cores", lambda cores=cores: cores)
+        done = run(*lines, "report=tables", "store=null", "hydra/launcher=basic")
+        results.append([bits(done, cell) for cell in done.cells["cell"]])
+    assert results[0] == results[1]

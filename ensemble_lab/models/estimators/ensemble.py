@@ -79,4 +79,4 @@ class Ensemble(Estimator):
             self.oob_score_ = metric(y[voted], forecast[voted], sample_weight=weight[voted])
 
     def _vote(self, X: Any) -> np.ndarray:
-        return self.vote_.predict(X, effective_n_jobs(self.n_jobs))[0]
+        return next(self.vote_.predict(X, effective_n_jobs(self.n_jobs)))

@@ -67,7 +67,9 @@ class Vote:
 
     def __call__(self, X: np.ndarray) -> np.ndarray:
         rule = VotingRule(None, self.hard, self.weights)
-        return WeightedVote(list(map(_Voter, self.members)), [rule], self.n_classes).predict(X)[0]
+        return next(
+            WeightedVote(list(map(_Voter, self.members)), [rule], self.n_classes).predict(X)
+        )
 
 
 @step
