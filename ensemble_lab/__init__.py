@@ -18,6 +18,7 @@ _HOMES = {
     "BlendClassifier": "models.estimators.tuned",
     "BlendRegressor": "models.estimators.tuned",
     "Model": "models.model",
+    "Randomness": "models.model",
     "Fit": "models.model",
     "PurgedHoldout": "evaluation.splitters",
     "PurgedKFold": "evaluation.splitters",

@@ -94,7 +94,7 @@ def of_periods(name: str, returns: np.ndarray, value: float) -> np.ndarray:
 
     `value` is the statistic as it was reported, per period or per year, and sets the scale.
     """
-    if np.ptp(returns) == 0:
+    if len(returns) == 0 or np.ptp(returns) == 0:
         return np.zeros(len(returns))
     mean, volatility = returns.mean(), returns.std(ddof=1)
     standard = (returns - mean) / volatility

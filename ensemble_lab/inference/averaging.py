@@ -84,7 +84,7 @@ class Averager:
         by_fit = []
         for cell, chosen in folds.items():
             sample = self.scores.sample(cell, chosen)
-            if sample is None:
+            if sample is None or not len(sample.row):
                 return Mean(value, own_variance=math.nan)
             blocks, start = self._layout(sample, problem)
             block = blocks.locate(sample.position)

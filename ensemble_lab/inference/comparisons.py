@@ -5,14 +5,13 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from ensemble_lab.evaluation.declaration import Declaration
-from ensemble_lab.evaluation.performance import deflated_sharpe
 from ensemble_lab.inference import intervals
+from ensemble_lab.inference.backtests import cost_of_search
 from ensemble_lab.inference.forecasts import DateLosses
-from ensemble_lab.inference.gaps import Gap
-from ensemble_lab.inference.selection import overfitting_probability, selection_bias
+from ensemble_lab.inference.gaps import NO_ERROR, TOO_FEW_BLOCKS, Gap
+from ensemble_lab.inference.selection import selection_bias
 from ensemble_lab.inference.settings import Settings
 
 # The columns that comparisons fill, each with what it holds where there was no comparison.
@@ -45,22 +44,21 @@ class Comparer:
         Those with the best and those with a baseline are corrected for the same number of
         comparisons, so that they cannot disagree about one pair. Identical settings count once.
         """
-        scored = [each for each in rivals if math.isfinite(self._means[each].value)]
-        distinct = {(self._means[each].value, str(self._means[each].error)) for each in scored}
-        outside = any(baselines.get(each, each) not in rivals for each in scored[:1])
-        count = max(1, len(distinct) - (not outside))
-        measured = any(math.isfinite(self._means[each].error) for each in scored)
-        if self._metric.higher_is_better is not None and measured:
+        means = self._means
+        scored = [each for each in rivals if math.isfinite(means[each].value)]
+        measured = [each for each in scored if math.isfinite(means[each].error)]
+        count = max(1, len({(means[each].value, means[each].error) for each in measured}) - 1)
+        if measured and self._metric.higher_is_better is not None:
             yield from self._against_the_best(scored, count)
-        elif len(scored) > 1:
-            for each in scored:
-                yield (
-                    each,
-                    {"caveat": self._settings.difference(each, scored[each == scored[0]]).caveat},
-                )
-        yield from self._against_baselines(
-            {e: baselines[e] for e in rivals if e in baselines}, count
-        )
+        elif len(scored) > 1 and self._metric.name in self._declaration.deciding:
+            too_few = any(means[each].basis == "too few" for each in scored)
+            if too_few or self._settings.scores.partition == "test":
+                yield scored[0], {"caveat": TOO_FEW_BLOCKS if too_few else NO_ERROR}
+        pairs = {each: baselines[each] for each in rivals if each in baselines}
+        if not all(self._settings.are_rivals(*pair) for pair in pairs.items()):
+            # The baseline is another problem, such as another split, so the whole table counts.
+            count = sum(each != baseline for each, baseline in baselines.items())
+        yield from self._against_baselines(pairs, count)
 
     def _against_the_best(self, rivals: list[int], count: int) -> Filled:
         winner, gaps = self._pick_winner(rivals)
@@ -78,7 +76,7 @@ class Comparer:
         if any(gap.caveat for gap in gaps):
             corrected = math.nan
         yield winner, {"best": True, "clear": clear, "corrected": corrected}
-        yield winner, self._as_backtests(winner, rivals)
+        yield winner, cost_of_search(self._settings, self._declaration, winner, rivals)
 
     def _pick_winner(self, rivals: list[int]) -> tuple[int, list[Gap]]:
         """The winner, and each rival's difference from it."""
@@ -93,28 +91,6 @@ class Comparer:
             winner = rivals[ahead]
             gaps = [difference(each, winner) for each in rivals]
         return winner, gaps
-
-    def _as_backtests(self, winner: int, rivals: list[int]) -> dict[str, float]:
-        """What the search for the winner costs, where the settings are series of returns."""
-        tables, folds, found = self._settings.scores.tables, self._settings.folds, {}
-        cells = [cell for each in rivals for cell in folds[each]]
-        for name, periods in self._declaration.deflated.items():
-            if all(tables.has(cell, periods) for cell in cells):
-                returns = pd.concat(
-                    [tables.series(cell, periods) for cell in cells], axis="columns"
-                )
-                chosen = [cells.index(cell) for cell in folds[winner]]
-                found[name] = deflated_sharpe(returns.sort_index().to_numpy(), chosen)
-        judged_by = self._metric.periods
-        if found and judged_by and all(tables.has(cell, judged_by) for cell in cells):
-            # A setting's seeds are averaged, since nobody chooses among them.
-            owners = [each for each in rivals for _ in folds[each]]
-            by_cell = pd.concat([tables.series(cell, judged_by) for cell in cells], axis="columns")
-            by_setting = by_cell.sort_index().T.groupby(np.array(owners)).mean().T.to_numpy()
-            found["overfitting"] = overfitting_probability(
-                self._sign * by_setting, judged_by.statistic
-            )
-        return found
 
     def _against_baselines(self, pairs: Mapping[int, int], count: int) -> Filled:
         compared = [each for each, baseline in pairs.items() if each != baseline]
@@ -134,9 +110,8 @@ class Comparer:
         self, setting: int, baseline: int, gap: Gap, count: int
     ) -> dict[str, float]:
         """The raw p-value is about these forecasts, and the corrected one about the methods."""
-        if self._means[setting].basis != "dates" or not self._settings.are_rivals(
-            setting, baseline
-        ):
+        dated = self._means[setting].basis == "dates"
+        if not (dated and self._settings.are_rivals(setting, baseline)):
             return {}
         statistic, freedom = self._losses.test(setting, baseline)
         # The training rows and the seed widen this error as they widen the metric's own.

@@ -21,6 +21,10 @@ TOO_FEW_BLOCKS = (
     "The test set has fewer than three independent groups or blocks of dates, so there is no "
     "verdict; test on more of them, as split=kfold does."
 )
+NO_ERROR = (
+    "The deciding metric has no measure of its error, so there is no verdict; "
+    "declare it with error=, periods= or formula=."
+)
 TOO_FEW_OF_A_CLASS = (
     "The test set has fewer than three rows of a class, so there is no verdict; "
     "test on more of them, as split=kfold does."
@@ -84,7 +88,7 @@ def between(first: Mean, second: Mean, paired: bool = True) -> Gap:
     )
 
     unmeasured = first.unmeasured or second.unmeasured
-    if caveat := _caveat(first, second, unmeasured and len(by_fit) < 2):
+    if caveat := _caveat(first, second, len(by_fit)):
         return Gap(value, own_variance=math.nan, caveat=caveat)
     return Gap(
         value,
@@ -116,9 +120,14 @@ def _satterthwaite(*parts: tuple[float, float]) -> float:
     return 1 / uncertainty if uncertainty > 0 else math.inf
 
 
-def _caveat(first: Mean, second: Mean, one_random_fit: bool) -> str:
+def _caveat(first: Mean, second: Mean, paired_fits: int) -> str:
     if "too few" in (first.basis, second.basis):
         return TOO_FEW_BLOCKS
     if min(first.rarest, second.rarest) < 3:
         return TOO_FEW_OF_A_CLASS
-    return ONE_RANDOM_FIT if one_random_fit else ""
+    for mean in (first, second):
+        # Seeds that repeat a fit exactly, as under a fixed random_state, count as one.
+        distinct = {(fold, score) for (_, fold), score in mean.by_fit.items()}
+        if mean.unmeasured and min(paired_fits, len(distinct)) < 2:
+            return ONE_RANDOM_FIT
+    return ""

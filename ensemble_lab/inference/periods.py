@@ -23,6 +23,10 @@ class PeriodTables:
         """Whether the run holds this column for `cell`."""
         return cell in self._rows(periods.table, periods.column)
 
+    def has_folds(self, cell: str, periods: Periods) -> bool:
+        """Whether it holds the column, and the `fold` of each of its rows."""
+        return self.has(cell, periods) and self.has(cell, periods._replace(column="fold"))
+
     def of_cell(self, cell: str, periods: Periods) -> pd.DataFrame:
         """The `value` and `fold` of each of a cell's dates that has a value, by its position.
 

@@ -92,7 +92,7 @@ def of_periods(
     fit = table["fold"].to_numpy()
     if folds and folds[0].refit is not None:
         by_date = folds[0].refit[np.unique(joined(folds, "date"), return_index=True)[1]]
-        fit = by_date[np.minimum(date - date[0], len(by_date) - 1)]
+        fit = by_date[np.minimum(date - date[:1], len(by_date) - 1)]
     elif len(folds) > 1 and not fit.any():  # Every date averages several combinatorial folds.
         fit = np.arange(len(date)) * len(folds) // len(date)
     return Sample(metric.periods.table, date, own, "dates", date, span, fit, trained)

@@ -14,7 +14,7 @@ from ensemble_lab.inference.periods import PeriodTables
 from ensemble_lab.inference.samples import Sample
 from ensemble_lab.runs import Predictions, Run
 
-_CELLS_KEPT = 16
+_CELLS_KEPT = 10  # Enough for one setting's seeds, whose predictions are needed several times.
 
 
 class CellScores(NamedTuple):
@@ -52,15 +52,9 @@ class Scores:
         if self.partition != "test":
             return None
         if metric.periods and self.tables.has(cell, metric.periods):
-            table, total = (
-                self.tables.of_cell(cell, metric.periods),
-                sum(map(values.__getitem__, chosen)),
-            )
-            return (
-                samples.of_periods(metric, table, total, self.predictions(cell))
-                if len(table)
-                else None
-            )
+            table = self.tables.of_cell(cell, metric.periods)
+            total = sum(values[fold] for fold in chosen)
+            return samples.of_periods(metric, table, total, self.predictions(cell))
         if not metric.of_forecasts:
             return None
         folds = [fold for fold in self.predictions(cell) if fold.fold in chosen]
@@ -76,10 +70,10 @@ class Scores:
         folds = [fold for fold in self.predictions(cell) if fold.fold in chosen]
         stored = {fold.fold: fold.jackknife for fold in folds}
         if None in stored.values():
-            recorded = any(fold.trained or fold.refit is not None for fold in folds)
-            return (
-                None if recorded or migration.was_random(self.run.manifest["configs"][cell]) else {}
-            )
+            of_format_1 = not any(fold.trained or fold.refit is not None for fold in folds)
+            if of_format_1 and not migration.was_random(self.run.manifest["configs"][cell]):
+                return {}
+            return None
         found = {
             fold: np.array(of.get(self.metric.name, np.nan)) for fold, of in stored.items() if of
         }
@@ -89,23 +83,21 @@ class Scores:
         metric, values = self.metric, self._results.get(cell, {})
         if self.partition != "test" or len(values) == 1 or cell in self.errors:
             return CellScores(values)
-        if metric.periods and values and self.tables.has(cell, metric.periods):
-            whole = self.tables.pooled(cell, metric.periods, values)
-            return CellScores(dict.fromkeys(values, whole), pooled=True)
+        if values and metric.periods and self.tables.has_folds(cell, metric.periods):
+            of_dates = self.tables.pooled(cell, metric.periods, values)
+            return CellScores(dict.fromkeys(values, of_dates), pooled=True)
         folds = self.predictions(cell) if metric.of_forecasts else []
         if not folds:
             return CellScores(values)
-        computable = metric is standard_for(folds[0].forecast).get(metric.name)
-        if pooling.follow_in_time(folds) and (computable or metric.name in folds[0].pooled):
-            whole = (
-                metric(*pooling.pooled_arguments(folds))
-                if computable
-                else folds[0].pooled[metric.name]
-            )
-            return CellScores({fold.fold: whole for fold in folds}, pooled=True)
-        if computable and not values:
-            values = {fold.fold: metric(fold.y, fold.forecast, fold.weight) for fold in folds}
-        return CellScores(values)
+        whole = folds[0].pooled.get(metric.name)
+        if metric is standard_for(folds[0].forecast).get(metric.name):
+            if pooling.follow_in_time(folds):
+                whole = metric(*pooling.pooled_arguments(folds))
+            elif not values:
+                values = {fold.fold: metric(fold.y, fold.forecast, fold.weight) for fold in folds}
+        if whole is None:
+            return CellScores(values)
+        return CellScores({fold.fold: whole for fold in folds}, pooled=True)
 
     def _read_predictions(self, cell: str) -> list[Predictions]:
         return list(self.run.fold_predictions(cell))

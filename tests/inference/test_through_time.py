@@ -12,7 +12,7 @@ from scipy import stats
 from sklearn.metrics import explained_variance_score, r2_score
 
 from ensemble_lab import run
-from ensemble_lab.inference.selection import overfitting_probability
+from ensemble_lab.inference.backtests import overfitting_probability
 from ensemble_lab.inference.table import estimates
 
 PANEL = "dataset=factor_panel", "estimator=tree", "estimator.max_depth=1,3", "report=tables"

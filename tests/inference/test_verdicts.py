@@ -9,7 +9,7 @@ from made_up import errors, mae, scored, winners, with_errors
 from scipy import stats
 from sklearn.datasets import load_wine
 
-from ensemble_lab import run
+from ensemble_lab import Result, Score, run
 from ensemble_lab.inference import gaps
 from ensemble_lab.inference.table import estimates
 
@@ -65,6 +65,17 @@ def test_one_fit_of_a_random_estimator_gets_no_verdict_but_five_do(make_run):
     assert one[["difference_low", "p_value", "corrected"]].isna().all(axis=None)
     assert (one["clear"].any(), one["tied"][1]) == (False, True)
     assert (five["verdict"][0], five["clear"][0], five["caveat"][0]) == ("better", True, "")
+
+
+def test_seeds_that_repeat_one_random_fit_bring_no_verdict(make_run):
+    results = [with_errors(errors(0, x), trained=6000, jackknife=None) for x in (9, 10)]
+    cells = [cell for seed in range(5) for cell in pair(*results, seed)]
+    assert mae(make_run(cells))["caveat"][1] == gaps.ONE_RANDOM_FIT
+
+
+def test_a_deciding_metric_without_an_error_says_how_to_get_a_verdict(make_run):
+    table = mae(make_run(pair(Result([Score("mae", 1.0)]), Result([Score("mae", 2.0)]))))
+    assert (table["best"].any(), table["caveat"][0]) == (False, gaps.NO_ERROR)
 
 
 def test_a_lead_that_one_fold_makes_is_not_clear(make_run):
