@@ -7,14 +7,21 @@ import signal
 import sys
 from collections.abc import Sequence
 from pathlib import Path
-from typing import NoReturn
+from typing import TYPE_CHECKING, NoReturn
 
 from ensemble_lab import __version__
 from ensemble_lab.environment import ONE_THREAD
 from ensemble_lab.errors import InputError, suggest
+from ensemble_lab.sweep.startup import while_importing
 from ensemble_lab.sweep.terminal import print_anywhere, say
 
+if TYPE_CHECKING:
+    from ensemble_lab.config.request import Request
+
 COMMANDS = ("list", "status", "report", "verify", "fit", "predict", "paper")
+_RUN_FLAGS = ("-m", "--multirun", "-cd", "--config-dir", "-cn", "--config-name")
+# In small steps, since a refusal is shown only between two of them.
+_EVERY_SWEEP_IMPORTS = ("numpy", "pyarrow", "pandas", "ensemble_lab.sweep.sweeper", "joblib")
 
 
 def main() -> int:
@@ -23,18 +30,18 @@ def main() -> int:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     # Imports make a million lasting objects, which the collector would search again and again.
     gc.set_threshold(100_000)
-    status = dispatch(sys.argv[1:])
+    status = dispatch(sys.argv[1:], may_fork=sys.platform == "linux")
     gc.freeze()
     return status
 
 
-def dispatch(arguments: Sequence[str]) -> int:
+def dispatch(arguments: Sequence[str], may_fork: bool = False) -> int:
     """Run one command. The status is 1 for failed cells, 2 for a refusal, and 130 if stopped."""
     print_anywhere()
     try:
         if arguments and arguments[0] in COMMANDS:
             return _command(arguments[0], arguments[1:])
-        return _hydra_app(arguments)
+        return _sweep(arguments, may_fork)
     except KeyboardInterrupt:
         return 130
     except BrokenPipeError:  # As in `ensemble-lab list | head`.
@@ -109,10 +116,25 @@ def _forecasting(name: str, parser: _Parser, arguments: Sequence[str]) -> int:
     return commands.predict(given.model, given.table, given.to, given.trust, given.words)
 
 
-def _hydra_app(arguments: Sequence[str]) -> int:
+def _sweep(arguments: Sequence[str], may_fork: bool) -> int:
+    only_runs = all(word in _RUN_FLAGS for word in arguments if word.startswith("-"))
+    if may_fork and only_runs:
+        request = while_importing(_EVERY_SWEEP_IMPORTS, lambda: _request(arguments))
+    else:
+        request = _request(arguments)
+    if request is None:
+        return 0
+    from ensemble_lab.sweep.sweeper import execute
+
+    run = execute(request)
+    return int(run is not None and run.manifest["cells"]["failed"] > 0)
+
+
+def _request(arguments: Sequence[str]) -> "Request | None":
+    """What a Hydra command line asks to run; None once a flag that runs nothing is answered."""
     if "--version" in arguments:
         print(f"ensemble-lab {__version__}")
-        return 0
+        return None
     from ensemble_lab.config.internals import flag_parser
 
     parser = flag_parser()
@@ -135,17 +157,13 @@ def _hydra_app(arguments: Sequence[str]) -> int:
         from ensemble_lab.config.flags import show
 
         show(parser, given)
-        return 0
+        return None
 
-    from ensemble_lab.config.request import read_request
+    from ensemble_lab.config.reading import read_request
 
-    request = read_request(
+    return read_request(
         given.overrides,
         multirun=given.multirun,
         config_dir=given.config_dir,
         config_name=given.config_name,
     )
-    from ensemble_lab.sweep.sweeper import execute
-
-    run = execute(request)
-    return int(run is not None and run.manifest["cells"]["failed"] > 0)

@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import yaml
@@ -19,7 +19,7 @@ from omegaconf.errors import OmegaConfBaseException
 from ensemble_lab.config.configs import GROUPS
 from ensemble_lab.config.hydra_keys import SWEEPERS
 from ensemble_lab.config.internals import Loader
-from ensemble_lab.config.nested import merged
+from ensemble_lab.config.nested import merged, with_texts
 from ensemble_lab.errors import InputError, suggest
 
 # These groups may be chosen although no folder exists for them yet, and null chooses nothing.
@@ -64,7 +64,8 @@ def plain_errors() -> Iterator[None]:
 
 def resolvable(tree: dict[str, Any]) -> DictConfig:
     """`tree` as a config whose references can be followed with `resolved`."""
-    return OmegaConf.create(_with_hydra_node(tree))
+    # Hydra's resolver reads a global, so point ${hydra:KEY} at the tree's own node instead.
+    return OmegaConf.create(with_texts(tree, partial(_HYDRA_RESOLVER.sub, "${hydra.")))
 
 
 def resolved(config: DictConfig, path: str) -> Any:
@@ -85,15 +86,6 @@ class _Dumper(getattr(yaml, "CSafeDumper", yaml.SafeDumper)):  # type: ignore[mi
 _Dumper.add_implicit_resolver(
     "tag:yaml.org,2002:float", re.compile(r"[-+]?[\d_.]+[eE][-+]?\d+$"), list("-+0123456789.")
 )
-
-
-def _with_hydra_node(value: Any) -> Any:
-    """Point ``${hydra:KEY}`` at the tree's own ``hydra`` node. Hydra's resolver reads a global."""
-    if isinstance(value, dict):
-        return {key: _with_hydra_node(item) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_with_hydra_node(item) for item in value]
-    return _HYDRA_RESOLVER.sub("${hydra.", value) if isinstance(value, str) else value
 
 
 class Composer:

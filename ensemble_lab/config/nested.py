@@ -1,7 +1,7 @@
 """Read, change and merge nested dicts and lists, as OmegaConf does but faster."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from ensemble_lab.errors import InputError
@@ -53,6 +53,15 @@ def with_value(tree: Any, path: str, value: Any) -> Any:
         return copy
 
     return changed(tree, path.split("."))
+
+
+def with_texts(tree: Any, change: Callable[[str], str]) -> Any:
+    """A copy of `tree` with `change` applied to every text among its values."""
+    if isinstance(tree, dict):
+        return {key: with_texts(item, change) for key, item in tree.items()}
+    if isinstance(tree, list):
+        return [with_texts(item, change) for item in tree]
+    return change(tree) if isinstance(tree, str) else tree
 
 
 def paths(tree: Any, prefix: str = "") -> Iterator[str]:

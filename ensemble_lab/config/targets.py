@@ -4,9 +4,11 @@ import inspect
 import logging
 import sys
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from difflib import get_close_matches
 from functools import partial
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import Any
 
 from ensemble_lab.config.configs import Component
@@ -100,6 +102,9 @@ def _built(component: Component, value: Any) -> Any:
 
 
 def _locate(component: Component, dotted: str) -> Any:
+    if dotted.startswith("ensemble_lab."):  # Workers need not import Hydra for our own targets.
+        with suppress(ImportError, AttributeError, ValueError):
+            return resolve_name(dotted)
     from hydra.utils import get_object, log
 
     level = log.level

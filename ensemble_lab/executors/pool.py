@@ -66,6 +66,7 @@ class Pool:
         waiting = deque(self._with_threads(work, numbers, room))
         idle: list[_Process] = []
         busy: dict[_Process, _Started] = {}
+        patience = 0  # The caller hears at once that the jobs have started.
         try:
             while waiting or busy:
                 while waiting and (
@@ -76,8 +77,9 @@ class Pool:
                     with suppress(OSError):  # It died while idle, which the wait below reveals.
                         process.pipe.send(busy[process])
                 # A timeout, since a dead worker's own children may hold its pipe open.
-                if not wait([process.pipe for process in busy], timeout=1):
+                if not wait([process.pipe for process in busy], timeout=patience):
                     yield None
+                patience = 1
                 for process, (number, _) in list(busy.items()):
                     if ended := process.ending(number):
                         del busy[process]

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ensemble_lab.config.overrides import overrides_among, parse
-from ensemble_lab.config.request import Request, read_request
+from ensemble_lab.config.reading import read_request
+from ensemble_lab.config.request import Request
 from ensemble_lab.config.sources import BUILT_IN
 from ensemble_lab.data.builtin.public import COQUERET_URL, coqueret
 from ensemble_lab.errors import InputError

@@ -8,7 +8,8 @@ from pathlib import Path
 import pandas as pd
 
 from ensemble_lab.config.configs import FRAME, Component, Config
-from ensemble_lab.config.request import Request, read_request
+from ensemble_lab.config.reading import read_request
+from ensemble_lab.config.request import Request
 from ensemble_lab.data.dataset import Dataset
 from ensemble_lab.errors import InputError
 from ensemble_lab.runs import Run

@@ -57,7 +57,7 @@ def make_plan(
         store=str(store) if store else None,
         cwd=str(Path.cwd()),
         module_folders=list(user_code.path),
-        environment=request.environment(),
+        environment=request.environment,
     )
 
 

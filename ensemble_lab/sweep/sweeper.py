@@ -3,6 +3,8 @@
 import os
 import shlex
 import time
+from dataclasses import replace
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -40,9 +42,9 @@ def compute(request: Request, frame: Any = None) -> Run | None:
     """`execute` without the report."""
     began = time.perf_counter()
     executor, builder = executor_for(request), Builder(frame)
-    named, is_pattern = request.folder()
+    named, is_pattern = request.folder, request.is_pattern
     # One BLAS thread here as in the workers, or data drawn here could differ from theirs.
-    with UserCode(request.module_folders, request.environment()) as user_code, threadpool_limits(1):
+    with UserCode(request.module_folders, request.environment) as user_code, threadpool_limits(1):
         plan = make_plan(request, builder, user_code, executor, None if is_pattern else named)
         if dry := request.setting("dry_run"):
             print(listing(plan) + overview(plan, executor), flush=True)
@@ -54,10 +56,10 @@ def compute(request: Request, frame: Any = None) -> Run | None:
         if plan.store and plan.jobs:
             _require_writable(Path(plan.store))
         folder = new_folder(named) if is_pattern else named
-        request.use_folder(folder)
+        request = replace(request, folder=folder)
         executor = executor_for(request)  # Again, since its options may refer to the folder.
         attempt = claim(folder, plan)
-        request.save(folder)
+        request.save()
         say(overview(plan, executor))
         worker, where = Worker(plan, attempt, builder), shlex.quote(short(folder))
         if request.setting("detach") and isinstance(executor, Cluster) and plan.jobs:
@@ -87,6 +89,8 @@ def _run_jobs(executor: Executor, worker: Worker, attempt: Path) -> list[Outcome
             update(ended.number if ended else None)
             if ended:
                 outcomes.append(outcome_of(worker.plan, ended))
+            else:  # This process is only waiting, so it loads what the report will need.
+                import_module("ensemble_lab.studies.presenters")
     return outcomes
 
 

@@ -10,7 +10,7 @@ from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 from omegaconf import OmegaConf
 
-from ensemble_lab.config.request import read_request
+from ensemble_lab.config.reading import read_request
 from ensemble_lab.config.sources import BUILT_IN
 
 FILES = {

@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from ensemble_lab.config.request import read_request
+from ensemble_lab.config.reading import read_request
 from ensemble_lab.paper import beside, sources
 from ensemble_lab.paper.parts import Reproduction
 from ensemble_lab.runs import Result, Score, write_run

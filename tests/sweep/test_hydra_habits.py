@@ -9,7 +9,7 @@ import pytest
 from omegaconf import OmegaConf
 
 from ensemble_lab import load, run
-from ensemble_lab.config.request import read_request
+from ensemble_lab.config.reading import read_request
 
 PROBE = "study=probe", "report=tables"
 GLOBAL = "# @package _global_\n"
@@ -54,7 +54,7 @@ def test_the_folder_and_the_question_see_what_was_typed(lab):
     request = read_request(["seed=7", "estimator=tree", "local=x", "estimator.max_depth=2"])
     assert request.setting("question") == "7 tree 2"
     name = "estimator.max_depth=2,estimator=tree,local=x,seed=7"
-    assert request.folder() == (lab.folder / name, False)
+    assert (request.folder, request.is_pattern) == (lab.folder / name, False)
 
 
 def test_a_global_option_sets_the_store_and_the_launcher(lab):

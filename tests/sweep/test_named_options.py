@@ -3,7 +3,7 @@
 import pytest
 
 from ensemble_lab import run
-from ensemble_lab.config.request import read_request
+from ensemble_lab.config.reading import read_request
 
 SMALL = "dataset.n_rows=300", "report=tables"
 FIRST = """

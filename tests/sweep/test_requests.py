@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -5,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from ensemble_lab.config.overrides import parse
-from ensemble_lab.config.request import read_request
+from ensemble_lab.config.reading import read_request
 
 
 def swept(line, *keys):
@@ -148,3 +149,18 @@ assert not {"numpy", "pandas", "sklearn", "numba"} & set(sys.modules)
     assert done.returncode == 0, done.stderr
     assert "probe (yours)            Misbehaves on request." in done.stdout
     assert done.stdout.splitlines()[-1].strip() == "study=probe"
+
+
+def test_the_program_composes_in_another_process_and_still_reports_mistakes(lab):
+    script = """
+import sys
+from ensemble_lab.cli import dispatch
+lines = "estimator=tre", "-m seed=1,2 study=vote dry_run=true"
+assert [dispatch(line.split(), may_fork=sys.platform == "linux") for line in lines] == [2, 0]
+print("hydra" in sys.modules)
+"""
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert done.stderr.count("Did you mean 'tree'?") == 1
+    assert "2 cells" in done.stdout
+    forks = sys.platform == "linux" and len(os.sched_getaffinity(0)) > 1
+    assert done.stdout.split()[-1] == str(not forks)

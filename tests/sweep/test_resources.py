@@ -96,7 +96,7 @@ def test_the_limits_of_control_groups_are_read_in_both_versions(lab):
 
 @pytest.mark.parametrize("depth", [4, "null"])
 def test_a_forests_memory_is_estimated_within_a_factor_of_two(depth):
-    from ensemble_lab.config.request import read_request
+    from ensemble_lab.config.reading import read_request
     from ensemble_lab.models.model import fit_together
 
     lines = [*LARGE[:2], "estimator.n_estimators=10", f"estimator.max_depth={depth}"]
