@@ -36,3 +36,21 @@ def run(tmp_path):
 
 def test_an_edited_tuple_layout_is_compiled_again(run):
     assert [run(), run(), run("b a")] == [(1, False), (1, True), (2, False)]
+
+
+def test_each_kind_of_processor_has_its_own_cache(run, tmp_path):
+    assert [run(NUMBA_CPU_NAME="generic"), run()] == [(1, False), (1, False)]
+    assert len(list((tmp_path / "cache" / "ensemble_lab").iterdir())) == 2
+
+
+def test_a_truncated_file_is_compiled_again_and_replaced(run, tmp_path):
+    run()
+    (path,) = (tmp_path / "cache").rglob("*.nbc")
+    path.write_bytes(path.read_bytes()[:1000])
+    assert [run(), run()] == [(1, False), (1, True)]
+
+
+def test_kernels_run_where_no_cache_can_be_written(run, tmp_path):
+    # Not even root can make a folder inside a file.
+    assert run(XDG_CACHE_HOME=str(tmp_path / "kernels.py")) == (1, False)
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["kernels.py", "layout.py"]
