@@ -135,14 +135,14 @@ def fit_committee(
     views: Sequence[View],
     train: Callable[[int, np.ndarray], Member],
     bags: Bags,
-    X: Any,
+    apply: Callable[[Any, slice], np.ndarray],
     data: Dataset,
     threads: int,
 ) -> Committee:
     """Fit as many members as the largest view needs.
 
-    `train` takes a seed and the positions of a bag's rows. `X` is the training set's features as
-    the members read them.
+    `train` takes a seed and the positions of a bag's rows. `apply` takes a member and a slice of
+    the training rows, and gives their outcomes.
     """
 
     def fit(index: int) -> tuple[Member, np.ndarray]:
@@ -155,7 +155,12 @@ def fit_committee(
         members,
         views,
         data,
-        outcomes=lambda index, rows: members[index].apply(X[rows]),
+        outcomes=lambda index, rows: apply(members[index], rows),
         left_out=lambda index: bags.left_out(drawn[index]),
         threads=threads,
     )
+
+
+def applied_to(X: Any) -> Callable[[Member, slice], np.ndarray]:
+    """The `apply` of members that read the training set's features as `X`."""
+    return lambda member, rows: member.apply(X[rows])

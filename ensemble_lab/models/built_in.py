@@ -12,6 +12,7 @@ from ensemble_lab.models.svm import SVM, BaggedSVM
 MODELS: dict[str, Callable[[], Model]] = {
     "random_forest": Forest,
     "bagging": partial(Forest, max_features=None),
+    "extra_trees": partial(Forest, splitter="random"),
     "tree": SingleTree,
     "xgboost": XGBoost,
     "lightgbm": LightGBM,

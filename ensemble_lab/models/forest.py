@@ -1,4 +1,4 @@
-"""`estimator=tree`, `bagging` and `random_forest`. They start fast, without scikit-learn."""
+"""`estimator=tree`, `bagging`, `random_forest` and `extra_trees`. They need no scikit-learn."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -14,10 +14,12 @@ from ensemble_lab.models.forest_cost import forest_cost
 from ensemble_lab.models.model import Cost, Fit, Model, Randomness
 from ensemble_lab.models.samplers import everything
 from ensemble_lab.models.tuning.space import Range, Space
+from ensemble_lab.trees.binning import encode_in_bins
+from ensemble_lab.trees.encoding import encode
 from ensemble_lab.trees.features import Features
 from ensemble_lab.trees.grower import Grower, fitting_weight
 from ensemble_lab.trees.settings import OPTIONS, Settings, view_of
-from ensemble_lab.trees.views import WHOLE, TreeView, count_leaves, loosest
+from ensemble_lab.trees.views import NO_LIMIT, WHOLE, TreeView, count_leaves, loosest
 
 _VIEW_KEYS = {f"estimator.{name}" for name in TreeView._fields}
 
@@ -62,6 +64,7 @@ class Forest(VotedModel, Settings):
     """Our own trees on bags. The options of a `TreeView` are read off one fit too."""
 
     max_features: float | str | None = "sqrt"
+    max_subset_categories: int | None = 10
 
     def unused(self, data: Dataset) -> set[str]:
         return super().unused(data) | (set() if data.classes else {"estimator.criterion"})
@@ -97,15 +100,18 @@ class Forest(VotedModel, Settings):
         super().warm_up()
         # A process's first kernel takes far longer to load than a small fit takes to run.
         data = Dataset(pd.DataFrame({"x": [0.0, 1.0]}), np.arange(2.0))
-        Forest(n_estimators=1).forecast(data, data.X)
+        Forest(n_estimators=1, max_bins=self.max_bins).forecast(data, data.X)
 
     def grower(self, data: Dataset, threads: int = 1) -> tuple[Grower, Features]:
         """The training set, ready for this forest's trees, and how its columns were read."""
         features = Features.of(data.X)
-        X = features.matrix(data.X)
         weight = fitting_weight(data.y, data.weight, self.class_weight if data.classes else None)
-        unordered = features.unordered(X.shape[1])
-        return Grower(X, data.y, weight, data.n_classes, unordered, self, threads), features
+        max_bins = self.rules(len(data), data.X.shape[1], data.n_classes).max_bins
+        if max_bins == NO_LIMIT:
+            encoding = encode(features.matrix(data.X), features.unordered(data.X.shape[1]), threads)
+        else:
+            encoding = encode_in_bins(data.X, features, weight, max_bins, threads)
+        return Grower(encoding, data.y, weight, data.n_classes, self), features
 
     def fit_together(
         self, models: Sequence["Forest"], data: Dataset, seed: int, threads: int
@@ -120,7 +126,7 @@ class Forest(VotedModel, Settings):
             grow = grower.grow_unpruned
         # A class of weight 0 is never drawn, like a row of weight 0.
         bags = self.bags(replace(data, weight=grower.weight), seed)
-        committee = fit_committee(views, grow, bags, grower.data.values, data, threads)
+        committee = fit_committee(views, grow, bags, grower.apply, data, threads)
         return ForestFit(committee, features.matrix, bags, grower)
 
 
@@ -138,8 +144,10 @@ class SingleTree(Model, Settings):
 
     def randomness(self, data: Dataset) -> Randomness:
         n_features = data.X.shape[1]
-        tried = self.rules(len(data), n_features, data.n_classes).max_features
-        return Randomness.UNMEASURED if tried < n_features else Randomness.NONE
+        rules = self.rules(len(data), n_features, data.n_classes)
+        orders = rules.max_subset_categories < NO_LIMIT
+        is_random = rules.max_features < n_features or rules.splitter or orders
+        return Randomness.UNMEASURED if is_random else Randomness.NONE
 
     def check(self, data: Dataset) -> None:
         self.as_forest().check(data)

@@ -10,7 +10,7 @@ import numpy as np
 from ensemble_lab.data.dataset import Dataset
 from ensemble_lab.errors import require_number
 from ensemble_lab.models.adapter import PlainFit, calibrated, fit_on
-from ensemble_lab.models.bagged import BaggedFit, VotedModel, fit_committee
+from ensemble_lab.models.bagged import BaggedFit, VotedModel, applied_to, fit_committee
 from ensemble_lab.models.design import Design
 from ensemble_lab.models.inspection import check_parameters
 from ensemble_lab.models.members import Fitted, trainer
@@ -86,4 +86,6 @@ class BaggedSVM(VotedModel, SVM):
             return calibrated(fit(seed, rows), X, data, rows, seed)
 
         views, bags = [model.view(data) for model in models], self.bags(data, seed)
-        return _BaggedFit(fit_committee(views, train, bags, X, data, threads), design, bags)
+        return _BaggedFit(
+            fit_committee(views, train, bags, applied_to(X), data, threads), design, bags
+        )

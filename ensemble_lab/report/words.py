@@ -45,6 +45,7 @@ _OPTIONS = {
     "kfold": "k-fold",
     "walk_forward": "walk-forward",
     "random_forest": "random forest",
+    "extra_trees": "extra trees",
     "factor_panel": "factor panel",
 }
 _PHRASES = {

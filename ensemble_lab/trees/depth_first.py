@@ -6,15 +6,17 @@ A bag is an array of entries with a row in the high 32 bits and its number of dr
 import numpy as np
 
 from ensemble_lab.compiled import kernel
+from ensemble_lab.trees.categories import part_of
 from ensemble_lab.trees.encoding import Encoding
 from ensemble_lab.trees.nodes import Tree
-from ensemble_lab.trees.ordering import Scratch
 from ensemble_lab.trees.ranges import LIGHTEST
-from ensemble_lab.trees.routing import MISSING_LEFT, SUBSET
+from ensemble_lab.trees.routing import MISSING_LEFT, RANKED, SUBSET
 from ensemble_lab.trees.scanning import SQUARED_ERROR, Node, class_impurity, purity_term
+from ensemble_lab.trees.scratch import Scratch
 from ensemble_lab.trees.settings import Rules
-from ensemble_lab.trees.sorting import sort_keys
-from ensemble_lab.trees.splitting import BestCut, best_split, mix
+from ensemble_lab.trees.splitting import BestCut, best_cut, mix
+from ensemble_lab.trees.subsets import send_fewer_left, write_subset
+from ensemble_lab.trees.thresholds import threshold_of
 
 
 @kernel(inline=True)
@@ -39,7 +41,7 @@ def _describe(
     The risk is what pruning counts: squared error, or the weight of misclassified rows. Weights
     are counted in multiples of `unit`.
     """
-    items, classes, n = scratch.items, scratch.classes, len(rows)
+    items, classes, n = scratch.rows.pairs, scratch.classes, len(rows)
     first = targets[np.uint32(rows[0] >> 32), 1]
     # Measured from one of the node's own targets, rounding follows their spread, not their size.
     origin = 0.0 if rules.n_classes else first
@@ -78,64 +80,71 @@ def _describe(
 
 @kernel(inline=True)
 def _partition(
-    data: Encoding, rows: np.ndarray, split: BestCut, scratch: Scratch
-) -> tuple[np.int64, float]:
-    """Move the rows that go left to the front, in order. Returns their count and the threshold."""
-    ranks, spare = data.ranks[split.feature], scratch.keys
-    unordered = data.unordered[split.feature]
-    sent_left = data.missing[split.feature] if split.missing_left else -1
+    data: Encoding, new_ranks: np.ndarray, rows: np.ndarray, cut: BestCut, scratch: Scratch
+) -> tuple[np.int64, int, int]:
+    """Move the rows that go left to the front, in order.
+
+    Returns their count, and a row of each of the two ranks between which the cut lies.
+    """
+    ranks, spare = data.ranks[cut.feature], scratch.spare_rows
+    sent_left = data.missing[cut.feature] if cut.missing_left else -1
     n_left = n_right = np.uintp(0)
     below = above = 0
     for i in range(len(rows)):
         entry = rows[i]
-        rank = ranks[np.uint32(entry >> 32)]
-        left = scratch.goes_left[rank] if unordered else (rank <= split.below) | (rank == sent_left)
-        below = entry if rank == split.below else below
-        above = entry if rank == split.above else above
+        rank = np.uint32(ranks[np.uint32(entry >> 32)])
+        if len(new_ranks):
+            rank = new_ranks[rank]
+        left = (rank <= cut.below) | (rank == sent_left)
+        if cut.is_subset:
+            left = scratch.goes_left[rank]
+        below = entry if rank == cut.below else below
+        above = entry if rank == cut.above else above
         rows[n_left] = spare[n_right] = entry
         n_left += np.uintp(left)
         n_right += np.uintp(not left)
     for j in range(n_right):
         rows[n_left + j] = spare[j]
-    low, high = data.values[below >> 32, split.feature], data.values[above >> 32, split.feature]
-    if high != high:  # Only missing values go right.
-        return np.int64(n_left), np.inf
-    middle = low / 2 + high / 2
-    return np.int64(n_left), middle if middle < high else low
+    return np.int64(n_left), below >> 32, above >> 32
 
 
 @kernel(inline=True)
-def _shrink_left_subset(
-    ranks: np.ndarray, rows: np.ndarray, goes_left: np.ndarray, seen: np.ndarray
-) -> None:
-    """Make the left side the smaller one, so that categories new to the node join the larger."""
-    n_left = 0
-    for i in range(len(rows)):
-        category = ranks[rows[i] >> 32]
-        n_left += goes_left[category]
-        seen[category] = goes_left[category]
-    if 2 * n_left > len(rows):
-        for i in range(len(rows)):
-            category = ranks[rows[i] >> 32]
-            goes_left[category] = not seen[category]
+def _split(
+    data: Encoding,
+    rows: np.ndarray,
+    cut: BestCut,
+    tree: Tree,
+    index: int,
+    used: int,
+    scratch: Scratch,
+) -> tuple[np.int64, int]:
+    """Divide the rows, and write the node's question.
 
-
-@kernel(inline=True)
-def _write_subset(
-    ranks: np.ndarray, rows: np.ndarray, missing: int, out: np.ndarray, scratch: Scratch
-) -> bool:
-    """Write the count and sorted codes of these rows' categories. Returns if one is missing."""
-    n, count = len(rows), 0
-    for i in range(n):
-        scratch.keys[i] = np.int64(ranks[rows[i] >> 32]) << 32 | i
-    sort_keys(scratch.keys[:n], scratch.ordered, scratch.tally, np.int64(0), missing)
-    for i in range(n):
-        code = scratch.ordered[i] >> 32
-        if code != missing and (count == 0 or out[count] != code):
-            count += 1
-            out[count] = code
-    out[0] = count
-    return scratch.ordered[n - 1] >> 32 == missing
+    Returns how many go left, and how many entries of `tree.subsets` are then `used`.
+    """
+    ranks, missing = data.ranks[cut.feature], data.missing[cut.feature]
+    new_ranks = tree.orders.ranks[part_of(tree.orders, cut.feature)]
+    if cut.is_subset:
+        send_fewer_left(ranks, rows, scratch)
+    n_left, row_below, row_above = _partition(data, new_ranks, rows, cut, scratch)
+    if n_left == 0 or n_left == len(rows):  # Kernels check no bounds, so never recur forever.
+        return np.int64(0), used
+    if cut.is_subset:
+        threshold, kind = float(used), SUBSET
+        missing_left = write_subset(ranks, rows[:n_left], missing, tree.subsets[used:], scratch)
+        used += tree.subsets[used] + 1
+    elif len(new_ranks):
+        threshold, kind = (
+            (cut.below + cut.above) / 2 if cut.drawn != cut.drawn else cut.drawn,
+            RANKED,
+        )
+        missing_left = new_ranks[missing] <= threshold
+    else:
+        threshold, kind = threshold_of(data, cut.feature, row_below, row_above, cut.drawn), 0
+        missing_left = cut.missing_left if cut.has_missing else 2 * n_left > len(rows)
+    tree.feature[index], tree.threshold[index] = cut.feature, threshold
+    tree.flags[index] = kind + MISSING_LEFT * missing_left
+    return n_left, used
 
 
 @kernel()
@@ -147,14 +156,13 @@ def grow_nodes(
     seed: int,
     rules: Rules,
     tree: Tree,
-    stack: np.ndarray,
     scratch: Scratch,
-) -> tuple[int, int]:
+) -> tuple[int, np.int64]:
     """Fill `tree`, given each row's (weight, y). Returns the nodes and `subsets` entries used.
 
     Where weights are too far apart to be added, each node counts them from its heaviest row.
     """
-    n_nodes, n_codes, alpha = 1, 0, 0.0
+    n_nodes, n_codes, alpha, stack = 1, np.int64(0), 0.0, scratch.stack
     tree.n_rows[0], tree.depth[0] = len(bag), 0
     stack[0], stack[1], stack[2] = 0, 0, seed
     top = 3
@@ -174,26 +182,13 @@ def grow_nodes(
         if risk <= alpha / unit or depth >= rules.max_depth or len(rows) < rules.min_samples_split:
             continue
         min_weight = rules.min_weight_fraction_leaf * tree.weight[0] / unit
-        split = best_split(data, rows, node, key, rules, min_weight, scratch)
-        if split.feature < 0:
+        cut = best_cut(data, tree.orders, rows, node, key, rules, min_weight, scratch)
+        if cut.feature < 0:
             continue
-
-        ranks, unordered = data.ranks[split.feature], data.unordered[split.feature]
-        if unordered:
-            _shrink_left_subset(ranks, rows, scratch.goes_left, scratch.category_rank)
-        n_left, threshold = _partition(data, rows, split, scratch)
-        if n_left == 0 or n_left == len(rows):  # Kernels check no bounds, so never recur forever.
+        n_left, n_codes = _split(data, rows, cut, tree, index, n_codes, scratch)
+        if n_left == 0:
             continue
-        missing_left = split.missing_left if split.has_missing else 2 * n_left > len(rows)
-        if unordered:
-            out, threshold = tree.subsets[n_codes:], float(n_codes)
-            missing_left = _write_subset(
-                ranks, rows[:n_left], data.missing[split.feature], out, scratch
-            )
-            n_codes += out[0] + 1
-        tree.left[index], tree.feature[index] = n_nodes, split.feature
-        tree.threshold[index] = threshold
-        tree.flags[index] = MISSING_LEFT * missing_left + SUBSET * unordered
+        tree.left[index] = n_nodes
         for side in range(1, -1, -1):
             child = n_nodes + side
             tree.n_rows[child] = len(rows) - n_left if side else n_left

@@ -4,30 +4,50 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ensemble_lab.compiled import read_only
+from ensemble_lab.compiled import kernel, read_only
 from ensemble_lab.threads import map_threads
+
+NO_TABLE = read_only(np.empty((0, 0)))
 
 
 class Encoding(NamedTuple):
-    """A training set as the grower reads it.
+    """A training set as the grower reads it. Features are exact, or else all in bins.
 
     Attributes
     ----------
-    values
-        The matrix itself, (rows, features); thresholds are read from it.
     ranks
-        (features, rows): each value's position among its column's distinct values. An unordered
-        category keeps its code.
+        (features, rows): each value's position among its column's distinct values, or its bins.
+        An unordered category keeps its code.
     missing
         Per feature, the rank of a missing value: one above all others.
     unordered
-        Per feature, whether it is split by subsets.
+        Per feature, whether it holds unordered categories.
+    values
+        If exact, the matrix itself, (rows, features). Thresholds are read from it.
+    lower, upper
+        If binned, the least and greatest value in each bin, (features, bins), with NaN for the
+        rank of missing values.
     """
 
-    values: np.ndarray
     ranks: np.ndarray
     missing: np.ndarray
     unordered: np.ndarray
+    values: np.ndarray = NO_TABLE
+    lower: np.ndarray = NO_TABLE
+    upper: np.ndarray = NO_TABLE
+
+    def column(self, feature: int) -> np.ndarray:
+        """A feature's values; if binned, the greatest of each row's bin."""
+        if len(self.values):
+            return self.values[:, feature]
+        return self.upper[feature, self.ranks[feature]]
+
+    def least_in_bin(self, feature: int, values: np.ndarray) -> np.ndarray:
+        """The least training value that each of `column`'s values stands for."""
+        if len(self.values):
+            return values
+        bins = self.upper[feature, : self.missing[feature]].searchsorted(values)
+        return np.where(np.isnan(values), np.nan, self.lower[feature, bins])
 
 
 def encode(X: np.ndarray, unordered: np.ndarray, threads: int = 1) -> Encoding:
@@ -42,13 +62,28 @@ def encode(X: np.ndarray, unordered: np.ndarray, threads: int = 1) -> Encoding:
 
     def rank(feature: int) -> int:
         column = np.ascontiguousarray(X[:, feature])
-        known = ~np.isnan(column)
-        column = column[known]
-        codes = column if unordered[feature] else np.unique(column, return_inverse=True)[1]
-        missing = int(codes.max(initial=-1)) + 1
-        ranks[feature] = missing
-        ranks[feature, known] = codes
-        return missing
+        if unordered[feature]:
+            missing = int(np.fmax.reduce(column, initial=-1)) + 1
+            ranks[feature] = np.fmin(column, missing)
+            return missing
+        # NaN would put NumPy's sort on a slower path.
+        order = np.argsort(np.fmin(column, np.inf))
+        return _rank_in_order(read_only(column), order, ranks[feature])
 
     missing = map_threads(rank, range(X.shape[1]), threads if X.size > 50_000 else 1)
-    return Encoding(read_only(X), ranks, np.array(missing, dtype=np.int64), unordered)
+    return Encoding(ranks, np.array(missing, dtype=np.int64), unordered, read_only(X))
+
+
+@kernel()
+def _rank_in_order(column: np.ndarray, order: np.ndarray, ranks: np.ndarray) -> int:
+    """Fill `ranks` from the rows in ascending order. Returns the rank of a missing value."""
+    rank, previous = -1, np.nan
+    for row in order:
+        value = column[row]
+        if value == value:
+            rank += value != previous
+            ranks[row], previous = rank, value
+    for row in range(len(column)):
+        if column[row] != column[row]:
+            ranks[row] = rank + 1
+    return rank + 1

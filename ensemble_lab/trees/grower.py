@@ -5,11 +5,12 @@ from typing import Any
 
 import numpy as np
 
+from ensemble_lab.trees.categories import CategoryOrders, order_categories
 from ensemble_lab.trees.depth_first import grow_nodes
-from ensemble_lab.trees.encoding import encode
+from ensemble_lab.trees.encoding import Encoding
 from ensemble_lab.trees.nodes import Tree, value_width
-from ensemble_lab.trees.ordering import make_scratch
 from ensemble_lab.trees.ranges import LIGHTEST, safe_scale
+from ensemble_lab.trees.scratch import make_scratch
 from ensemble_lab.trees.settings import Settings, view_of
 
 
@@ -35,32 +36,20 @@ class Grower:
 
     Parameters
     ----------
-    X
-        C-ordered float64, with NaN for missing values and categories as codes.
     y
         Targets, or positions among `n_classes` classes; regression has 0 classes.
     weight
         Rows of weight 0 are left out. Only ratios matter.
-    unordered
-        Which columns hold unordered categories.
     """
 
     def __init__(
-        self,
-        X: np.ndarray,
-        y: np.ndarray,
-        weight: np.ndarray,
-        n_classes: int,
-        unordered: np.ndarray,
-        settings: Settings,
-        threads: int = 1,
+        self, data: Encoding, y: np.ndarray, weight: np.ndarray, n_classes: int, settings: Settings
     ) -> None:
         self.rows = np.flatnonzero(weight > 0)
         if len(self.rows) == 0:
             raise ValueError("Every row has a weight of zero; at least one must be positive.")
-        self.weight = weight
-        self.rules = settings.rules(len(self.rows), X.shape[1], n_classes)
-        self.data = encode(X, unordered, threads)
+        self.data, self.weight, self.settings = data, weight, settings
+        self.rules = settings.rules(len(self.rows), len(data.ranks), n_classes)
         weight = weight * safe_scale(weight)
         lightest, heaviest = weight[self.rows].min(), weight.max()
         self.weights_are_wide = bool(lightest < LIGHTEST * heaviest)
@@ -70,7 +59,11 @@ class Grower:
         self.row_weight = float(weight[self.rows].mean() * self.unit)
         self.y_scale = safe_scale(y[self.rows])
         self.targets = np.column_stack([weight, y * self.y_scale])
-        self.n_categories = int(self.data.missing[unordered].max(initial=0))
+        # A random cut needs an order, however few the categories are.
+        most = -1 if self.rules.splitter else self.rules.max_subset_categories
+        ordered_once = data.unordered & (data.missing > most)
+        self.order_starts = np.append(0, np.cumsum(ordered_once * (data.missing + 1)))
+        self.n_categories = int(data.missing[data.unordered & ~ordered_once].max(initial=-1)) + 1
         self._per_thread = threading.local()  # Working memory, reused from tree to tree.
 
     def grow(self, seed: int, draws: np.ndarray | None = None) -> Tree:
@@ -85,10 +78,14 @@ class Grower:
         if getattr(own, "n_rows", 0) < len(bag):
             own.n_rows = n = len(bag) + len(bag) // 8
             scratch = make_scratch(n, len(self.data.ranks), rules.n_classes, self.n_categories)
-            own.memory = self._room(n), np.empty(3 * (n + 1), dtype=np.int64), scratch
-        tree, stack, scratch = own.memory
+            own.memory = self._room(n), scratch
+        tree, scratch = own.memory
+        orders = order_categories(
+            self.data, self.order_starts, self.targets, rules.n_classes, bag, seed
+        )
+        tree = tree._replace(orders=orders)
         n_nodes, n_codes = grow_nodes(
-            self.data, self.targets, self.weights_are_wide, bag, seed, rules, tree, stack, scratch
+            self.data, self.targets, self.weights_are_wide, bag, seed, rules, tree, scratch
         )
         tree = tree.select(slice(n_nodes), tree.subsets[:n_codes].copy())
         if self.unit != 1:
@@ -97,6 +94,12 @@ class Grower:
         if self.y_scale != 1:
             tree.value[:] /= self.y_scale
         return tree
+
+    def apply(self, tree: Tree, rows: slice) -> np.ndarray:
+        """The leaves of these training rows."""
+        if len(self.data.values):
+            return tree.apply(self.data.values[rows])
+        return tree.apply_binned(self.data, rows)
 
     def _bag(self, draws: np.ndarray) -> np.ndarray:
         if 8 * len(draws) < len(self.targets):  # A small bag must not cost a pass over all rows.
@@ -123,6 +126,7 @@ class Grower:
             n_rows=np.empty(size, np.int32),
             depth=np.empty(size, np.int32),
             subsets=np.empty(n_codes, np.int32),
+            orders=CategoryOrders(self.order_starts, np.empty(0, np.uint32)),
             n_classes=rules.n_classes,
             row_weight=self.row_weight,
         )

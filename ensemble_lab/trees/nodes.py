@@ -5,7 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ensemble_lab.compiled import read_only
-from ensemble_lab.trees.routing import route
+from ensemble_lab.trees.categories import CategoryOrders
+from ensemble_lab.trees.encoding import Encoding
+from ensemble_lab.trees.routing import RANKED, route
 from ensemble_lab.trees.views import WHOLE, TreeView, ViewReader, node_maps, value_tables
 
 _BLOCK = 512
@@ -23,6 +25,7 @@ class Tree(NamedTuple):
     flags
         `MISSING_LEFT` if missing values go left. `SUBSET` if the split is on categories: then
         `threshold` points into `subsets`, at a count followed by the sorted codes that go left.
+        `RANKED` if it is on categories that `orders` ranks: then the rank meets the threshold.
     value
         (nodes, width): the mean, the second of two classes' share, or every class's share.
     impurity
@@ -44,13 +47,14 @@ class Tree(NamedTuple):
     n_rows: np.ndarray
     depth: np.ndarray
     subsets: np.ndarray
+    orders: CategoryOrders
     n_classes: int
     row_weight: float
 
     def select(self, nodes: slice | np.ndarray, subsets: np.ndarray) -> "Tree":
         """A copy that holds only these nodes."""
-        per_node = (array[nodes].copy() for array in self[:-3])
-        return Tree._make([*per_node, subsets, self.n_classes, self.row_weight])
+        per_node = (array[nodes].copy() for array in self[:-4])
+        return Tree._make([*per_node, subsets, *self[-3:]])
 
     def cut(self, view: TreeView) -> "Tree":
         """The view as a tree of its own."""
@@ -62,7 +66,10 @@ class Tree(NamedTuple):
         return tree._replace(value=value_tables(tree, np.array([float(view.shrinkage)]))[:, 0])
 
     def subset(self, node: int) -> np.ndarray:
-        """The category codes that a `SUBSET` split sends left."""
+        """The category codes that a `SUBSET` or `RANKED` split sends left."""
+        if self.flags[node] & RANKED:
+            start, stop = self.orders.starts[self.feature[node] :][:2]
+            return np.flatnonzero(self.orders.ranks[start : stop - 1] <= self.threshold[node])
         start = int(self.threshold[node]) + 1
         return self.subsets[start : start + self.subsets[start - 1]]
 
@@ -84,9 +91,20 @@ class Tree(NamedTuple):
 
     def apply(self, X: np.ndarray) -> np.ndarray:
         """The leaf of each row of a float64 matrix."""
-        leaves = np.empty(len(X), dtype=np.uint32)
-        splits = self.left, self.feature, self.threshold, self.flags, self.subsets
-        route(splits, read_only(X.ravel()), leaves, np.empty((3, _BLOCK), dtype=np.uint32))
+        return self._route(read_only(X.ravel()), len(X), (X.shape[1], 1), None)
+
+    def apply_binned(self, data: Encoding, rows: slice) -> np.ndarray:
+        """The leaves of some rows of the binned training set."""
+        start, stop, step = rows.indices(data.ranks.shape[1])
+        strides, count = (step, data.ranks.shape[1]), len(range(start, stop, step))
+        return self._route(data.ranks.ravel()[start:], count, strides, data.upper)
+
+    def _route(
+        self, cells: np.ndarray, n_rows: int, strides: tuple[int, int], levels: np.ndarray | None
+    ) -> np.ndarray:
+        leaves, work = np.empty(n_rows, np.uint32), np.empty((3, _BLOCK), np.uint32)
+        splits = self.left, self.feature, self.threshold, self.flags, self.subsets, self.orders
+        route(splits, cells, strides, levels, leaves, work)
         return leaves
 
     def reader(self, views: tuple[TreeView, ...]) -> ViewReader:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, fields
 from typing import Any, cast
 
 from ensemble_lab.errors import count_of, require_choice, require_number
+from ensemble_lab.trees.binning import MAX_BINS
 from ensemble_lab.trees.scanning import ENTROPY, GINI, SQUARED_ERROR
 from ensemble_lab.trees.views import NO_LIMIT, TreeView
 
@@ -22,20 +23,21 @@ class Settings:
     min_weight_fraction_leaf: float = 0.0
     cp: float = 0.0
     shrinkage: float = 0.0
+    splitter: str = "best"
+    max_bins: int | None = None
+    max_subset_categories: int | None = None
 
     @property
     def depth(self) -> int:
         """`max_depth` as a number."""
-        if self.max_depth is None or self.max_depth == math.inf:
-            return NO_LIMIT
-        require_number("max_depth", self.max_depth, 1, whole=True)
-        return min(int(self.max_depth), NO_LIMIT)
+        return _limit("max_depth", self.max_depth, 1)
 
     def rules(self, n_rows: int, n_features: int, n_classes: int) -> "Rules":
         """Check the options, and resolve them for a training set."""
         require_number("min_weight_fraction_leaf", self.min_weight_fraction_leaf, 0, 0.5)
         require_number("cp", self.cp, 0, 1)
         require_number("shrinkage", self.shrinkage, 0)
+        require_choice("splitter", self.splitter, ["best", "random"])
         leaf = count_of("min_samples_leaf", self.min_samples_leaf, n_rows)
         split = count_of("min_samples_split", self.min_samples_split, n_rows, least=2)
         return Rules(
@@ -48,6 +50,9 @@ class Settings:
             min_weight_fraction_leaf=float(self.min_weight_fraction_leaf),
             cp=float(self.cp),
             shrinkage=float(self.shrinkage),
+            splitter=self.splitter == "random",
+            max_bins=_limit("max_bins", self.max_bins, 2, MAX_BINS),
+            max_subset_categories=_limit("max_subset_categories", self.max_subset_categories, 0),
         )
 
     def _criterion(self, n_classes: int) -> int:
@@ -64,6 +69,13 @@ class Settings:
             require_choice("max_features", self.max_features, ["sqrt", "log2"])
             return max(1, int(getattr(math, self.max_features)(n_features)))
         return min(n_features, count_of("max_features", self.max_features, n_features, 1, int))
+
+
+def _limit(key: str, value: int | None, least: int, most: float = math.inf) -> int:
+    if value is None or value == math.inf:
+        return NO_LIMIT
+    require_number(key, value, least, most, whole=True)
+    return min(int(value), NO_LIMIT)
 
 
 OPTIONS = tuple(field.name for field in fields(Settings))

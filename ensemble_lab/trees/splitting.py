@@ -5,14 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from ensemble_lab.compiled import kernel
+from ensemble_lab.trees.categories import CategoryOrders, part_of
 from ensemble_lab.trees.encoding import Encoding
-from ensemble_lab.trees.ordering import (
-    Scratch,
-    count_category_orders,
-    order_by_rank,
-    order_categories,
-    order_missing_first,
-)
+from ensemble_lab.trees.histogram import order_rows, put_missing_first
+from ensemble_lab.trees.instructions import prefetch
 from ensemble_lab.trees.scanning import (
     SQUARED_ERROR,
     Node,
@@ -20,18 +16,25 @@ from ensemble_lab.trees.scanning import (
     scan_classes,
     scan_numbers,
 )
+from ensemble_lab.trees.scratch import Scratch
 from ensemble_lab.trees.settings import Rules
+from ensemble_lab.trees.subsets import count_orders, reorder
+from ensemble_lab.trees.thresholds import divide_at_random
+
+_SMALL, _AHEAD = 32, 8  # The rows of a small node, and how many features ahead it fetches.
 
 
 class BestCut(NamedTuple):
-    """A cut between the ranks `below` and `above`; for categories, see `Scratch.goes_left`.
+    """A cut between the ranks `below` and `above`; for a subset, see `Scratch.goes_left`.
 
-    `feature` is -1 where no cut is allowed.
+    `feature` is -1 where no cut is allowed. `drawn` is a random threshold, or NaN.
     """
 
     feature: int
-    below: int
-    above: int
+    below: int | np.int64
+    above: int | np.int64
+    drawn: float
+    is_subset: bool
     has_missing: bool
     missing_left: bool
 
@@ -46,8 +49,60 @@ def mix(key: int, step: int) -> np.int64:
 
 
 @kernel(inline=True)
-def best_split(
+def _draw_feature(key: int, place: int, scratch: Scratch) -> None:
+    """One step of a shuffle: put a feature that is not drawn yet in this place."""
+    features, here = scratch.features, np.uintp(place)
+    pick = np.uintp(place + (((mix(key, place + 3) >> 31) * (len(features) - place)) >> 32))
+    features[pick], features[here], scratch.swaps[here] = features[here], features[pick], pick
+
+
+@kernel(inline=True)
+def _cut_of_feature(
+    feature: int,
+    n: int,
+    missing: int,
+    is_subset: bool,
+    node: Node,
+    to_beat: float,
+    rules: Rules,
+    min_weight: float,
+    scratch: Scratch,
+) -> tuple[BestCut, float]:
+    """The best cut of the `n` items in `scratch.ordered` that beats `to_beat`, and the new gain."""
+    n_labels = 1 if rules.criterion == SQUARED_ERROR else rules.n_classes
+    best, ordered = BestCut(-1, 0, 0, np.nan, False, False, False), scratch.ordered
+    has_missing = ordered.ranks[np.uintp(n - 1)] == missing
+    n_orders, exhaustive = 1 + has_missing, False
+    if is_subset:
+        n_orders, exhaustive = count_orders(ordered, n, n_labels, missing)
+    for order in range(n_orders):
+        items, size, skipped = scratch.reordered if is_subset or order else ordered, n, 0
+        if is_subset:
+            size = reorder(n, order, exhaustive, n_labels, scratch)
+        elif order:  # "Missing against known" was tried in the first order, and is skipped here.
+            skipped = put_missing_first(ordered, n, items)
+        first, last = allowed_cuts(items, size, rules.min_samples_leaf, min_weight)
+        first = max(first, skipped)
+        if n_labels == 1:
+            at, to_beat = scan_numbers(items, first, last, node, to_beat)
+        else:
+            classes = scratch.classes
+            at, to_beat = scan_classes(items, first, last, node, to_beat, classes, rules.criterion)
+        if at >= 0:
+            below, above = np.int64(items.ranks[at]), np.int64(items.ranks[at + 1])
+            if above == missing and not is_subset:  # Every known value goes left.
+                below = np.int64(missing - 1)
+            best = BestCut(feature, below, above, np.nan, is_subset, has_missing, order > 0)
+            for i in range(n if is_subset else 0):
+                category = ordered.ranks[i]
+                scratch.goes_left[category] = scratch.category_rank[category] <= below
+    return best, to_beat
+
+
+@kernel(inline=True)
+def best_cut(
     data: Encoding,
+    orders: CategoryOrders,
     rows: np.ndarray,
     node: Node,
     key: int,
@@ -62,58 +117,50 @@ def best_split(
     """
     features, n_features = scratch.features, len(scratch.features)
     n_labels = 1 if rules.criterion == SQUARED_ERROR else rules.n_classes
-    best, to_beat = BestCut(-1, 0, 0, False, False), -1.0
-    tried, varied = 0, False
+    best, to_beat = BestCut(-1, 0, 0, np.nan, False, False, False), -1.0
+    drawn = tried = 0
+    varied = False
     while tried < n_features and (tried < rules.max_features or not varied):
-        pick = tried + (((mix(key, tried + 3) >> 31) * (n_features - tried)) >> 32)
-        feature = features[pick]
-        features[pick], features[tried], scratch.swaps[tried] = features[tried], feature, pick
+        # A small node would spend its time waiting for memory, so ranks are asked for early.
+        while drawn <= tried or drawn < min(tried + _AHEAD, rules.max_features):
+            _draw_feature(key, drawn, scratch)
+            for i in range(len(rows) if len(rows) <= _SMALL else 0):
+                prefetch(data.ranks[features[drawn]], rows[i] >> 32)
+            drawn += 1
+        feature = features[np.uintp(tried)]
         tried += 1
-        n_items = order_by_rank(data.ranks[feature], rows, n_labels, scratch)
-        if n_items == 0:
+        new_ranks, threshold = orders.ranks[part_of(orders, feature)], np.nan
+        if rules.splitter:
+            share = mix(key, -tried) / 2.0**63
+            n, threshold = divide_at_random(
+                data, feature, new_ranks, rows, n_labels, share, scratch
+            )
+        else:
+            counted = rules.min_samples_leaf > 1
+            n = order_rows(data, feature, new_ranks, rows, n_labels, counted, scratch)
+        if n == 0:
             continue
         varied = True
-        ordered, unordered = scratch.ordered[:n_items], data.unordered[feature]
-        has_missing = ordered[-1] >> 32 == data.missing[feature]
-        n_orders, exhaustive = 1 + has_missing, False
-        if unordered:
-            n_orders, exhaustive = count_category_orders(ordered, n_labels, data.missing[feature])
-        for order in range(n_orders):
-            keys = scratch.reordered[:n_items] if unordered or order else ordered
-            if unordered:
-                order_categories(ordered, order, exhaustive, n_labels, scratch)
-            elif order:
-                order_missing_first(ordered, data.missing[feature], keys)
-            first, last = allowed_cuts(
-                keys, scratch.counts, scratch.items, rules.min_samples_leaf, min_weight
+        # Among categories that the tree has put in order, a missing value is one more category.
+        missing = -1 if len(new_ranks) else data.missing[feature]
+        is_subset = data.unordered[feature] and len(new_ranks) == 0
+        cut, to_beat = _cut_of_feature(
+            feature, n, missing, is_subset, node, to_beat, rules, min_weight, scratch
+        )
+        if cut.feature >= 0:
+            best = BestCut(
+                feature,
+                cut.below,
+                cut.above,
+                threshold,
+                is_subset,
+                cut.has_missing,
+                cut.missing_left,
             )
-            # "Missing against known" was tried in the first order; here it has no threshold.
-            while order and not unordered and keys[first] >> 32 == data.missing[feature]:
-                first += 1
-            if n_labels == 1:
-                cut, to_beat = scan_numbers(keys, scratch.items, first, last, node, to_beat)
-            else:
-                cut, to_beat = scan_classes(
-                    keys,
-                    scratch.items,
-                    first,
-                    last,
-                    node,
-                    to_beat,
-                    scratch.classes,
-                    rules.criterion,
-                )
-            if cut < 0:
-                continue
-            best = BestCut(feature, keys[cut] >> 32, keys[cut + 1] >> 32, has_missing, order > 0)
-            if unordered:
-                for i in range(n_items):
-                    category = ordered[i] >> 32
-                    scratch.goes_left[category] = scratch.category_rank[category] <= best.below
         if to_beat >= node.impurity:  # Both sides are pure, so nothing can beat this cut.
             break
     # The next node's order must not depend on which nodes came before it.
-    for i in range(tried - 1, -1, -1):
+    for i in range(drawn - 1, -1, -1):
         pick = scratch.swaps[i]
         features[pick], features[i] = features[i], features[pick]
     return best

@@ -41,6 +41,8 @@ def voted(kind, **options):
     "models",
     [
         voted(Forest, max_depth=2, shrinkage=9) + voted(Forest, min_samples_split=0.1, cp=0.002),
+        voted(Forest, max_bins=9, splitter="random", max_depth=3)[:2]
+        + voted(Forest, max_bins=9, splitter="random", shrinkage=5)[3:],
         voted(BaggedSVM, max_samples=40)[1:4],
         [SingleTree(max_depth=depth, max_features=2) for depth in (3, 1, None)],
         [XGBoost(rounds, subsample=0.7) for rounds in (4, 9)],

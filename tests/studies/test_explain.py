@@ -217,3 +217,9 @@ def test_forecasts_are_the_shown_trees_leaves(answer):
     assert table["value"].tolist() == pytest.approx(means)
     with pytest.raises(InputError, match="forecast_rows=53940"):
         answer(ExplainStudy("all", 0, 0, [53940]), data, rpart(1))
+
+
+def test_a_tree_on_bins_is_explained_by_the_cuts_that_it_could_choose(answer):
+    tables = answer(STUDY, credit(), SingleTree(max_depth=2, max_bins=8)).tables
+    assert tables["splits"]["question"][0] == tables["nodes"]["question"][0]
+    assert tables["scan"].query("feature == 'Age'").shape[0] == 7

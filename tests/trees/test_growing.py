@@ -5,10 +5,12 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from numba import njit
 
 from ensemble_lab import Dataset, InputError, TreeClassifier, TreeRegressor
 from ensemble_lab.models.forest import SingleTree
 from ensemble_lab.models.model import fit_together
+from ensemble_lab.trees.logarithm import x_log2_x
 from ensemble_lab.trees.views import NO_LIMIT, TreeView
 
 VIEWS = st.builds(
@@ -139,3 +141,9 @@ def test_no_node_is_empty_whatever_is_missing_or_weighted(seed, n_classes, offse
 def test_a_column_of_dates_is_refused_by_name():
     with pytest.raises(InputError, match="'issued' holds times"):
         TreeRegressor().fit(pd.DataFrame({"issued": pd.date_range("2020", periods=2)}), [0, 1])
+
+
+def test_the_fast_logarithm_is_as_exact_as_numpys():
+    x = np.r_[np.geomspace(1e-14, 1e20, 3000), np.arange(4090.0, 4100), 1 - 1e-15, 1 + 1e-15]
+    found = np.array(list(map(njit(lambda value: x_log2_x(value)), x)))
+    np.testing.assert_allclose(found / x, np.log2(x), rtol=5e-16, atol=5e-16)

@@ -10,7 +10,7 @@ from sklearn.utils import Tags, get_tags
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, validate_data
 
 from ensemble_lab.data.dataset import Dataset
-from ensemble_lab.models.bagged import BaggedFit, VotedModel, fit_committee
+from ensemble_lab.models.bagged import BaggedFit, VotedModel, applied_to, fit_committee
 from ensemble_lab.models.estimators.base import Classifier, Regressor
 from ensemble_lab.models.estimators.ensemble import Ensemble, with_dependence
 from ensemble_lab.models.estimators.tree import TreeClassifier, TreeRegressor
@@ -30,7 +30,7 @@ class _Bagging(VotedModel):
         train = trainer(member, data.X, data.y, data.weight, data.n_classes)
         views, bags = [model.view(data) for model in models], self.bags(data, seed)
         return BaggedFit(
-            fit_committee(views, train, bags, data.X, data, threads), lambda X: X, bags
+            fit_committee(views, train, bags, applied_to(data.X), data, threads), lambda X: X, bags
         )
 
 

@@ -19,7 +19,7 @@ from ensemble_lab.data.dataset import Dataset
 from ensemble_lab.errors import require_choice
 from ensemble_lab.trees.features import Features
 
-_MATRIX = {"dtype": np.float64, "order": "C", "ensure_all_finite": "allow-nan"}
+_FLOATS = {"dtype": [np.float64, np.float32], "ensure_all_finite": "allow-nan"}
 M = TypeVar("M")
 
 
@@ -70,13 +70,14 @@ class MatrixEstimator(Estimator):
     def _training_set(self, X: Any, y: Any, weight: Any) -> Dataset:
         self.features_ = Features.of(X)
         numeric = not is_classifier(self)
-        matrix, y = validate_data(self, self.features_.coded(X), y, y_numeric=numeric, **_MATRIX)
+        matrix, y = validate_data(self, self.features_.coded(X), y, y_numeric=numeric, **_FLOATS)
         frame = X if self.features_.categories else pd.DataFrame(matrix, copy=False)
         return self._dataset(frame, y, weight)
 
     def _matrix(self, X: Any) -> np.ndarray:
         check_is_fitted(self)
-        return validate_data(self, self.features_.coded(X), reset=False, **_MATRIX)
+        matrix = validate_data(self, self.features_.coded(X), reset=False, **_FLOATS)
+        return np.ascontiguousarray(matrix, dtype=np.float64)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

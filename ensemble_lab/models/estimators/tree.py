@@ -45,7 +45,7 @@ class _Tree(MatrixEstimator):
 
 
 class TreeClassifier(Classifier, _Tree):
-    """A classification tree with exact splits at midpoints.
+    """A classification tree. By default its splits are exact, at midpoints.
 
     Parameters
     ----------
@@ -64,6 +64,13 @@ class TreeClassifier(Classifier, _Tree):
     shrinkage : float
         Hierarchical shrinkage, in rows: each step from a node's value to its child's is divided
         by 1 + shrinkage / (the node's rows). It changes no split.
+    splitter : {"best", "random"}
+        "random" tries one random cut on each feature, as extra trees do.
+    max_bins : int or None
+        Cut only between at most this many bins of each feature (up to 255). None is exact.
+    max_subset_categories : int or None
+        A feature with more unordered categories has them put in order once for the whole tree.
+        None lets every node choose a subset, as rpart does.
     class_weight : dict, "balanced" or None
     random_state : int, RandomState or None
         Decides the features that a node tries, and which of two equally good ones wins.
@@ -91,6 +98,9 @@ class TreeClassifier(Classifier, _Tree):
         max_features: float | str | None = None,
         cp: float = 0.0,
         shrinkage: float = 0.0,
+        splitter: str = "best",
+        max_bins: int | None = None,
+        max_subset_categories: int | None = None,
         class_weight: Any = None,
         random_state: Any = None,
     ) -> None:
@@ -111,6 +121,9 @@ class TreeRegressor(Regressor, _Tree):
         max_features: float | str | None = None,
         cp: float = 0.0,
         shrinkage: float = 0.0,
+        splitter: str = "best",
+        max_bins: int | None = None,
+        max_subset_categories: int | None = None,
         random_state: Any = None,
     ) -> None:
         self._keep(locals())

@@ -8,7 +8,7 @@ import pandas as pd
 from ensemble_lab.data.dataset import Dataset
 from ensemble_lab.trees.features import Features
 from ensemble_lab.trees.nodes import Tree, expand
-from ensemble_lab.trees.routing import MISSING_LEFT, SUBSET
+from ensemble_lab.trees.routing import MISSING_LEFT, RANKED, SUBSET
 
 
 class Questions:
@@ -43,7 +43,7 @@ class Questions:
         if not tree.left[node]:
             return ""
         feature, missing_left = int(tree.feature[node]), bool(tree.flags[node] & MISSING_LEFT)
-        if tree.flags[node] & SUBSET:
+        if tree.flags[node] & (SUBSET | RANKED):
             return self.among(feature, tree.subset(node), missing_left)
         return self.at_most(feature, tree.threshold[node], missing_left)
 

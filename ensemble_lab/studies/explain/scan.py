@@ -7,6 +7,7 @@ import pandas as pd
 from scipy.special import xlogy
 
 from ensemble_lab.studies.explain.questions import Questions
+from ensemble_lab.trees.encoding import encode
 from ensemble_lab.trees.grower import Grower
 from ensemble_lab.trees.scanning import ENTROPY, TIE
 from ensemble_lab.trees.settings import Settings
@@ -62,7 +63,7 @@ def _scan(
     grower: Grower, questions: Questions, feature: int, most_cuts: int
 ) -> dict[str, np.ndarray]:
     """The columns for the feature's best cut, and for up to `most_cuts` others."""
-    x = grower.data.values[grower.rows, feature]
+    x = grower.data.column(feature)[grower.rows]
     unordered = grower.data.unordered[feature]
     groups, group = np.unique(x, return_inverse=True)  # Missing values form the last group.
     sums = _sums(grower, group, len(groups))
@@ -94,7 +95,8 @@ def _scan(
             for g in lefts
         ]
     else:
-        threshold = np.nan_to_num(groups[at] / 2 + groups[at + 1] / 2, nan=np.inf)
+        above = grower.data.least_in_bin(feature, groups[at + 1])
+        threshold = np.nan_to_num(groups[at] / 2 + above / 2, nan=np.inf)
         asked = list(map(questions.at_most, [feature] * len(at), threshold, missing_left))
     return {
         "feature": np.full(len(at), questions.names[feature], dtype=object),
@@ -154,7 +156,6 @@ def _category_order(
     settings = Settings(
         criterion, 1, None, 2, rules.min_samples_leaf, rules.min_weight_fraction_leaf
     )
-    stump = Grower(x[:, None].copy(), y, weight, rules.n_classes, np.ones(1, bool), settings).grow(
-        0
-    )
+    encoding = encode(x[:, None].copy(), np.ones(1, bool))
+    stump = Grower(encoding, y, weight, rules.n_classes, settings).grow(0)
     return np.lexsort([mean, stump.apply(codes[:, None].copy())])

@@ -17,7 +17,8 @@ def surrogate_gains(tree: Tree, grower: Grower) -> np.ndarray:
     agreement is how far it gets from sending all with the majority to agreeing on every row.
     The five best count (Therneau and Atkinson, *An Introduction to Recursive Partitioning*).
     """
-    X, n_features = grower.data.values, grower.data.values.shape[1]
+    n_features = len(grower.data.ranks)
+    X = np.column_stack([grower.data.column(feature) for feature in range(n_features)])
     gains, drops = tree.gains(n_features), tree.drops()
     for above, below in pairwise(tree.paths(X)[:, grower.rows].astype(np.int64)):
         inner = tree.left[above] > 0
@@ -47,7 +48,7 @@ def _agreement(
     grower: Grower, feature: int, rows: np.ndarray, split: np.ndarray, sides: np.ndarray, n: int
 ) -> np.ndarray:
     """Per split, the most weight that a cut on `feature` sends the same way. NaN never agrees."""
-    ranks = grower.data.ranks[feature, rows]
+    ranks = grower.data.ranks[feature, rows].astype(np.int64)
     known = ranks != grower.data.missing[feature]
     keys, group = np.unique(split[known] << 32 | ranks[known], return_inverse=True)
     owner = keys >> 32
