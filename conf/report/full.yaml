@@ -6,3 +6,5 @@ columns: null
 metric: null
 baseline: null
 figures: null
+margin: null  # The smallest difference that matters.
+labels: null

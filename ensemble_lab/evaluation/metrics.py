@@ -284,7 +284,7 @@ STANDARD = {
         Metric("member_loss", label="members' mean loss", unit="variance"),
         Metric("diversity", unit="variance"),
         Metric("oob_share", label="share out of bag", unit="share", names_partition=False),
-        Metric("seconds", unit="seconds", names_partition=False),
+        Metric("seconds", label="seconds of the whole fit", unit="seconds", names_partition=False),
     ),
 }
 

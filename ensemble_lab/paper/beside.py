@@ -9,8 +9,8 @@ import pandas as pd
 from ensemble_lab.paper.parts import Reproduction
 from ensemble_lab.paper.sources import ABSENT, DIFFERS, SAME, WITHIN, Check, Topic
 from ensemble_lab.report import words
-from ensemble_lab.report.build import csv_bytes
-from ensemble_lab.report.tables.latex import LATEX_OPENING, latex_note, latex_table
+from ensemble_lab.report.tables.frames import csv_bytes
+from ensemble_lab.report.tables.latex import latex_file, latex_note, latex_table
 from ensemble_lab.report.tables.markdown import markdown_table, markdown_text
 from ensemble_lab.report.tables.table import Table, Text
 
@@ -37,8 +37,11 @@ def source_files(works: Mapping[str, str], parts: Sequence[Reproduction]) -> dic
     markdown = [f"# {TITLE}", *map(markdown_text, [tally(parts), *credits, _KEY])]
     for part, own in zip(parts, tables, strict=True):
         markdown += [markdown_table(own), f"```\n{part.command}\n```"]
-    latex = [LATEX_OPENING, *map(latex_table, tables)]
-    latex += map(latex_note, [*credits, _KEY])
+    floats = {
+        f"sources-{number}": latex_table(own, f"tab:sources-{number}")
+        for number, own in enumerate(tables, 1)
+    }
+    latex = [*floats.values(), *map(latex_note, [*credits, _KEY])]
     rows = [
         {"work": part.topic.work, "topic": part.topic.title, **check._asdict()}
         for part in parts
@@ -47,7 +50,8 @@ def source_files(works: Mapping[str, str], parts: Sequence[Reproduction]) -> dic
     return {
         "tables/sources.md": ("\n\n".join(markdown) + "\n").encode(),
         _CSV: csv_bytes(pd.DataFrame(rows)),
-        "tables/sources.tex": ("\n".join(latex) + "\n").encode(),
+        **{f"tables/{n}.tex": latex_file([text]) for n, text in floats.items()},
+        "tables/sources.tex": latex_file(latex),
     }
 
 
@@ -86,7 +90,7 @@ def differences(parts: Sequence[Reproduction]) -> Table:
 
 
 def table(title: str, checks: Sequence[Check], *notes: str) -> Table:
-    """The checks, with their explanations as numbered notes: no cell of a LaTeX table wraps."""
+    """The checks, with their explanations as numbered notes."""
     distinct = dict.fromkeys(check.explanation for check in checks if check.explanation)
     numbers = {text: f"({number})" for number, text in enumerate(distinct, 1)}
     rows = [

@@ -51,7 +51,13 @@ def _asked(part: Experiment) -> str:
 
 def _links(stem: str, names: Mapping[str, str]) -> str:
     formats = {"Markdown": "md", "CSV": "csv", "LaTeX": "tex"}
-    return ", ".join(f"[{word}]({names[f'tables/{stem}.{end}']})" for word, end in formats.items())
+    whole = ", ".join(f"[{word}]({names[f'tables/{stem}.{end}']})" for word, end in formats.items())
+    alone = [
+        f"[{Path(path).stem.removeprefix(f'{stem}-')}]({names[path]})"
+        for path in names
+        if path.startswith(f"tables/{stem}-")
+    ]
+    return f"{whole}; each alone in LaTeX: {', '.join(alone)}"
 
 
 def _section(part: Experiment, names: Mapping[str, str]) -> list[str]:

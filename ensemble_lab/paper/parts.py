@@ -46,11 +46,14 @@ class Experiment:
         options = run.manifest["report"]
         timeless = _timeless(options)
         report = compose_report(run, timeless | {"full": True}, PRESENTERS)
-        self.findings = [section.finding for section in report.sections]
-        self.tables = [table for section in report.sections for table in section.tables]
-        self.notes = [*run.notes, *[_NO_TIMINGS] * bool(timeless)]
+        self.findings = [section.finding for section in report.contents.sections]
+        self.tables = [table for table in report.contents.tables if not table.aside]
+        self.notes = [*report.contents.notes, *([_NO_TIMINGS] if timeless else [])]
         for suffix in ("md", "csv", "tex"):
             self.files[f"tables/{self.name}.{suffix}"] = report.files[f"summary.{suffix}"]
+        for table in report.contents.tables:
+            own = report.files[f"tables/{table.name}.tex"]
+            self.files[f"tables/{self.name}-{table.name}.tex"] = own
         for figure, caption in report.captions.items():
             stem = self.name if figure == self.name else f"{self.name}-{figure}"
             self.captions[f"figures/{stem}.png"] = caption

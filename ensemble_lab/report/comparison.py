@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import copy
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import cached_property
+from pathlib import PurePath
 from typing import Any
 
 import pandas as pd
@@ -13,9 +14,10 @@ import pandas as pd
 from ensemble_lab.evaluation.declaration import DATA_KEYS
 from ensemble_lab.inference.across import across_datasets
 from ensemble_lab.inference.declarations import declaration_of
+from ensemble_lab.inference.scores import computable
 from ensemble_lab.inference.table import estimates
 from ensemble_lab.report import words
-from ensemble_lab.report.estimate import Estimate, Measure
+from ensemble_lab.report.estimate import Estimate, Measure, grouped
 from ensemble_lab.report.options import PARTITIONS, ReportOptions
 from ensemble_lab.runs import Run
 
@@ -66,8 +68,9 @@ class Comparison:
 
     @cached_property
     def offered(self) -> list[Measure]:
-        """The measures that can be asked for."""
-        return [*self.available, self._measure(SECONDS, None)]
+        """The measures that can be asked for, with those that stored predictions can give."""
+        later = [self._measure(name, "test") for name in computable(self.run)]
+        return list(dict.fromkeys([*self.available, *later, self._measure(SECONDS, None)]))
 
     def find(self, names: Iterable[str]) -> list[Measure]:
         """The measures called `names`, as far as the study has them.
@@ -95,7 +98,7 @@ class Comparison:
     @cached_property
     def usual(self) -> list[Measure]:
         """The measures that suit the study."""
-        declared = self.find(self.declaration.shown)
+        declared = self._yearly(self.find(self.declaration.shown))
         return declared or self.find(each.name for each in self.available)[:_MOST_UNDECLARED]
 
     @property
@@ -106,14 +109,20 @@ class Comparison:
     @property
     def shown(self) -> list[Measure]:
         """The measures of the comparison table. A single setting has room for all."""
-        return self.asked or (self.usual if self.keys else self.available)
+        return self.asked or (self.usual if self.keys else self._yearly(self.available))
+
+    @property
+    def published(self) -> list[Measure]:
+        """The measures of the CSV files: those shown, and the per-period ones behind them."""
+        own = self.find(self.declaration.shown) if self.keys else self.available
+        return self.asked or list(dict.fromkeys([*own, *self.shown]))
 
     @cached_property
     def deciding(self) -> list[Measure]:
         """The measures that pick the winners: for each problem, the first held-out one that can."""
         chosen: list[Measure] = []
         covered: set[Any] = set()
-        for measure in (self.asked or self.find(self.declaration.deciding)) if self.keys else ():
+        for measure in self._judges if self.keys else ():
             problems = {each.problem for each in self.estimates(measure) if each.best}
             if measure.competes and problems and not problems & covered:
                 chosen.append(measure)
@@ -124,6 +133,29 @@ class Comparison:
     def winners(self) -> list[Estimate]:
         """The best of each problem on which several candidates have a score."""
         return [each for each in self.estimates(*self.deciding) if each.best and self.rivals(each)]
+
+    @cached_property
+    def compared(self) -> list[Estimate]:
+        """The estimates that were compared with a baseline other than themselves."""
+        measures = (self.deciding or self.described) if self.baseline else []
+        return [each for each in self.estimates(*measures) if each.is_compared]
+
+    @cached_property
+    def naming_keys(self) -> list[str]:
+        """`keys` without the options that merely follow from the components that were swept."""
+        return words.naming_keys(self.run.cells, self.keys)
+
+    def name(self, estimate: Estimate) -> str:
+        """The shortest phrase that tells an estimate's candidate from the others."""
+        keys = [key for key in self.naming_keys if key in estimate.candidate]
+        return estimate.name(keys) or estimate.name(estimate.candidate)
+
+    def baseline_words(self, estimate: Estimate) -> str:
+        """What an estimate was compared with: by its name, if it lacks the baseline's keys."""
+        if any(estimate.setting[key] is not None for key in self.baseline):
+            return words.setting_words(self.baseline)
+        rows = self.estimates(estimate.measure)
+        return self.name(next(each for each in rows if each.cell == estimate.baseline_cell))
 
     @property
     def criterion(self) -> str:
@@ -144,7 +176,14 @@ class Comparison:
         """What inference makes of `measure`."""
         if measure not in self._tables:
             partition = measure.partition or "test"
-            table = estimates(self.run, measure.name, partition, self.keys, self.baseline)
+            table = estimates(
+                self.run,
+                measure.name,
+                partition,
+                self.keys,
+                self.baseline,
+                margin=self._margin(measure),
+            )
             self._tables[measure] = table
         return self._tables[measure]
 
@@ -177,23 +216,61 @@ class Comparison:
 
     def cell(self, estimate: Estimate) -> str:
         """The first finished cell of an estimate's setting."""
-        return self.first_cells[estimate.at(self.keys)]
+        return self.cells[estimate.at(self.keys)][0]
 
     @cached_property
+    def cells(self) -> dict[tuple[Any, ...], list[str]]:
+        """The finished cells of each setting, by its values of `keys`."""
+        done = self.run.cells[self.run.cells["status"] == "done"]
+        settings = dict(zip(done["cell"], words.settings(done, self.keys), strict=True))
+        return grouped(settings, lambda cell: tuple(settings[cell].values()))
+
+    @property
     def first_cells(self) -> dict[tuple[Any, ...], str]:
-        """The first finished cell of each setting, by its values of `keys`."""
-        done = self.run.cells[self.run.cells["status"] == "done"][::-1]
-        places = (tuple(setting.values()) for setting in words.settings(done, self.keys))
-        return dict(zip(places, done["cell"], strict=True))
+        """The first of each setting's `cells`."""
+        return {setting: cells[0] for setting, cells in self.cells.items()}
+
+    @cached_property
+    def fixed(self) -> tuple[str, str]:
+        """The estimator and the data in words; each is empty unless all cells share it."""
+        fixed = [key for key in self.run.keys if key not in self.keys]
+        (setting,) = words.settings(self.run.cells[:1], fixed)
+        data = "dataset"
+        if setting.get("dataset") == "file":
+            data = "dataset.path"
+            if data not in self.run.keys:
+                config = self.run.manifest["configs"][self.run.cells["cell"].iloc[0]]
+                setting[data] = PurePath(str(config.get(data) or "file")).name
+        estimator, dataset = (words.value_words(k, setting.get(k)) for k in ("estimator", data))
+        return estimator, dataset
 
     @property
     def subject(self) -> str:
-        """The estimator and the data in words, as far as all cells share them."""
-        fixed = [key for key in self.run.keys if key not in self.keys]
-        (setting,) = words.settings(self.run.cells[:1], fixed)
-        is_file = "dataset.path" in self.run.keys and setting.get("dataset") == "file"
-        keys = ("estimator", "dataset.path" if is_file else "dataset")
-        return " on ".join(filter(None, (words.value_words(k, setting.get(k)) for k in keys)))
+        """What all cells share, for a title or a caption."""
+        return " on ".join(filter(None, self.fixed))
+
+    @cached_property
+    def _judges(self) -> list[Measure]:
+        return self.asked or self._yearly(self.find(self.declaration.deciding))
+
+    def _margin(self, measure: Measure) -> float | None:
+        """`report.margin`. A single number is in the units of the first measure that can decide."""
+        margin = self.options.margin
+        if isinstance(margin, Mapping):
+            return margin.get(measure.name)
+        directed = [m for m in self._judges if m.competes and m.metric.higher_is_better is not None]
+        same_unit = directed and measure.metric.unit == directed[0].metric.unit == "score"
+        return margin if measure in directed[:1] or same_unit else None
+
+    def _yearly(self, measures: list[Measure]) -> list[Measure]:
+        """The measures, each replaced by its yearly figure if every cell has one."""
+        known = self.run.results.dropna(subset="value")["metric"].value_counts()
+        chosen = []
+        for measure in measures:
+            yearly = measure.metric.yearly or ""
+            has_all = known.get(yearly, 0) >= known.get(measure.name, 1)
+            chosen += self.find([yearly]) if has_all else [measure]
+        return list(dict.fromkeys(chosen))
 
     def _measure(self, name: str, partition: str | None, competes: bool = True) -> Measure:
         metric = self.declaration.metric(name)

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import math
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 from ensemble_lab.evaluation.metrics import Metric
-from ensemble_lab.report import words
+from ensemble_lab.report import digits, words
+from ensemble_lab.report.words import Setting
 
 Item = TypeVar("Item")
 
@@ -42,6 +44,27 @@ class Measure:
         return f"{words.PARTITION_WORDS.get(self.partition, self.partition)} {name}"
 
     @property
+    def direction(self) -> int:
+        """-1 if low values are best, and otherwise 1."""
+        return -1 if self.metric.higher_is_better is False else 1
+
+    @property
+    def is_percent(self) -> bool:
+        """Whether readers see it in percent."""
+        return self.metric.unit in ("return", "share")
+
+    def text(self, value: float, decimals: int, *, signed: bool = False) -> str:
+        """One of its values. `decimals` counts the places of the value itself, not the percent."""
+        if self.is_percent and math.isfinite(value):
+            return digits.number(100 * value, max(decimals - 2, 0), signed=signed) + "%"
+        return digits.number(value, decimals, signed=signed)
+
+    def rounded(self, value: float) -> str:
+        """One of its values to two digits."""
+        scaled = float(f"{100 * value if self.is_percent else value:.2g}")
+        return f"{scaled:,g}{'%' if self.is_percent else ''}"
+
+    @property
     def quantity(self) -> str:
         """What it measures, in words. Measures of one quantity share an axis."""
         unit = self.principal.unit
@@ -56,7 +79,7 @@ class Estimate:
     """
 
     measure: Measure
-    setting: words.Setting
+    setting: Setting
     problem: tuple[tuple[str, Any], ...]
     row: Mapping[str, Any]
 
@@ -72,7 +95,7 @@ class Estimate:
         return self.measure, self.row["problem"]
 
     @property
-    def candidate(self) -> words.Setting:
+    def candidate(self) -> Setting:
         """The setting without the problem."""
         return {key: value for key, value in self.setting.items() if key not in dict(self.problem)}
 
@@ -80,6 +103,30 @@ class Estimate:
     def reach(self) -> float:
         """The longer side of the interval."""
         return max(self.high - self.value, self.value - self.low)
+
+    @property
+    def is_compared(self) -> bool:
+        """Whether it has a difference from a baseline other than itself."""
+        return not math.isnan(self.difference) and not self.is_baseline
+
+    @property
+    def is_tied(self) -> bool:
+        """Whether its gap to the best has an interval, and that includes 0."""
+        return self.tied and not math.isnan(self.gap_low)
+
+    @property
+    def is_level(self) -> bool:
+        """Whether it is the best, or its gap to the best may be 0 or is too small to matter."""
+        return self.best or self.is_tied or self.gap_verdict == "equivalent"
+
+    def words(self, keys: Iterable[str]) -> str:
+        """Its values of `keys` as a phrase."""
+        return words.setting_words({key: self.setting[key] for key in keys})
+
+    def name(self, keys: Iterable[str]) -> str:
+        """The same as the subject of a sentence: the first value, and the others in brackets."""
+        first, *rest = [text for key in keys if (text := self.words([key]))] or [""]
+        return f"{first} ({', '.join(rest)})" if rest else first
 
     def at(self, keys: Iterable[str]) -> tuple[Any, ...]:
         """The values of `keys`, among which ``metric`` gives the measure."""

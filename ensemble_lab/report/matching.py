@@ -1,19 +1,19 @@
 """Check the options that name metrics and baselines, which only the results can confirm."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 from ensemble_lab.errors import InputError, suggest
 from ensemble_lab.report import words
 from ensemble_lab.report.comparison import Comparison
-from ensemble_lab.report.options import ReportOptions
+from ensemble_lab.report.options import METRIC, ReportOptions
 
 
 def match_options(
     options: ReportOptions, comparisons: Sequence[Comparison], typed: Collection[str]
-) -> list[str]:
-    """Give each comparison its baseline and the options that hold, and return remarks.
+) -> tuple[words.Labels, list[str]]:
+    """Give each comparison its baseline and the options that hold; return labels and remarks.
 
     An option that the results cannot meet is refused if the user typed it. One that came with an
     experiment is set aside, since an override may have changed what it spoke of.
@@ -32,11 +32,15 @@ def match_options(
     drawn = [measure for spec in options.figures or () for measure in spec.metrics or ()]
     if not holds("figures", _missing_metric(comparisons, drawn)):
         options = replace(options, figures=None)
+    if isinstance(options.margin, Mapping):
+        holds("margin", _missing_metric(comparisons, list(options.margin)))
+    labels, fault = _match_labels(options.labels or {}, comparisons)
+    holds("labels", fault)
     for key, value in options.baseline or ():
         holds("baseline", _set_baseline(comparisons, key, value))
     for comparison in comparisons:
         comparison.options = options
-    return remarks
+    return labels, remarks
 
 
 def _missing_metric(comparisons: Sequence[Comparison], wanted: Sequence[str] | None) -> str | None:
@@ -70,6 +74,32 @@ def _set_baseline(comparisons: Sequence[Comparison], key: str | None, value: Any
         return None
     hint = suggest(wanted, known) if known else "Sweep it beside another."
     return f"The baseline {wanted} is not among the swept values. {hint}"
+
+
+def _match_labels(
+    given: Mapping[str, Any], comparisons: Sequence[Comparison]
+) -> tuple[words.Labels, str | None]:
+    """The labels by what they name, and a fault if one names nothing in the run."""
+    # Later entries win, so that a weighting called accuracy goes before the metric of that name.
+    metrics = [measure.name for comparison in comparisons for measure in comparison.offered]
+    targets = {name: f"{METRIC}={m}" for m in metrics for name in (m, f"{METRIC}.{m}")}
+    for key in comparisons[0].run.keys:
+        targets |= dict.fromkeys([key, key.rpartition(".")[2]], key)
+        for value in {v for c in comparisons for v in c.run.cells[key].dropna().tolist()}:
+            names = [f"{k}.{_spelling(value)}" for k in (key, key.rpartition(".")[2])]
+            names += [_spelling(value)] if isinstance(value, str) else []
+            targets |= dict.fromkeys(names, f"{key}={words.value_text(value)}")
+    labels: dict[str | tuple[str, str], str] = {}
+    fault = None
+    for name, own in given.items():
+        nested = isinstance(own, Mapping)
+        texts = {f"{name}.{_spelling(v)}": t for v, t in own.items()} if nested else {name: own}
+        for target, text in texts.items():
+            if str(target) in targets:
+                labels[targets[str(target)]] = str(text)
+            else:
+                fault = f"report.labels: this run has no {target}. {suggest(target, targets)}"
+    return labels, fault
 
 
 def _spelling(value: Any) -> str:

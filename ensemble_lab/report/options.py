@@ -7,10 +7,10 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, fields
 from typing import Any
 
-from ensemble_lab.errors import InputError, require_choice, suggest
+from ensemble_lab.errors import InputError, require_choice, require_number, suggest
 
 PARTITIONS = ("train", "test", "oob")
-KINDS = ("curve", "points", "heatmap")
+KINDS = ("curve", "points", "heatmap", "calibration")
 METRIC = "metric"  # Stands where a key may, to lay the metrics out along that direction.
 _TABLE_FIGURE = {"table", "x", "y", "name", "log", "kind"}
 
@@ -44,6 +44,8 @@ class ReportOptions:
     metric: tuple[str, ...] | None = None
     baseline: tuple[tuple[str | None, Any], ...] | None = None
     figures: tuple[FigureSpec, ...] | None = None
+    margin: float | Mapping[str, float] | None = None
+    labels: Mapping[str, Any] | None = None
 
     @property
     def placed_keys(self) -> set[str | None]:
@@ -71,6 +73,8 @@ def check_options(options: Mapping[str, Any], keys: Iterable[str]) -> ReportOpti
         metric=_names("report.metric", given.get("metric")),
         baseline=_baseline(given.get("baseline"), keys),
         figures=None if figures is None else tuple(figure_spec(f, keys) for f in _listed(figures)),
+        margin=_margin(given.get("margin")),
+        labels=_labels(given.get("labels", {})),
     )
     if not chosen.baseline and any(spec.difference for spec in chosen.figures or ()):
         raise InputError("report.figures: a figure of differences needs report.baseline; name one.")
@@ -115,6 +119,28 @@ def _names(where: str, names: Any) -> tuple[str, ...] | None:
     return tuple(dict.fromkeys(listed)) or None
 
 
+def _margin(value: Any) -> Any:
+    if value is not None:
+        for margin in value.values() if isinstance(value, Mapping) else [value]:
+            require_number("report.margin", margin, 0)
+    return value
+
+
+def _labels(labels: Any) -> Mapping[str, Any]:
+    def is_text(label: Any) -> bool:
+        return isinstance(label, str | int | float) and str(label).strip() != ""
+
+    if not isinstance(labels, Mapping) or not all(
+        all(map(is_text, own.values() if isinstance(own, Mapping) else [own]))
+        for own in labels.values()
+    ):
+        raise InputError(
+            "report.labels takes a text for each name, as in {random_forest:Forest} or "
+            "{weighting:{uniform:Equal}}."
+        )
+    return labels
+
+
 def _baseline(value: Any, keys: list[str]) -> tuple[tuple[str | None, Any], ...] | None:
     pairs: list[tuple[str | None, Any]] = []
     for part in [] if value is None else _listed(value):
@@ -137,7 +163,7 @@ def figure_spec(spec: Any, keys: list[str] | None, where: str = "report.figures"
     if "name" in given and not re.fullmatch(r"[\w-]{1,80}", str(given["name"])):
         raise InputError(f"{where}: name={given['name']} is not valid; use letters, digits, _, -.")
     if "table" in given:
-        if not {"x", "y"} <= set(given) <= _TABLE_FIGURE or given.get("kind") == "heatmap":
+        if not {"x", "y"} <= set(given) <= _TABLE_FIGURE or given.get("kind") in KINDS[2:]:
             raise InputError(
                 f"{where}: a figure of a table needs its columns x and y, and can also take "
                 "name, log and kind (curve or points)."

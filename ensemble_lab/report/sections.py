@@ -1,68 +1,144 @@
-"""All that a report says about one study, whatever the format."""
+"""All that a report says, whatever the format."""
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 
+from ensemble_lab.evaluation.declaration import DATA_KEYS
 from ensemble_lab.report import findings, words
 from ensemble_lab.report.comparison import Comparison
-from ensemble_lab.report.estimate import Estimate
+from ensemble_lab.report.findings.describing import description
 from ensemble_lab.report.presenter import Presenter
-from ensemble_lab.report.tables import scores, verdicts
-from ensemble_lab.report.tables.layout import Layout, choose_layout
+from ensemble_lab.report.tables import differences, scores, verdicts
 from ensemble_lab.report.tables.table import Table, Text
 from ensemble_lab.runs import Run
 
+_MOST_LISTED = 4  # Values of one parameter in a title.
 
-@dataclass(eq=False)
+
+@dataclass(frozen=True, eq=False)
 class Section:
     """A study's finding and tables, of which the first is the comparison table.
 
-    `text` is preformatted.
+    `text` is preformatted, and `method` says what the intervals are.
     """
 
     comparison: Comparison
     presenters: list[Presenter]
-    estimates: list[Estimate]
-    layout: Layout
-    tables: list[Table] = field(default_factory=list)
-    finding: str = ""
-    method: str = ""
-    text: str = ""
+    sentences: list[str]
+    tables: list[Table]
+    text: str
+    method: str
+
+    @property
+    def finding(self) -> str:
+        """The sentences as one paragraph."""
+        return " ".join(self.sentences)
 
 
-def build_section(comparison: Comparison, presenters: Sequence[Presenter], named: bool) -> Section:
-    """The section of one study. `named` puts the study's name into its title."""
-    estimates = comparison.estimates(*comparison.shown)
+@dataclass(frozen=True, eq=False)
+class Contents:
+    """A section for each study. `compared` says what was compared, and `missing` lists failures."""
+
+    run: Run
+    compared: str
+    sections: list[Section]
+    notes: list[str]
+    missing: Table | None
+
+    @property
+    def title(self) -> str:
+        """The run's question, or else what was compared."""
+        return self.run.manifest["question"] or self.compared
+
+    @property
+    def tables(self) -> list[Table]:
+        """The tables of all sections."""
+        return [table for section in self.sections for table in section.tables]
+
+    def label(self, table: Table) -> str:
+        """A table's LaTeX label, with the title in it so that one paper can hold several runs."""
+        opening = re.findall(r"[a-z0-9]+", self.title.lower())[:10]
+        return "tab:" + "-".join([*opening, table.name])
+
+
+def gather(
+    run: Run, comparisons: Sequence[Comparison], presenters: Sequence[Presenter]
+) -> Contents:
+    """The contents of the report on `run`."""
+    several = len(comparisons) > 1
+    sections = [
+        _section(each, presenters, number if several else None)
+        for number, each in enumerate(comparisons, 1)
+    ]
+    compared = "; ".join(dict.fromkeys(map(_compared, comparisons)))
+    return Contents(run, words.capital(compared), sections, _notes(run), _missing_cells(run))
+
+
+def _section(
+    comparison: Comparison, presenters: Sequence[Presenter], number: int | None
+) -> Section:
+    """The section of one study. With a `number`, its tables say which of several it is."""
     own = [each for each in presenters if comparison.first_cells and each.applies(comparison)]
-    section = Section(comparison, own, estimates, choose_layout(comparison, estimates))
-    section.text = "\n\n".join(filter(None, (each.text(comparison) for each in own)))
-    if not estimates:
-        return section
-
-    subject = ", ".join(filter(None, [f"{comparison.study} study" * named, comparison.subject]))
-    section.tables.append(scores.comparison_table(estimates, section.layout, subject))
-    if comparison.baseline:
-        compared = comparison.estimates(*(comparison.deciding or comparison.described))
-        layout = choose_layout(comparison, compared)
-        baseline = words.setting_words(comparison.baseline)
-        section.tables += filter(None, [scores.difference_table(compared, layout, baseline)])
-    if len(comparison.winners) > 1:
-        section.tables.append(verdicts.winners_table(comparison))
-    if len(comparison.across):
-        section.tables.append(verdicts.ranks_table(comparison))
-    sentences = findings.verdict(comparison)
+    text = "\n\n".join(filter(None, (each.text(comparison) for each in own)))
+    if not comparison.estimates(*comparison.shown):
+        return Section(comparison, own, [], [], text, "")
+    subject = [f"{comparison.study} study" if number else "", comparison.subject]
+    usual = [
+        scores.comparison_table(comparison, ", ".join(filter(None, subject))),
+        differences.difference_table(comparison),
+        differences.diebold_mariano_table(comparison),
+        verdicts.winners_table(comparison),
+        verdicts.ranks_table(comparison),
+        differences.gap_table(comparison),
+    ]
+    tables, sentences = list(filter(None, usual)), findings.verdict(comparison)
     for presenter in own:
         sentences = list(filter(None, presenter.findings(comparison, sentences)))
-        section.tables = presenter.tables(comparison, section.tables)
-    sentences = sentences or findings.description(comparison)
-    section.finding = " ".join(f"{words.capital(each)}." for each in sentences if each)
-    section.method = findings.method(comparison)
-    return section
+        tables = presenter.tables(comparison, tables)
+    if number:
+        tables = [replace(table, name=f"study{number}-{table.name}") for table in tables]
+    finding = [words.prose([each]) for each in sentences or description(comparison) if each]
+    return Section(comparison, own, finding, tables, text, findings.method(comparison))
 
 
-def missing_cells(run: Run) -> Table | None:
+def _compared(comparison: Comparison) -> str:
+    """What one study compared: a few options by their names, and numbers by their parameter."""
+    named, others, data = [], [], []
+    for key in comparison.keys:
+        values = comparison.run.cells[key].dropna().unique().tolist()
+        is_listed = len(values) <= _MOST_LISTED and (key in DATA_KEYS or words.names_options(key))
+        if key in DATA_KEYS:
+            listed = words.listing(words.value_words(key, value) for value in values or [None])
+            data.append(listed if is_listed else f"{len(values):,} datasets")
+        elif is_listed and len(values) > 1:
+            *first, last = (words.setting_words({key: value}) for value in values)
+            suffix = f" {words.key_words(key)}" if last.endswith(words.key_words(key)) else ""
+            named.append(" vs ".join([*(each.removesuffix(suffix) for each in first), last]))
+        elif key in comparison.naming_keys:
+            others.append(words.key_words(key))
+    estimator, dataset = comparison.fixed
+    title = ", ".join(filter(None, [estimator, *named])) or f"{comparison.study} study"
+    title += f" by {words.listing(others)}" if others else ""
+    return f"{title} on {data[-1] if data else dataset}" if data or dataset else title
+
+
+def _notes(run: Run) -> list[str]:
+    """The studies' notes, each opened by the datasets that it is about if the run has several."""
+    cells = words.with_short_paths(run.cells)
+    keys = words.varying_keys(cells, [key for key in run.keys if key in DATA_KEYS])
+    datasets = dict(zip(cells["cell"], words.settings(cells, keys), strict=True))
+    notes = []
+    for note in run.notes:
+        about = run.manifest.get("noted", {}).get(note, []) if keys else []
+        names = dict.fromkeys(words.setting_words(datasets[cell]) for cell in about)
+        notes.append(f"On {words.listing(names)}: {note}" if any(names) else note)
+    return notes
+
+
+def _missing_cells(run: Run) -> Table | None:
     """The cells that failed or have not run, with the cause."""
     cells = run.cells[run.cells["status"] != "done"]
     if cells.empty:
@@ -74,4 +150,4 @@ def missing_cells(run: Run) -> Table | None:
         for cell, cause in zip(cells["cell"], causes, strict=True)
     ]
     title = f"{len(cells):,} of {len(run.cells):,} cells failed or have not run"
-    return Table(title, [Text("Cell"), Text("Setting"), Text("Cause")], rows, 3)
+    return Table(title, [Text("Cell"), Text("Setting"), Text("Cause")], rows, 3, name="missing")

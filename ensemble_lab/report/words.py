@@ -12,6 +12,8 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from ensemble_lab.evaluation.declaration import DATA_KEYS
+
 if TYPE_CHECKING:
     from ensemble_lab.evaluation.metrics import Metric
     from ensemble_lab.runs import Run
@@ -29,6 +31,8 @@ _KEYS = {
     "estimator.cp": "complexity cp",
     "dataset.n_rows": "rows",
     "dataset.path": "file",
+    "tune": "tuning",
+    "split.train_size": "training size",
     "split.n_splits": "folds",
 }
 _AXES = {"estimator.max_depth": "maximum depth", "estimator.n_estimators": "ensemble size"}
@@ -37,6 +41,9 @@ _OPTIONS = {
     "adaboost": "AdaBoost",
     "bagged_svm": "bagged SVM",
     "svm": "SVM",
+    "lightgbm": "LightGBM",
+    "catboost": "CatBoost",
+    "extra_trees": "extra trees",
     "linear": "linear model",
     "min_variance": "minimum variance",
     "lending_club": "Lending Club",
@@ -45,20 +52,24 @@ _OPTIONS = {
     "kfold": "k-fold",
     "walk_forward": "walk-forward",
     "random_forest": "random forest",
-    "extra_trees": "extra trees",
     "factor_panel": "factor panel",
 }
 _PHRASES = {
-    ("dataset.normalize", "true"): "ranked features",
-    ("dataset.normalize", "false"): "raw features",
-    ("dataset.classes", "none"): "numeric target",
-    ("dataset.classes", "sign"): "two classes",
-    ("dataset.classes", "threshold"): "three classes",
+    "dataset.normalize=true": "ranked features",
+    "dataset.normalize=false": "raw features",
+    "dataset.classes=none": "numeric target",
+    "dataset.classes=sign": "two classes",
+    "dataset.classes=threshold": "three classes",
+    "tune=none": "untuned",
+    "tune=grid": "tuned on a grid",
+    "tune=random": "tuned by random search",
+    "tune=optuna": "tuned by Optuna",
 }
 _SELF_EXPLAINING = {"study", "dataset", "estimator", "dataset.path"}
 
 
 # A parameter's key leads to its label, and a pair of a key and a value to that value's label.
+# A user's label for a value or a metric stands alone in a sentence, and is kept under KEY=VALUE.
 Labels = Mapping[str | tuple[str, str], str]
 _labels: ContextVar[Labels] = ContextVar("labels")
 
@@ -83,6 +94,16 @@ def capital(text: str) -> str:
     return text if re.match(r"\w-|\w*[_./]\w", text) else text[:1].upper() + text[1:]
 
 
+def prose(sentences: Iterable[str]) -> str:
+    """The sentences that are not empty, each with its capital and its full stop."""
+    return " ".join(f"{capital(sentence)}." for sentence in sentences if sentence)
+
+
+def is_number(value: Any) -> bool:
+    """Whether a parameter's value has a place on a numeric axis."""
+    return isinstance(value, int | float) and not isinstance(value, bool)
+
+
 def listing(parts: Iterable[str]) -> str:
     """The parts as in a sentence: a, b and c."""
     *others, last = parts
@@ -96,7 +117,7 @@ def key_words(key: str) -> str:
 
 def axis_words(key: str) -> str:
     """A parameter's name as the label of an axis."""
-    return capital(_AXES.get(key) or key_words(key))
+    return capital(_labels.get({}).get(key) or _AXES.get(key) or key_words(key))
 
 
 def value_text(value: Any) -> str:
@@ -117,11 +138,16 @@ def names_options(key: str) -> bool:
     return is_group or labelled or key == "estimator.voting"
 
 
+def users_label(key: str, value: Any) -> str:
+    """What `report.labels` calls a parameter's value; empty if it does not name it."""
+    return _labels.get({}).get(f"{key}={value_text(value)}", "")
+
+
 def value_words(key: str, value: Any) -> str:
     """A parameter's value in words. Only the names of built-in options are reworded."""
     text = "all" if (key, value) == ("estimator.max_features", "none") else value_text(value)
     usual = _OPTIONS.get(text, text) if names_options(key) else text
-    return _labels.get({}).get((key, text), usual)
+    return users_label(key, value) or _labels.get({}).get((key, text), usual)
 
 
 def setting_words(setting: Setting) -> str:
@@ -137,10 +163,10 @@ def setting_words(setting: Setting) -> str:
 
 def _phrase(key: str, value: Any) -> str:
     name, text = key_words(key), value_words(key, value)
+    if phrase := users_label(key, value) or _PHRASES.get(f"{key}={text}"):
+        return phrase
     if key in _SELF_EXPLAINING:
         return text
-    if (key, text) in _PHRASES:
-        return _PHRASES[key, text]
     if value == math.inf:
         return f"unlimited {name}"
     counted = key.endswith(("n_estimators", "n_classes", "n_splits", "n_rows", "max_features"))
@@ -150,8 +176,31 @@ def _phrase(key: str, value: Any) -> str:
 
 
 def metric_words(metric: Metric) -> str:
-    """A metric's name in words."""
-    return metric.label
+    """A metric's name in words, with the period that it covers if that matters."""
+    label = _labels.get({}).get(f"metric={metric.name}", metric.label)
+    if metric.period == "period":
+        return f"{label} per period"
+    is_said = re.search("annual|year", label, re.IGNORECASE)
+    return f"{label} a year" if metric.period == "year" and not is_said else label
+
+
+def where(places: Sequence[str], total: int, keys: Sequence[str]) -> str:
+    """Some of `total` places, each a setting of `keys` in words, to be put into a sentence.
+
+    Examples
+    --------
+    >>> where(["credit", "diamonds"], 5, ["dataset"]), where(["depth 2", "depth 4"], 2, ["depth"])
+    (' on credit and diamonds', ' in both cases')
+    """
+    if not any(places):
+        return ""
+    by_data = set(keys) <= set(DATA_KEYS)
+    link, noun = ("on", "datasets") if by_data else ("in", "cases")
+    if len(places) == total > 1:
+        return f" {link} {'both' if total == 2 else f'all {total:,}'} {noun}"
+    if len(places) > 4:
+        return f" {link} {len(places):,} of the {total:,} {noun}"
+    return f" {'on' if keys[0] in DATA_KEYS else 'with'} {listing(places)}"
 
 
 def varying_keys(cells: pd.DataFrame, keys: Sequence[str]) -> list[str]:
@@ -163,6 +212,13 @@ def varying_keys(cells: pd.DataFrame, keys: Sequence[str]) -> list[str]:
             if len(cells[[*chosen, key]].drop_duplicates()) > told_apart:
                 chosen.append(key)
     return sorted((key for key in keys if key in chosen), key=lambda key: key == "seed")
+
+
+def naming_keys(cells: pd.DataFrame, keys: Sequence[str]) -> list[str]:
+    """`keys` without the options that merely follow from the components that were swept."""
+    groups = [key for key in keys if "." not in key]
+    count = len(cells[groups].drop_duplicates()) if groups else 1
+    return [k for k in keys if k in groups or len(cells[[*groups, k]].drop_duplicates()) > count]
 
 
 def settings(frame: pd.DataFrame, keys: Sequence[str]) -> list[dict[str, Any]]:

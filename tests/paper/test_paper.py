@@ -53,11 +53,12 @@ def test_two_papers_from_empty_stores_are_identical_and_the_index_leads_to_every
 
     index = files["README.md"].decode()
     tables = {f"tables/{n}.{end}" for n in ("depths", "sources") for end in ("md", "csv", "tex")}
+    alone = {f"tables/{name}.tex" for name in ("depths-comparison", "depths-gaps", "sources-1")}
     figures = {f"figures/depths-overfitting.{end}" for end in ("png", "pdf", "csv")}
-    assert set(files) == {"README.md", ".paper.json", *tables, *figures}
-    assert links(index) == {*tables, "figures/depths-overfitting.png"}
+    assert set(files) == {"README.md", ".paper.json", *tables, *alone, *figures}
+    assert links(index) == {*tables, *alone, "figures/depths-overfitting.png"}
     assert "**How deep can a tree grow" in index
-    assert "The best test AUC is" in index
+    assert "has the best test AUC" in index
     assert "\nensemble-lab -m experiment=depth_vs_auc dataset.n_rows=400 seed=0\n" in index
     assert "| no limit |" in index
     assert "1 is the same to the printed digits and 1 is different" in index
@@ -71,7 +72,7 @@ def test_a_failed_or_skipped_experiment_is_listed_and_loses_no_other():
     assert "Failed. 1 of 1 cells: ValueError" in index
     assert "Did you mean 'tree'?" in index
     assert "add dataset.path=data.RData to the paper command" in index
-    assert {name.partition(".")[0] for name in contents("out/tables")} == {"vote", "sources"}
+    assert {re.split("[.-]", name)[0] for name in contents("out/tables")} == {"vote", "sources"}
     assert links(index) <= set(contents("out"))
 
     before = contents("out")

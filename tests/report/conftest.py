@@ -38,7 +38,13 @@ def forecasts(config, skill, rng, rows=600):
 
 
 def make(
-    folder, grid, skill=lambda config: 1.0, result=None, fails=lambda config: False, **manifest
+    folder,
+    grid,
+    skill=lambda config: 1.0,
+    result=None,
+    fails=lambda config: False,
+    tables=lambda config: {},
+    **manifest,
 ):
     """Write a run of `grid`, whose cells get `result(config)` or else forecasts of that `skill`."""
     configs = {f"c{i}": config for i, config in enumerate(cross(grid))}
@@ -49,9 +55,16 @@ def make(
         for cell, config in configs.items()
         if cell not in errors
     ]
+    for cell, own in results:
+        own.tables.update(tables(configs[cell]))
     manifest = {"report": {"full": False}, "command": "ensemble-lab -m"} | manifest
     seconds = dict.fromkeys(configs, 1.5)
     return write_run(folder, configs, results, manifest, errors=errors, seconds=seconds)
+
+
+@pytest.fixture(scope="module")
+def make_shared_run(tmp_path_factory):
+    return lambda *args, **options: make(tmp_path_factory.mktemp("run"), *args, **options)
 
 
 @pytest.fixture

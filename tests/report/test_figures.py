@@ -8,8 +8,9 @@ from matplotlib.colors import to_hex
 
 from ensemble_lab.report.build import build_report
 from ensemble_lab.report.comparison import compare
-from ensemble_lab.report.figures import axes, plots, style
+from ensemble_lab.report.figures import axes, plots, ranks, style
 from ensemble_lab.report.figures.arrangement import arrange
+from ensemble_lab.report.figures.calibration import calibration_charts
 from ensemble_lab.report.options import FigureSpec, ReportOptions
 from ensemble_lab.runs import Result, Score
 from ensemble_lab.studies.presenters.backtest import BacktestPresenter
@@ -26,7 +27,7 @@ def styled():
 
 def planned(run, measures=("auc",), **spec):
     (comparison,) = compare(run, ReportOptions())
-    return arrange(comparison, FigureSpec(**spec), comparison.find(measures))
+    return arrange(comparison, FigureSpec(**spec), comparison.find(measures))[0]
 
 
 @pytest.mark.parametrize(
@@ -116,7 +117,7 @@ def test_tick_labels_do_not_overlap(levels):
 
 def test_a_figure_is_saved_with_embedded_fonts_and_its_numbers(make_run):
     run = make_run({DEPTH: range(1, 7), SIZE: range(1, 6)})
-    build_report(run, {"full": True})
+    build_report(run, {"full": True, "figures": "heatmap"})
     (png,) = run.figures.values()
     pdf = png.with_suffix(".pdf").read_bytes()
     assert b"/FontFile2" in pdf and b"/Type3" not in pdf and b"/Subtype /Image" not in pdf
@@ -139,3 +140,46 @@ def test_wealth_and_drawdown_are_drawn_beside_equal_weight(make_run):
     order = ("wealth", "benchmark_wealth", "drawdown", "benchmark_drawdown")
     assert drawn == [[float("wealth" in name), *paths[name]] for name in order]
     assert list(upper.lines[0].get_xdata()) == list(months)
+
+
+def test_panels_beyond_twelve_go_on_to_a_further_figure(make_run):
+    run = make_run({"dataset": list("abcdefghijklmn"), "estimator": ["tree", "linear"]})
+    (comparison,) = compare(run, ReportOptions())
+    pages = arrange(comparison, FigureSpec(), comparison.find(["auc"]))
+    assert [[panel.setting["dataset"] for panel in page.panels] for page in pages] == [
+        list("abcdefghijkl"),
+        list("mn"),
+    ]
+    assert not pages[0].left_out
+
+
+def test_a_users_component_keeps_one_colour_in_any_company():
+    with style.applied(["mine", "yours", "tree"]):
+        alone = style.colours(["mine"])["mine"]
+        crowded = style.colours(["yours", "tree", "mine"])
+        named = style.setting_colours({"Mine, deep": {"estimator": "mine", DEPTH: 9}})
+    with style.applied(["mine"]):
+        elsewhere = style.colours(["xgboost", "mine"])["mine"]
+    assert alone == crowded["mine"] == named["Mine, deep"] == elsewhere
+    assert len(set(crowded.values())) == 3
+
+
+def test_calibration_draws_each_tenth_of_the_forecasts_against_its_outcomes(make_run):
+    run = make_run({"dataset": ["credit", "prices"]})
+    (comparison,) = compare(run, ReportOptions())
+    (chart,) = calibration_charts(comparison, FigureSpec())
+    (ax,) = chart.figure.axes  # Prices have no probabilities.
+    rows = run.predictions[run.predictions["cell"] == "c0"]
+    tenths = rows.groupby(pd.qcut(rows["forecast"], 10))[["forecast", "y"]].mean()
+    np.testing.assert_allclose(ax.lines[0].get_xydata(), tenths)
+
+
+def test_two_candidates_are_ranked_by_the_sign_test_in_words_and_in_the_diagram(make_run):
+    grid = {"dataset": list("abcd"), "estimator": ["tree", "xgboost"]}
+    run = make_run(grid, lambda config: len(config["estimator"]) / 5)
+    assert "Sign test, p=0.12" in " ".join(build_report(run).split())
+    (comparison,) = compare(run, ReportOptions())
+    chart = ranks.critical_difference(comparison)
+    assert "Friedman" not in chart.caption and "Nemenyi" not in chart.caption
+    bars = [line for line in chart.figure.axes[0].lines if line.get_linewidth() == 3]
+    assert [list(bar.get_xdata()) for bar in bars] == [[1, 2]]

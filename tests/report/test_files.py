@@ -1,3 +1,4 @@
+import re
 import shutil
 import subprocess
 from html.parser import HTMLParser
@@ -10,6 +11,7 @@ from ensemble_lab.report.build import build_report
 from ensemble_lab.runs import Result, Score
 
 NAMES = ["=cmd|' /C calc'!A0", "$5 & 10%_of_{x}^~#", "<b>é</b> [red]*a* \\q", "_Łódź 株 $x^$ ρ`"]
+METHODS = ["tree", "bagging", "random_forest", "xgboost", "adaboost", "bagged_svm", "lightgbm"]
 
 
 class Cells(HTMLParser):
@@ -58,19 +60,36 @@ def test_control_characters_do_not_reach_the_terminal(make_run):
 
 
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="LaTeX is not installed")
-def test_latex_compiles_and_fits_the_page(awkward, make_run, tmp_path):
-    grid = {"estimator.max_depth": range(50), "estimator.n_estimators": range(1, 9)}
+@pytest.mark.parametrize(
+    "opening",
+    [r"\documentclass{article}", r"\documentclass[12pt,twocolumn]{article}\usepackage{graphicx}"],
+)
+def test_latex_compiles_and_fits_the_page(opening, awkward, make_run, tmp_path):
+    grid = {"estimator.max_depth": range(50), "estimator.n_estimators": range(1, 20)}
     large = make_run(grid, result=lambda c: Result([Score("gain", -c["estimator.max_depth"] / 7)]))
+    seven = make_run({"dataset": ["lending_club", "prices"], "estimator": METHODS})
     build_report(awkward, {"baseline": NAMES[1]})
     build_report(large, {"columns": "n_estimators"})
-    inputs = "".join(f"\\input{{{run.folder.name}/summary}}" for run in (awkward, large))
+    build_report(seven, {"baseline": "tree"})
+    files = [f"{run.folder.name}/summary" for run in (awkward, large)]
+    files += [path.relative_to(tmp_path) for path in seven.folder.glob("tables/*.tex")]
+    inputs = "".join(f"\\input{{{file}}}\\clearpage" for file in files)
     (tmp_path / "paper.tex").write_text(
-        r"\documentclass{article}\usepackage{booktabs}\addtolength{\textwidth}{1.5in}"
-        rf"\begin{{document}}{inputs}\end{{document}}"
+        rf"{opening}\usepackage{{booktabs}}\begin{{document}}{inputs}\end{{document}}"
     )
     command = ["pdflatex", "-interaction=nonstopmode", "-halt-on-error", "paper"]
     log = subprocess.run(command, cwd=tmp_path, capture_output=True, check=True).stdout
-    assert b"Overfull" not in log
+    assert not re.search(b"Overfull|too large|multiply", log)
+
+
+def test_each_table_has_a_latex_file_and_seven_methods_stay_in_one_piece(make_run):
+    run = make_run({"dataset": ["lending_club", "prices"], "estimator": METHODS})
+    build_report(run, {"baseline": "tree"})
+    files = {path.stem: path.read_text() for path in run.folder.glob("tables/*.tex")}
+    assert set(files) == {"comparison", "differences", "winners", "ranks", "gaps"}
+    for name, text in files.items():
+        assert text.count(r"\toprule") == text.count(r"\caption") == 1
+        assert re.search(rf"\\label{{tab:[\w-]+-{name}}}", text)
 
 
 def test_two_reports_of_one_result_are_the_same_bytes(make_run):

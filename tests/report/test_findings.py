@@ -1,3 +1,8 @@
+import re
+
+import pandas as pd
+
+import ensemble_lab
 from ensemble_lab.report.build import build_report
 from ensemble_lab.runs import Result, Score
 from ensemble_lab.studies.presenters import PRESENTERS
@@ -14,31 +19,92 @@ def scores(**values):
     return Result([Score(name, value) for name, value in values.items()])
 
 
-def test_a_real_lead_is_called_clear_with_its_size(make_run):
-    run = make_run({"estimator": ["tree", "xgboost"]}, lambda c: len(c["estimator"]) / 5)
+def by_name(config):
+    return len(config["estimator"]) / 5
+
+
+def test_a_real_lead_is_called_clear_with_its_size_and_whether_it_matters(make_run):
+    run = make_run({"estimator": ["tree", "xgboost"]}, by_name)
     tree, xgboost = run.results.query("metric == 'auc' and partition == 'test'")["value"]
     text = finding(run)
-    assert text.startswith(f"The best test AUC is {xgboost:.3f} (95% interval")
-    assert f"with XGBoost: a clear lead, of {xgboost - tree:.3f} over the next best (tree)" in text
+    assert text.startswith(f"XGBoost clearly has the best test AUC, {xgboost:.3f} (95% interval")
+    assert f"leads the next best, tree, by {xgboost - tree:.3f} (95%" in text
+    assert "enough to matter (the margin is 0.01)" in text
+    text = finding(run, margin=0.3)
+    assert text.startswith("There is no clear winner")
+    assert "is tree, behind by" in text and "too little to matter (the margin is 0.3)" in text
 
 
-def test_equal_models_get_no_winner(make_run):
-    text = finding(make_run({SIZE: [10, 20, 30, 40]}), baseline=10)
-    assert "cannot be told from any of the other 3 settings" in text
-    assert "Corrected for picking the best of 4" in text
-    assert "none of the 3 differences" in text
+def test_equal_models_get_no_winner_and_the_simplest_is_named(make_run):
+    run = make_run({SIZE: [40, 10, 30, 20]}, lambda config: 1 + config[SIZE] / 1000)
+    text = finding(run)
+    assert text.startswith("There is no clear winner")
+    assert "3 of the other 3 settings tie with it" in text
+    assert "The simplest setting that ties with the best is 10 members" in text
 
 
 def test_the_lowest_loss_wins(make_run):
-    run = make_run({"estimator": ["tree", "xgboost"]}, lambda c: len(c["estimator"]) / 5)
-    assert "with XGBoost: a clear lead" in finding(run, metric="log_loss")
+    run = make_run({"estimator": ["tree", "xgboost"]}, by_name)
+    assert finding(run, metric="log_loss").startswith("XGBoost clearly has the best test log loss")
+    text = finding(run, metric="log_loss", baseline="tree")
+    assert text.startswith("XGBoost is better than tree: its test log loss is lower by 0.")
+
+
+def test_gains_and_losses_against_a_baseline_are_told_apart_and_placed(make_run):
+    def skill(config):
+        return {"a": 2.0, "b": 0.3}[config["dataset"]] if config["weighting"] != "uniform" else 1.0
+
+    run = make_run({"dataset": ["a", "b"], "weighting": ["uniform", "accuracy"]}, skill)
+    auc = run.results.query("metric == 'auc' and partition == 'test'")["value"].tolist()
+    assert finding(run, baseline="uniform").startswith(
+        f"Against uniform weighting, accuracy weighting is better on a, by {auc[1] - auc[0]:.3f} "
+        f"in test AUC; worse on b, by {auc[2] - auc[3]:.3f} in test AUC."
+    )
+    assert finding(run, baseline="uniform", margin=0.5).startswith(
+        "No setting differs from uniform weighting by enough to matter."
+    )
+
+
+def test_an_estimator_without_a_weighting_is_still_compared_with_the_baseline(make_run):
+    grid = [{"weighting": ["uniform", "accuracy"]}, {"estimator": ["xgboost"]}]
+    run = make_run(grid, lambda config: 2.0 if config["estimator"] == "xgboost" else 1.0)
+    text = finding(run, baseline="uniform")
+    assert text.startswith("XGBoost is better than random forest (uniform weighting)")
+    assert "XGBoost is compared with random forest" in (run.folder / "summary.md").read_text()
 
 
 def test_wins_are_counted_over_datasets_and_ranked(make_run):
     grid = {"dataset": list("abcde"), "estimator": ["tree", "linear", "xgboost"]}
-    text = finding(make_run(grid, lambda config: len(config["estimator"]) ** 2 / 30))
-    assert "a clear winner on 5 of the 5 datasets: XGBoost (on 5)" in text
+    run = make_run(grid, lambda config: len(config["estimator"]) ** 2 / 30)
+    text = finding(run)
+    assert text.startswith("XGBoost is clearly best on all 5 datasets")
     assert "XGBoost ranks first" in text
+    finding(run, baseline="tree")
+    summary = (run.folder / "summary.md").read_text()
+    # Five wins of five give Wilcoxon's p = 2 / 32, which Holm's correction doubles.
+    assert re.search(r"\| XGBoost \| 1.00 \| 5 \| 0 \| 0 \| 0\.\d+ .* \| 0.12 \|", summary)
+
+
+def test_a_design_that_supports_no_verdict_gets_none_and_a_remedy(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    lines = "dataset=friedman dataset.n_rows=200 estimator.n_estimators=2 estimator.max_depth=1,6"
+    done = ensemble_lab.run(*lines.split(), "report=tables", "hydra/launcher=basic")
+    text = finding(done, baseline=1)
+    assert "cannot say whether its lead is luck" in text and "split=kfold" in text
+    assert not re.search("†|better|worse|clearly has", (done.folder / "summary.md").read_text())
+
+
+def test_forecasts_through_time_get_diebold_and_marianos_test(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    lines = "dataset=factor_panel dataset.n_dates=60 estimator=tree estimator.max_depth=1,8"
+    done = ensemble_lab.run(*lines.split(), "report=tables", "hydra/launcher=basic")
+    finding(done, baseline=1)
+    row = pd.read_csv(done.folder / "estimates.csv").iloc[1]
+    table = (done.folder / "summary.md").read_text().split("Diebold-Mariano tests against depth 1")
+    assert row["dm_statistic"] < 0  # The deep tree overfits.
+    assert (
+        "| Raw p | Corrected p |" in table[1] and f"| 8 | {row['dm_statistic']:.2f} |" in table[1]
+    )
 
 
 def test_splits_are_described_and_do_not_compete(make_run):
@@ -46,6 +112,18 @@ def test_splits_are_described_and_do_not_compete(make_run):
     text = finding(run)
     assert text.startswith("Test AUC runs from")
     assert text.endswith("(shuffled split).")
+
+
+def test_the_importance_finding_names_what_the_figure_shows_to_be_above_zero(make_run):
+    def importance(lows):
+        table = pd.DataFrame({"feature": list("abcdefghij"), "value": 1.0, "low": -0.1})
+        table.loc[: len(lows) - 1, "low"] = lows
+        table = table.assign(method="permutation", high=2.0, whole=10.0, share=0.1)
+        result = Result([Score("auc", 0.7)], {"importance": table})
+        return finding(make_run({"study": ["explain"]}, result=lambda _: result))
+
+    assert importance([0.01]).startswith("Shuffling hurts held-out forecasts most for a.")
+    assert importance([-0.01]).startswith("No feature's shuffling clearly raises the error")
 
 
 def test_the_formula_is_said_to_agree_only_where_it_does(make_run):

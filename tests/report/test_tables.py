@@ -1,3 +1,4 @@
+import re
 import subprocess
 import sys
 
@@ -5,10 +6,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from ensemble_lab import Declaration, Metric
 from ensemble_lab.errors import InputError
 from ensemble_lab.report import digits
 from ensemble_lab.report.build import build_report
-from ensemble_lab.runs import Result, Score
+from ensemble_lab.runs import Predictions, Result, Score
 
 DEPTH, SIZE = "estimator.max_depth", "estimator.n_estimators"
 SCHEMES = ["uniform", "accuracy", "variance"]
@@ -47,8 +49,8 @@ def test_the_best_and_its_equals_are_marked_on_held_out_scores_only(make_run):
     header, poor, *good = tables(run)[0]
     assert header == ["Depth", "Leaves", "Training AUC", "Test AUC"]
     assert poor[1] == "1,324"
-    assert sorted(("*" in row[3], "†" in row[3]) for row in good) == [(False, True), (True, False)]
-    assert not {"*", "†"} & set(poor[3] + good[0][2] + good[1][2])
+    assert sorted(("◆" in row[3], "†" in row[3]) for row in good) == [(False, True), (True, False)]
+    assert not {"◆", "†"} & set(poor[3] + good[0][2] + good[1][2])
 
 
 def test_one_cell_gets_every_metric_by_partition(make_run):
@@ -72,7 +74,10 @@ def test_rows_and_columns_can_be_turned_on_a_saved_run(make_run):
     build_report(run, {"rows": "weighting"})
     assert tables(run)[0][0] == ["Weighting", "Depth 2", "Depth 4"]
     build_report(run, {"rows": ["max_depth", "weighting"], "metric": "seconds"})
-    assert tables(run)[0][:2] == [["Depth", "Weighting", "Seconds"], ["2", "uniform", "1.500"]]
+    assert tables(run)[0][:2] == [
+        ["Depth", "Weighting", "Seconds of the whole fit"],
+        ["2", "uniform", "1.500"],
+    ]
 
 
 def test_seeds_are_averaged_unless_they_are_laid_out(make_run):
@@ -91,7 +96,7 @@ def test_a_key_that_does_not_apply_is_empty(make_run):
 def test_classes_and_prices_share_one_table(make_run):
     run = make_run({"dataset": ["credit", "prices"], "weighting": SCHEMES})
     build_report(run)
-    comparison, _, ranks = tables(run)
+    comparison, _, ranks, _ = tables(run)
     assert [row[:2] for row in comparison[1:]] == [["credit", "AUC"], ["prices", "R²"]]
     assert sum(float(row[1]) for row in ranks[1:]) == 1 + 2 + 3
 
@@ -111,7 +116,7 @@ def test_failed_cells_leave_a_marked_gap(make_run):
     grid = {DEPTH: [2, 4, 8], "seed": [0, 1]}
     run = make_run(grid, fails=lambda config: config[DEPTH] + config["seed"] > 4)
     text = build_report(run)
-    comparison, failures = tables(run)
+    comparison, *_, failures = tables(run)
     assert "/" not in comparison[1][1]
     assert comparison[2][1].endswith("(1/2)")
     assert comparison[3][1] == "failed"
@@ -137,9 +142,9 @@ def test_a_large_grid_is_short_in_the_terminal_and_whole_in_the_files(make_run):
     grid = {DEPTH: range(1, 13), SIZE: [10, 50, 100], "weighting": SCHEMES}
     run = make_run(grid, lambda config: 3.0 if (config[DEPTH], config[SIZE]) == (12, 50) else 1.0)
     lines = build_report(run).splitlines()
-    assert len(lines) < 30
+    assert len(lines) < 40
     assert max(map(len, lines)) <= 80
-    assert any(line.split()[:2] == ["12", "50"] and "*" in line for line in lines)
+    assert any(line.split()[:2] == ["12", "50"] and "◆" in line for line in lines)
     assert len(tables(run)[0]) == 1 + 36
 
 
@@ -191,6 +196,10 @@ def test_digits_suit_scale_and_noise(values, margins, expected):
         ({"colums": "weighting"}, "Did you mean 'columns'"),
         ({"baseline": "unifrom"}, "Did you mean 'uniform'"),
         ({"baseline": 4}, "ambiguous; write estimator.max_depth:4 or"),
+        ({"margin": -1}, "report.margin"),
+        ({"margin": {"acu": 0.1}}, "Did you mean 'auc'"),
+        ({"labels": "Forest"}, "a text for each name"),
+        ({"labels": {"unifrom": "Equal"}}, "Did you mean 'uniform'"),
         ({"figures": "pie"}, "kind=pie is not known"),
         ({"figures": [{"color": "weighting"}]}, "Did you mean 'colour'"),
         ({"figures": [{"name": "../x"}]}, "use letters"),
@@ -222,3 +231,80 @@ def test_an_experiments_options_yield_to_overrides_that_outdate_them(make_run):
     assert tables(run)[0][0] == ["Weighting", "Test R²"]
     assert "report.metric was set aside" in text
     assert "report.baseline was set aside" in text
+
+
+def test_several_datasets_go_down_and_whole_methods_across(make_run):
+    grid = [{"weighting": SCHEMES}, {"estimator": ["xgboost", "linear"]}]
+    run = make_run([part | {"dataset": ["credit", "prices"]} for part in grid])
+    build_report(run)
+    header, *rows = tables(run)[0]
+    assert header[2:] == [*(f"random_forest, {name}" for name in SCHEMES), "xgboost", "linear"]
+    assert [row[0] for row in rows] == ["credit", "prices"]
+    assert all(cell for row in rows for cell in row)
+
+
+def test_a_tie_is_explained_by_the_gap_to_the_best_and_no_star_appears(make_run):
+    skills = {2: 0.2, 4: 1.5, 8: 1.5}
+    run = make_run({DEPTH: [2, 4, 8]}, lambda config: skills[config[DEPTH]])
+    assert "*" not in build_report(run, {"baseline": 2})
+    header, best, tied, worse = tables(run)[-1]
+    assert header == ["Depth", "Test AUC", "Gap to the best", "Verdict"]
+    rows = pd.read_csv(run.folder / "estimates.csv").set_index(DEPTH)
+    own = rows.loc[int(tied[0])]
+    assert own["gap"] == pytest.approx(own["value"] - rows["value"].max())
+    assert own["gap_low"] < 0 < own["gap_high"]
+    assert f"{own['gap_low']:.3f}" in tied[2] and "†" in tied[1]
+    assert (best[3], worse[0], worse[3]) == ("best", "2", "worse")
+
+
+def test_labels_replace_options_parameters_and_metrics_everywhere(make_run):
+    run = make_run({"weighting": SCHEMES[:2], DEPTH: [2, None]})
+    labels = {"accuracy": "By skill", "auc": "area", "max_depth": "Height"}
+    labels |= {"weighting": {"uniform": "Equal say"}, DEPTH: {None: "Full"}}
+    build_report(run, {"labels": labels, "rows": "max_depth", "baseline": "uniform", "full": True})
+    assert tables(run)[0][0] == ["Height", "Equal say", "By skill"]
+    assert [row[0] for row in tables(run)[0][1:]] == ["2", "Full"]
+    for name in ("summary.md", "summary.tex"):
+        text = (run.folder / name).read_text()
+        assert "Test area: difference from Equal say" in text
+        assert not re.search("AUC|niform|ccuracy|epth", re.sub(r"\\label\S*", "", text))
+    assert set(pd.read_csv(run.folder / "estimates.csv")["weighting"]) == set(SCHEMES[:2])
+
+
+def test_returns_are_shown_yearly_in_percent_and_files_keep_their_values(make_run):
+    metrics = [
+        Metric("gain", True, unit="return", period="period", yearly="yearly_gain"),
+        Metric("yearly_gain", True, label="gain", unit="return", period="year"),
+    ]
+    studies = {"mine": Declaration(metrics=metrics, shown="gain", deciding="gain").as_data()}
+
+    def report(periods):
+        scores = [Score("gain", 0.0123), Score("yearly_gain", 0.0123 * periods)]
+        grid = {"study": ["mine"], "study.k": [1, 2]}
+        run = make_run(grid, result=lambda _: Result(scores), studies=studies)
+        build_report(run)
+        assert pd.read_csv(run.folder / "estimates.csv")["value"][0] == 0.0123
+        return [row[1] for row in tables(run)[0][:2]]
+
+    assert report(12) == ["Gain a year", "14.76%"]
+    assert report(np.nan) == ["Gain per period", "1.230%"]
+
+
+def test_a_metric_that_was_not_stored_comes_from_the_predictions(make_run):
+    rows, y = np.arange(4), np.array([0, 1, 0, 1])
+    forecast = np.array([[0.9, 0.1], [0.2, 0.8], [0.6, 0.4], [0.5, 0.5]])
+
+    result = Result([Score("auc", 1.0)], predictions=[Predictions("d", 0, rows, y, forecast)])
+    run = make_run({}, result=lambda _: result)
+    build_report(run, {"metric": "brier"})
+    brier = (0.1**2 + 0.2**2 + 0.4**2 + 0.5**2) / 4
+    assert pd.read_csv(run.folder / "estimates.csv")["value"][0] == pytest.approx(brier)
+
+
+def test_a_note_names_its_dataset(make_run):
+    def result(config):
+        return Result([Score("auc", 0.6)], notes=["Mind the gap."] * (config["dataset"] == "b"))
+
+    assert "Note: On b: Mind the gap." in build_report(
+        make_run({"dataset": ["a", "b"]}, result=result)
+    )

@@ -142,7 +142,7 @@ def test_a_key_of_another_option_names_that_option(lab):
 def test_feature_sets_are_compared_on_the_same_rows(lab):
     cells = "dataset=credit estimator=linear report=tables"
     text = lab.command("-m", cells, "dataset.features=[Age],[Age,Income,Records]")[1]
-    assert "a clear lead" in " ".join(text.split())
+    assert "clearly has the best" in " ".join(text.split())
 
 
 def test_cells_scored_on_threads_equal_those_scored_in_turn(lab, monkeypatch):

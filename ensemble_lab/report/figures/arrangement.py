@@ -13,10 +13,10 @@ from ensemble_lab.report import words
 from ensemble_lab.report.comparison import Comparison
 from ensemble_lab.report.estimate import Estimate, Measure, grouped
 from ensemble_lab.report.options import METRIC, FigureSpec
-from ensemble_lab.report.tables import scores
 from ensemble_lab.report.tables.layout import ordered, priority
 
-_MOST_PANELS, _MOST_COLOURS, _MOST_ROWS = 12, 8, 30
+_MOST_PANELS, _MOST_FIGURES = 12, 10
+MOST_COLOURS, _MOST_ROWS = 12, 30
 _DENSE = 5  # Two numeric keys with this many values each make a heat map.
 
 
@@ -31,7 +31,10 @@ class Facet:
 
 @dataclass(frozen=True)
 class Arrangement:
-    """A figure with every key in its place. `x` and `colour` may hold ``metric``."""
+    """A figure with every key in its place. `x` and `colour` may hold ``metric``.
+
+    `whole` also has the estimates of the figures that continue this one, which share its looks.
+    """
 
     kind: str
     x: list[str]
@@ -41,6 +44,7 @@ class Arrangement:
     log: str | None
     baseline: str = ""
     left_out: list[str] = field(default_factory=list)
+    whole: list[Estimate] = field(default_factory=list)
 
     @property
     def estimates(self) -> list[Estimate]:
@@ -52,21 +56,21 @@ class Arrangement:
 
 def arrange(
     comparison: Comparison, spec: FigureSpec, measures: Sequence[Measure]
-) -> Arrangement | None:
-    """The figure that `spec` asks for, or None if there is nothing to draw."""
+) -> list[Arrangement]:
+    """The figure that `spec` asks for, or several if it has many panels, or none if it is empty."""
     estimates = [
         estimate for estimate in comparison.estimates(*measures) if math.isfinite(estimate.value)
     ]
     baseline = ""
     if spec.difference:
         baseline = words.setting_words(comparison.baseline)
-        estimates = [_as_difference(estimate) for estimate in scores.differing(estimates)]
+        estimates = [_as_difference(estimate) for estimate in estimates if estimate.is_compared]
     if not estimates:
-        return None
+        return []
     kind, x, y, colour, panels = _place(spec, comparison.keys, estimates)
 
     left_out = []
-    limits = [(colour, _MOST_COLOURS, "series")]
+    limits = [(colour, MOST_COLOURS, "series")]
     limits += [(x, _MOST_ROWS, "settings")] * (kind == "points")
     for keys, most, noun in limits:
         groups = list(ordered(estimates, keys).values())
@@ -75,12 +79,20 @@ def arrange(
             left_out.append(f"{most} of {len(groups):,} {noun}")
     split = kind == "heatmap" or METRIC in (spec.panels or ())
     made = _panels(estimates, panels, split=split, joined=spec.colour == METRIC)
-    if len(made) > _MOST_PANELS:
-        left_out.append(f"{_MOST_PANELS} of {len(made):,} panels")
-        made = [made[i] for i in _kept([panel.estimates for panel in made], _MOST_PANELS)]
+    if len(made) > (most := _MOST_PANELS * _MOST_FIGURES):
+        left_out.append(f"{most} of {len(made):,} panels")
+        made = [made[i] for i in _kept([panel.estimates for panel in made], most)]
     if not colour and any(len({e.measure for e in panel.estimates}) > 1 for panel in made):
         colour = [METRIC]
-    return Arrangement(kind, x or [METRIC], y, colour, made, spec.log, baseline, left_out)
+    return [
+        Arrangement(kind, x or [METRIC], y, colour, page, spec.log, baseline, left_out, estimates)
+        for page in paged(made)
+    ]
+
+
+def paged(panels: list[Facet]) -> list[list[Facet]]:
+    """The panels of each figure, where one figure cannot hold them all."""
+    return [panels[start : start + _MOST_PANELS] for start in range(0, len(panels), _MOST_PANELS)]
 
 
 def _as_difference(estimate: Estimate) -> Estimate:
@@ -110,7 +122,7 @@ def _place(
         count = len({estimate.at(placed) for estimate in estimates})
         return [key for key in keys if len({e.at([*placed, key]) for e in estimates}) > count]
 
-    numeric = [key for key in keys if key != "seed" and all(map(is_number, levels[key]))]
+    numeric = [key for key in keys if key != "seed" and all(map(words.is_number, levels[key]))]
     numeric.sort(key=lambda key: -len(levels[key]))
     along = [key for key in x or free() if key in numeric]
     along.sort(key=numeric.index)
@@ -149,11 +161,6 @@ def _place(
         colour += sorted(free(), key=lambda key: (key in problem, key in numeric))[:1]
         colour = [key for key in colour if key not in DATA_KEYS]
     return kind, x, [], colour, panels + y + free()
-
-
-def is_number(value: Any) -> bool:
-    """Whether a parameter's value has a place on a numeric axis."""
-    return isinstance(value, int | float) and not isinstance(value, bool)
 
 
 def _panels(estimates: list[Estimate], keys: list[str], split: bool, joined: bool) -> list[Facet]:

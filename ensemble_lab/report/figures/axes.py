@@ -16,7 +16,8 @@ from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormat
 
 from ensemble_lab.report import words
 from ensemble_lab.report.figures import style
-from ensemble_lab.report.figures.arrangement import Facet, is_number
+from ensemble_lab.report.figures.arrangement import Facet
+from ensemble_lab.report.words import is_number
 
 CHARACTER = 0.062  # About the width of a tick label's character, in inches.
 _WIDE_RANGE = 20  # From this ratio between its ends, an uneven axis is logarithmic.
@@ -85,7 +86,7 @@ def level_ticks(axis: Axis, key: str, spots: dict[Any, float], inches: float) ->
     axis.set_ticks([spot for spot, _, _ in kept], [label for _, label, _ in kept])
 
 
-def value_ticks(axis: Axis, log: bool, count: int = 5) -> None:
+def value_ticks(axis: Axis, log: bool, count: int = 5, *, percent: bool = False) -> None:
     """Plain, few ticks on an axis of values whose scale and limits are already set."""
     low, high = axis.get_view_interval()
     if log and high > 3 * low:
@@ -96,6 +97,8 @@ def value_ticks(axis: Axis, log: bool, count: int = 5) -> None:
         axis.set_major_locator(MaxNLocator(count, steps=[1, 2, 2.5, 5, 10]))
         if log or 1e3 <= max(-low, high) < 1e9:
             axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:,.9g}"))
+    if percent:
+        axis.set_major_formatter(lambda value, _: f"{100 * value:z.6g}%".replace("-", "−"))
     axis.set_minor_formatter(NullFormatter())
 
 

@@ -3,55 +3,81 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import count
+from typing import NamedTuple
 
 from ensemble_lab.report import words
-from ensemble_lab.report.comparison import Comparison
+from ensemble_lab.report.comparison import SECONDS, Comparison
 from ensemble_lab.report.estimate import Measure
 from ensemble_lab.report.figures import plots, ranks, style
 from ensemble_lab.report.figures.arrangement import Arrangement, arrange
+from ensemble_lab.report.figures.calibration import calibration_charts
 from ensemble_lab.report.figures.from_table import table_chart
 from ensemble_lab.report.figures.style import Chart
 from ensemble_lab.report.options import METRIC, FigureSpec, figure_spec
-from ensemble_lab.report.sections import Section
+from ensemble_lab.report.sections import Contents, Section
 from ensemble_lab.report.tables import scores
-from ensemble_lab.report.tables.frames import long_frame
+from ensemble_lab.report.tables.frames import csv_bytes, long_frame
+from ensemble_lab.report.tables.table import BEST, TIED
 
-Drawn = tuple[Section, Chart, dict[str, bytes]]
 _PLOTS = {"curve": plots.curves, "points": plots.points, "heatmap": plots.heatmap}
 
 
-def draw_all(sections: Sequence[Section]) -> list[Drawn]:
-    """Every figure with its section and its files' content, under a name of its own."""
-    drawn: list[Drawn] = []
-    with style.applied():
-        for section in sections:
+class Drawn(NamedTuple):
+    """A figure with its section, and its files' content by their suffixes."""
+
+    section: Section
+    chart: Chart
+    files: dict[str, bytes]
+
+
+def draw_all(contents: Contents) -> list[Drawn]:
+    """Every figure of the report, each under a name of its own."""
+    cells, drawn = contents.run.cells, list[Drawn]()
+    groups = [key for key in contents.run.keys if words.names_options(key) and "." not in key]
+    components = [str(name) for key in groups if key != "study" for name in cells[key].dropna()]
+    with style.applied(components):
+        for section in contents.sections:
             for chart in _charts(section):
                 stem = re.sub(r"[^\w-]+", "_", chart.name)[:100]
-                taken = {other.name.casefold() for _, other, _ in drawn}
+                taken = {other.chart.name.casefold() for other in drawn}
                 names = (f"{stem}_{n}" if n > 1 else stem for n in count(1))
                 name = next(name for name in names if name.casefold() not in taken)
-                drawn.append((section, replace(chart, name=name), style.render(chart.figure)))
+                files = style.render(chart.figure) | {"csv": csv_bytes(chart.data)}
+                drawn.append(Drawn(section, replace(chart, name=name), files))
     return drawn
 
 
 def _charts(section: Section) -> Iterator[Chart]:
     comparison = section.comparison
-    if not comparison.first_cells:
+    if not comparison.cells:
         return
-    for presenter in section.presenters:
+    # What a study is about comes first, and the tables that any study may hold come last.
+    own = [each for each in section.presenters if each.name == comparison.declaration.presenter]
+    for presenter in own:
         yield from presenter.charts(comparison)
     for spec in _specs(section):
         if spec.table:
             yield from filter(None, [table_chart(comparison, spec)])
-        elif arranged := arrange(comparison, spec, _measures(comparison, spec)):
-            name, figure = str(spec.name or _name(arranged)), _PLOTS[arranged.kind](arranged)
-            caption = _caption(arranged, comparison.subject)
-            yield Chart(name, figure, long_frame(arranged.estimates), caption)
+        elif spec.kind == "calibration":
+            yield from calibration_charts(comparison, spec)
+        else:
+            yield from _estimate_charts(comparison, spec)
     if len(comparison.across):
         yield ranks.critical_difference(comparison)
+    for presenter in section.presenters:
+        yield from () if presenter in own else presenter.charts(comparison)
+
+
+def _estimate_charts(comparison: Comparison, spec: FigureSpec) -> Iterator[Chart]:
+    pages = arrange(comparison, spec, _measures(comparison, spec))
+    for number, arranged in enumerate(pages, 1):
+        caption = _caption(arranged, comparison.subject)
+        caption += f" Part {number} of {len(pages)}." if len(pages) > 1 else ""
+        figure, data = _PLOTS[arranged.kind](arranged), long_frame(arranged.estimates)
+        yield Chart(str(spec.name or _name(arranged)), figure, data, caption)
 
 
 def _specs(section: Section) -> list[FigureSpec]:
@@ -62,6 +88,7 @@ def _specs(section: Section) -> list[FigureSpec]:
     if comparison.options.figures is not None:
         return [*declared, *comparison.options.figures]
     usual = [FigureSpec(), *([FigureSpec(difference=True)] if comparison.baseline else [])]
+    usual.append(FigureSpec(kind="calibration"))
     for presenter in section.presenters:
         usual = presenter.figures(comparison, usual)
     return [*declared, *usual]
@@ -99,10 +126,8 @@ def _caption(arranged: Arrangement, subject: str) -> str:
         f"{text}, as the difference from {arranged.baseline}" if arranged.baseline else text
     ]
     if arranged.kind == "heatmap":
-        if scores.BEST in scores.marks(estimates).values():
-            sentences.append(
-                f"{scores.BEST} marks the best, and {scores.TIED} those that cannot be told from it"
-            )
+        if BEST in scores.marks(estimates).values():
+            sentences.append(f"{BEST} marks the best, and {TIED} those that tie with it")
     elif any(estimate.low < estimate.high for estimate in estimates):
         sentences.append("the intervals are 95% confidence intervals")
     if arranged.kind == "curve" and any(
@@ -111,4 +136,6 @@ def _caption(arranged: Arrangement, subject: str) -> str:
         sentences.append(f"a level line has no {words.key_words(arranged.x[0])}")
     if arranged.left_out:
         sentences.append(f"only {words.listing(arranged.left_out)} are drawn")
-    return " ".join(words.capital(sentence) + "." for sentence in sentences)
+    if any(measure.name == SECONDS for measure in measures):
+        sentences.append(scores.SHARED_SECONDS)
+    return words.prose(sentences)

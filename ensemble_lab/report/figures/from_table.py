@@ -23,11 +23,12 @@ def table_chart(comparison: Comparison, spec: FigureSpec) -> style.Chart | None:
         if column not in known:
             hint = suggest(column, known)
             raise InputError(f"A figure cannot draw {column!r} of the table {spec.table}. {hint}")
-    settings = map(words.setting_words, words.settings(run.cells, comparison.keys))
-    setting = table["cell"].map(dict(zip(run.cells["cell"], settings, strict=True)))
+    settings = dict(zip(run.cells["cell"], words.settings(run.cells, comparison.keys), strict=True))
+    by_name = {words.setting_words(own): own for own in settings.values()}
+    setting = table["cell"].map({cell: words.setting_words(own) for cell, own in settings.items()})
     data = table.groupby([setting.rename("setting"), x], sort=False)[y].mean().reset_index()
     names = list(data["setting"].unique())
-    colours = style.colours(names[: len(style.PALETTE)])
+    colours = style.setting_colours({name: by_name[name] for name in names[: len(style.PALETTE)]})
 
     figure = style.new_figure()
     ax = figure.add_subplot(xlabel=_label(x), ylabel=_label(y))

@@ -12,16 +12,18 @@ from matplotlib.lines import Line2D
 from ensemble_lab.report import words
 from ensemble_lab.report.estimate import Estimate, Measure
 from ensemble_lab.report.figures import axes, style
-from ensemble_lab.report.figures.arrangement import Arrangement, is_number
+from ensemble_lab.report.figures.arrangement import MOST_COLOURS, Arrangement
 from ensemble_lab.report.options import METRIC
 from ensemble_lab.report.tables import scores
 from ensemble_lab.report.tables.layout import ordered
+from ensemble_lab.report.tables.table import BEST
+from ensemble_lab.report.words import is_number
 
 Look = dict[str, Any]  # Keyword arguments of `Axes.plot`.
 
-STAR: Look = {
-    "marker": "*",
-    "markersize": 9,
+DIAMOND: Look = {
+    "marker": "D",
+    "markersize": 5.5,
     "color": style.INK,
     "linestyle": "",
     "markeredgecolor": "white",
@@ -36,7 +38,7 @@ class Looks:
 
     Attributes
     ----------
-    starred
+    best
         The estimates that are the best of their problem.
     """
 
@@ -53,14 +55,14 @@ class Looks:
         )
         self._levels: dict[tuple[Any, ...], Look] = {}
         if self._keys and self._keys != [METRIC]:
-            levels = [level for (level,) in ordered(arranged.estimates, self._keys)]
+            levels = [level for (level,) in ordered(arranged.whole, self._keys)]
             self._levels = {
                 (level,): look for level, look in _level_looks(levels, arranged).items()
             }
-        # Along a curve of problems every point would have a star.
+        # Along a curve of problems every point would have a diamond.
         crowded = arranged.kind == "curve" and arranged.x[0] in dict(arranged.estimates[0].problem)
-        marks = {} if crowded else scores.marks(arranged.estimates)
-        self.starred = {estimate for estimate, mark in marks.items() if mark == scores.BEST}
+        marks = {} if crowded else scores.marks(arranged.whole)
+        self.best = {estimate for estimate, mark in marks.items() if mark == BEST}
 
     def of(self, estimate: Estimate) -> Look:
         """The look of the series that `estimate` belongs to."""
@@ -74,7 +76,7 @@ class Looks:
         )
 
     def add_legend(self, figure: Figure) -> None:
-        """Name the colours, the measures that share an axis, and the star."""
+        """Name the colours, the measures that share an axis, and the diamond."""
         items: dict[str, Look] = {}
         for (level,), look in self._levels.items() if self._plan.colour else ():
             key = self._keys[0]
@@ -82,8 +84,8 @@ class Looks:
             items[name] = look | ({"marker": ""} if self._measures else {})
         for measure, look in self._measures.items() if self._plan.x != [METRIC] else ():
             items[measure.label] = {"color": style.INK, "marker": "o"} | look
-        if self.starred:
-            items["best"] = STAR
+        if self.best:
+            items["best"] = DIAMOND
         handles = [Line2D([], [], **look) for look in items.values()]
         axes.legend(figure, handles, [words.capital(name) for name in items])
 
@@ -91,7 +93,7 @@ class Looks:
 def _level_looks(levels: Sequence[Any], arranged: Arrangement) -> dict[Any, Look]:
     """Names get the palette, and numbers a scale from dark to light."""
     given = [level for level in levels if level is not None]
-    if len(given) > len(style.PALETTE):
+    if len(given) > MOST_COLOURS:
         return {}
     if not all(map(is_number, given)):
         colours = list(style.colours(map(str, given)).values())
@@ -102,7 +104,10 @@ def _level_looks(levels: Sequence[Any], arranged: Arrangement) -> dict[Any, Look
     else:
         return {}
     looks = {
-        level: {"color": colour, "marker": style.MARKERS[i if arranged.colour else 0]}
+        level: {
+            "color": colour,
+            "marker": style.MARKERS[i % len(style.MARKERS) if arranged.colour else 0],
+        }
         for i, (level, colour) in enumerate(zip(given, colours, strict=True))
     }
     return {level: looks.get(level, {"color": style.GREY, "marker": "o"}) for level in levels}

@@ -13,12 +13,13 @@ from matplotlib.colors import Normalize
 from matplotlib.figure import Figure
 
 from ensemble_lab.evaluation.declaration import DATA_KEYS
-from ensemble_lab.report import digits, words
+from ensemble_lab.report import words
 from ensemble_lab.report.estimate import Estimate, grouped
 from ensemble_lab.report.figures import axes, style
 from ensemble_lab.report.figures.arrangement import Arrangement, Facet
-from ensemble_lab.report.figures.looks import STAR, Look, Looks
+from ensemble_lab.report.figures.looks import DIAMOND, Look, Looks
 from ensemble_lab.report.options import METRIC
+from ensemble_lab.report.quoting import places
 from ensemble_lab.report.tables import scores
 from ensemble_lab.report.tables.layout import ordered
 
@@ -53,6 +54,7 @@ def _finish_values(arranged: Arrangement, panels: Sequence[Axes], side: str, tic
     for group in grouped(pairs, lambda pair: _same_data(pair[1])).values():
         estimates = [estimate for _, panel in group for estimate in panel.estimates]
         values = [estimate.value for estimate in estimates]
+        is_percent = all(estimate.measure.is_percent for estimate in estimates)
         if arranged.log is None:
             counts = estimates[0].measure.metric.unit in ("count", "seconds")
             log = counts and max(values) > 50 * min(values) > 0
@@ -65,7 +67,7 @@ def _finish_values(arranged: Arrangement, panels: Sequence[Axes], side: str, tic
         limits = [getattr(ax, f"get_{side}lim")() for ax, _ in group]
         for ax, _ in group:
             ax.set(**{f"{side}lim": (np.min(limits), np.max(limits))})
-            axes.value_ticks(getattr(ax, f"{side}axis"), log, ticks)
+            axes.value_ticks(getattr(ax, f"{side}axis"), log, ticks, percent=is_percent)
 
 
 def curves(arranged: Arrangement) -> Figure:
@@ -114,8 +116,8 @@ def _curve(
     colour = look["color"]
     for estimate in (estimate for estimate in series if estimate.setting[key] is None):
         ax.axhline(estimate.value, color=colour, linestyle=look["linestyle"] or "-")
-        if estimate in looks.starred:
-            ax.plot(np.mean(list(spots.values())), estimate.value, **STAR)
+        if estimate in looks.best:
+            ax.plot(np.mean(list(spots.values())), estimate.value, **DIAMOND)
         if estimate.low < estimate.high:
             ax.axhspan(estimate.low, estimate.high, color=colour, alpha=0.12, linewidth=0)
     placed = {
@@ -133,8 +135,8 @@ def _curve(
         ax.fill_between(x, lows, highs, color=colour, alpha=0.15, linewidth=0)
     ax.plot(x, [estimate.value for estimate in estimates], **look, markevery=math.ceil(len(x) / 20))
     for spot, estimate in zip(x, estimates, strict=True):
-        if estimate in looks.starred:
-            ax.plot(spot, estimate.value, **STAR)
+        if estimate in looks.best:
+            ax.plot(spot, estimate.value, **DIAMOND)
 
 
 def points(arranged: Arrangement) -> Figure:
@@ -164,7 +166,7 @@ def points(arranged: Arrangement) -> Figure:
             for spot, estimate in zip(spots, members, strict=True):
                 look: Look = looks.of(estimate) | {"markersize": 4}
                 _bars(ax, [spot], [estimate], look["color"], upright=False)
-                ax.plot(estimate.value, spot, **(STAR if estimate in looks.starred else look))
+                ax.plot(estimate.value, spot, **(DIAMOND if estimate in looks.best else look))
         labelled = i % columns == 0 or shared is None
         ax.set_yticks(range(len(rows)), names[i] if labelled else [""] * len(rows))
         ax.set_ylim(len(rows) - 0.5, -0.5)
@@ -190,14 +192,14 @@ def heatmap(arranged: Arrangement) -> Figure:
     columns = axes.grid_columns(arranged.panels)
     figure, panels = axes.panel_grid(arranged.panels, min(0.22 * len(down), 4) + 0.9, 0.1)
     inches = figure.get_figwidth() / columns - 1.2
-    marks, decimals = scores.marks(arranged.estimates), scores.places(arranged.estimates)
+    marks, decimals = scores.marks(arranged.whole), places(arranged.estimates)
     for ax, panel in zip(panels, arranged.panels, strict=True):
         values = np.full((len(down), len(across)), np.nan)
-        places = {
+        spots_of = {
             e: (across.index(e.at(arranged.x)), down.index(e.at(arranged.y)))
             for e in panel.estimates
         }
-        for estimate, (column, row) in places.items():
+        for estimate, (column, row) in spots_of.items():
             values[row, column] = estimate.value
         peers = [
             e.value
@@ -210,13 +212,13 @@ def heatmap(arranged: Arrangement) -> Figure:
         shades = colormaps[style.DIVERGING if arranged.baseline else style.SEQUENTIAL]
         edges = [np.arange(len(levels) + 1) - 0.5 for levels in (across, down)]
         mesh = ax.pcolormesh(*edges, values, cmap=shades, norm=norm, edgecolors="face")
-        texts = {e: digits.number(e.value, decimals[e]) + marks.get(e, "") for e in places}
+        texts = {e: e.measure.text(e.value, decimals[e]) + marks.get(e, "") for e in spots_of}
         if max(map(len, texts.values())) * 0.055 > inches / len(across) or len(down) > 20:
-            texts = {estimate: marks[estimate] for estimate in places if marks.get(estimate)}
+            texts = {estimate: marks[estimate] for estimate in spots_of if marks.get(estimate)}
         for estimate, text in texts.items():
             light = np.dot(shades(norm(estimate.value))[:3], (0.3, 0.59, 0.11)) > 0.5
             look: Look = {"color": "black" if light else "white", "fontsize": 6, "in_layout": False}
-            ax.text(*places[estimate], text, ha="center", va="center", **look)
+            ax.text(*spots_of[estimate], text, ha="center", va="center", **look)
         stride = math.ceil(len(down) / 25)
         names = [words.value_words(arranged.y[0], at[0]) or "none" for at in down]
         ax.set_yticks(range(0, len(down), stride), [style.wrap(n, 14, 1) for n in names[::stride]])
@@ -228,5 +230,7 @@ def heatmap(arranged: Arrangement) -> Figure:
         bar = figure.colorbar(mesh, ax=ax, pad=0.03, label=_value_label(arranged, panel, 28))
         for band in bar.ax.collections:
             band.set(rasterized=False, edgecolor="face")
+        if panel.estimates[0].measure.is_percent:
+            axes.value_ticks(bar.ax.yaxis, log=False, percent=True)
         bar.outline.set_visible(False)
     return figure

@@ -36,13 +36,17 @@ def critical_difference(comparison: Comparison) -> Chart:
     gap, p_value = data["critical_difference"].iloc[0], data["test_p_value"].iloc[0]
     shown = list(zip(data["candidate"], data["mean_rank"], strict=True))[:_MOST_RANKED]
     ranks = [rank for _, rank in shown]
-    bars = cliques(ranks, gap) if p_value < ALPHA else [(0, len(ranks) - 1)]
+    # Two candidates are judged by the sign test alone, which a critical difference may contradict.
+    has_gap = len(data) > 2
+    bars = cliques(ranks, gap) if has_gap else []
+    if not p_value < ALPHA:
+        bars = [(0, len(ranks) - 1)]
     names = [style.wrap(words.capital(name), 70, 1) for name, _ in shown]
     depth = len(shown) + 0.4 * len(bars) + 1.2
     width = style.PAGE if max(map(len, names)) > 26 else style.COLUMN
     figure = style.new_figure(width, 0.18 * depth + 0.55)
     ax = figure.add_subplot()
-    last = max(len(ranks), ranks[-1], 1 + gap)
+    last = max(len(ranks), ranks[-1], 1 + gap if has_gap else 1)
     for row, rank in enumerate(ranks):
         ax.plot(
             [rank, rank, 1 - last / 20],
@@ -61,11 +65,11 @@ def critical_difference(comparison: Comparison) -> Chart:
         )
     top = -0.4 * len(bars) - 1.6
     ax.set(xlim=(1 - last / 20, last * 1.02), ylim=(len(shown) + 0.6, top))
-    ax.plot([1, 1 + gap], [len(shown) + 0.2] * 2, color=style.INK, marker="|", clip_on=False)
-    labels = [f"{name} ({rank:.2f})" for name, rank in zip(names, ranks, strict=True)]
-    ax.set_yticks(
-        [*range(len(shown)), len(shown) + 0.2], [*labels, f"Critical difference ({gap:.2f})"]
-    )
+    ticks = {float(row): f"{name} ({ranks[row]:.2f})" for row, name in enumerate(names)}
+    if has_gap:
+        ax.plot([1, 1 + gap], [len(shown) + 0.2] * 2, color=style.INK, marker="|", clip_on=False)
+        ticks[len(shown) + 0.2] = f"Critical difference ({gap:.2f})"
+    ax.set_yticks(list(ticks), list(ticks.values()))
     ax.tick_params(axis="y", length=0)
     ax.xaxis.tick_top()
     ax.xaxis.set_label_position("top")
@@ -75,14 +79,14 @@ def critical_difference(comparison: Comparison) -> Chart:
     ax.spines["top"].set(visible=True, bounds=(1, last))
     ax.grid(visible=False)
 
+    then = "; then Nemenyi's critical difference at 5%" if has_gap else ""
     caption = (
-        f"Mean ranks across datasets by {comparison.criterion}; 1 is best. "
-        "Bars join candidates that cannot be told apart ("
-        f"{rank_test(comparison)}; Nemenyi's critical difference at 5%)."
+        f"Mean ranks across datasets by {comparison.criterion}; 1 is best. Ranks ignore the size "
+        f"of a gap. Bars join candidates that cannot be told apart ({rank_test(comparison)}{then})."
     )
     if not p_value < ALPHA:
-        caption += " As Friedman's test finds no difference, one bar joins them all."
+        caption += " As the test finds no difference, one bar joins them all."
     if len(shown) < len(data):
         caption += f" Only the best {len(shown)} of {len(data):,} are drawn."
-    data = data.rename(columns={"test_p_value": "friedman_p_value"})
+    data = data.rename(columns={"test_p_value": "friedman_p_value" if has_gap else "sign_p_value"})
     return Chart("critical_difference", figure, data, caption)

@@ -1,5 +1,6 @@
 """A report's numbers in full precision, for its CSV files."""
 
+import io
 from collections.abc import Sequence
 from typing import Any
 
@@ -9,9 +10,22 @@ from ensemble_lab.report import words
 from ensemble_lab.report.estimate import Estimate
 from ensemble_lab.report.options import METRIC
 from ensemble_lab.report.tables.layout import Layout, ordered
+from ensemble_lab.runs import write_csv
 
 _ALWAYS = ["value", "low", "high", "counted", "expected", "best", "tied"]
-_COMPARED = ["difference", "difference_low", "difference_high", "p_value"]
+_OPTIONAL = [
+    ["difference", "difference_low", "difference_high", "p_value", "p_value_raw", "verdict"],
+    ["gap", "gap_low", "gap_high", "gap_verdict", "margin", "corrected"],
+    ["dm_statistic", "dm_p_value_raw", "dm_p_value"],
+    ["overfitting"],
+]
+
+
+def csv_bytes(frame: pd.DataFrame) -> bytes:
+    """The content of `frame`'s CSV file."""
+    text = io.StringIO()
+    write_csv(frame, text)
+    return text.getvalue().encode()
 
 
 def wide_frame(estimates: Sequence[Estimate], layout: Layout) -> pd.DataFrame:
@@ -40,8 +54,8 @@ def _column_name(keys: Sequence[str], values: Sequence[Any]) -> str:
 
 
 def long_frame(estimates: Sequence[Estimate]) -> pd.DataFrame:
-    """The table of estimates as it is published, with differences only if there are any."""
+    """The table of estimates as it is published, without the tests that were not made."""
     frame = pd.DataFrame([estimate.row for estimate in estimates])
-    compared = _COMPARED if frame["difference"].notna().any() else []
     keys = dict.fromkeys(key for estimate in estimates for key in estimate.setting)
-    return frame[[*keys, "partition", METRIC, *_ALWAYS, *compared]]
+    made = [name for group in _OPTIONAL if frame[group[0]].notna().any() for name in group]
+    return frame[[*keys, "partition", METRIC, *_ALWAYS, *made]]

@@ -1,13 +1,21 @@
 """Tables and sentences as LaTeX, with users' text kept as text."""
 
 import re
-import textwrap
 import unicodedata
+from collections.abc import Iterable, Iterator, Sequence
 
 from ensemble_lab.report.tables.table import BEST, TIED, Table, Text
+from ensemble_lab.report.tables.typesetting import (
+    COLUMN_GAP,
+    Typeset,
+    typeset,
+    value_width,
+    width,
+    wrapped,
+)
 from ensemble_lab.report.words import printable
 
-LATEX_OPENING = r"% Needs \usepackage{booktabs}."
+_OPENING = r"% Needs \usepackage{booktabs}."
 
 _LATEX = {
     **{sign: "\\" + sign for sign in "&%$#_{}"},
@@ -18,7 +26,9 @@ _LATEX = {
     "^": r"\textasciicircum{}",
     '"': "''",
     "±": r"$\pm$",
-    "†": r"$\dagger$",
+    TIED: r"$\dagger$",
+    BEST: r"$\diamond$",
+    "≤": r"$\leq$",
     "²": "$^2$",
     "…": r"\ldots{}",
     **{sign: sign for sign in "ßæÆœŒøØłŁ€£¥°§–—‘’“”×"},  # LaTeX reads these from UTF-8.
@@ -32,7 +42,17 @@ _ACCENTS = dict(
 )
 _GREEK = "alpha beta gamma delta epsilon eta theta kappa mu nu pi rho sigma tau phi chi psi omega"
 _LATEX |= {unicodedata.lookup(f"greek small letter {n}"): f"$\\{n}$" for n in _GREEK.split()}
-_LATEX_WIDTH, _LATEX_ROWS = 80, 40  # What fits on an article's page in \small.
+_PAGE_HEIGHT = 460  # Points of an article's page that a table, its caption and its notes may fill.
+# In a column that is narrower than an article's text, graphicx scales the table if it is loaded.
+_CENTRED = (
+    r"{\centering\ifdim\wd0>\linewidth\ifdefined\resizebox\resizebox{\linewidth}{!}{\usebox0}"
+    r"\else\usebox0\fi\else\usebox0\fi\par}"
+)
+
+
+def latex_file(parts: Iterable[str]) -> bytes:
+    r"""A file of tables and notes for ``\input``."""
+    return "\n".join([_OPENING, *parts, ""]).encode()
 
 
 def latex_text(text: str) -> str:
@@ -57,50 +77,91 @@ def _latex_character(character: str) -> str:
 
 
 def latex_note(text: str) -> str:
-    """A paragraph in small print."""
-    return f"\\noindent{{\\footnotesize {latex_text(text)}\\par}}"
+    """A paragraph in small print, in which an address or a path can break."""
+    breakable = re.sub(r"(?<=\w/)(?=\w)", r"\\allowbreak ", latex_text(text))
+    return f"{{\\footnotesize\\raggedright\\noindent {breakable}\\par}}"
 
 
-def latex_table(table: Table) -> str:
-    """The table in booktabs' rules, cut into parts that fit a page, with its title and notes."""
-    parts = []
-    widths = [size + 2 for size in table.widths()]
-    for block in table.blocks(widths, _LATEX_WIDTH + 2 - sum(widths[: table.labels])):
-        rows = range(len(block.rows))
-        pages = [rows[start : start + _LATEX_ROWS] for start in range(0, len(rows), _LATEX_ROWS)]
-        parts += [_tabular(block.only(page)) for page in pages]
-    title = f"\\noindent {latex_text(table.title)}\\par\\nopagebreak\\smallskip"
-    notes = latex_note(" ".join(table.notes)) + r"\bigskip"
-    return "\n".join(["{\\small", title, *parts, notes, "}"])
+def latex_table(table: Table, label: str) -> str:
+    """A float with a caption and `label`, or several if the table is too long for one page."""
+    notes = " ".join(table.notes)
+    room = _PAGE_HEIGHT - 10 * (len(notes) / 80 + len(table.title) / 50)
+    tabulars = [tabular for part in typeset(table) for tabular in _tabulars(part, max(room, 200))]
+    floats = []
+    for number, tabular in enumerate(tabulars, 1):
+        caption = f"\\caption{{{latex_text(table.title)}}}\\label{{{label}}}"
+        if number > 1:
+            caption = r"\addtocounter{table}{-1}\caption[]{(continued)}"
+        below = [r"\par\smallskip", latex_note(notes)] if notes and number == len(tabulars) else []
+        lines = [r"\begin{table}[!htbp]", caption, r"\smallskip", tabular, *below, r"\end{table}"]
+        floats.append("\n".join(lines))
+    return "\n".join(floats)
 
 
-def _tabular(table: Table) -> str:
-    def cell(text: Text, is_label: bool) -> str:
-        if is_label:
-            return latex_text(text.prose or text.text)
-        value, detail = (
-            re.sub(r"(?<![\w}])-(?=\d)", "$-$", latex_text(t)) for t in (text.text, text.detail)
-        )
-        marked = {BEST: f"\\textbf{{{value}}}$^*$", TIED: f"{value}$^\\dagger$"}
-        value = marked.get(text.mark, value)
-        return f"{value} {{\\scriptsize {detail}}}" if detail else value
+def _tabulars(part: Typeset, height: float) -> Iterator[str]:
+    """The table's rows under its header, in pieces of at most `height` points."""
+    table, size, widths = part
+    sides = ["r" if bare else "l" for bare in table.bare()]
+    leading = 1.25 * size
 
-    def head(text: Text, width: int) -> str:
-        lines = textwrap.wrap(text.prose or text.text, width, break_long_words=False)
-        stacked = r"\\".join(map(latex_text, lines))
-        return f"\\shortstack[l]{{{stacked}}}" if len(lines) > 1 else stacked
+    def row_text(cells: Sequence[list[str]], anchor: str) -> str:
+        stacks = (_stacked(lines, side, anchor) for lines, side in zip(cells, sides, strict=True))
+        return " & ".join(stacks) + r" \\"
 
-    sides = "".join("r" if bare else "l" for bare in table.bare())
-    lines = [
-        f"\\noindent\\begin{{tabular}}{{@{{}}{sides}@{{}}}}",
-        "\\toprule",
-        " & ".join(map(head, table.header, table.widths())) + r" \\",
-        "\\midrule",
-        *(
-            " & ".join(cell(t, i < table.labels) for i, t in enumerate(r)) + r" \\"
-            for r in table.rows
-        ),
-        "\\bottomrule",
-        "\\end{tabular}\\par\\smallskip",
+    heads = [
+        _text_lines(h.printed, size, room) for h, room in zip(table.header, widths, strict=True)
     ]
-    return "\n".join(lines)
+    height -= leading * max(map(len, heads))
+    pages: list[list[str]] = [[]]
+    used = 0.0
+    for row in table.rows:
+        cells = [
+            _text_lines(cell.printed, size, room) if i < table.labels else _number(cell, size, room)
+            for i, (cell, room) in enumerate(zip(row, widths, strict=True))
+        ]
+        used += (own := leading * max(map(len, cells)))
+        if used > height and pages[-1]:
+            pages.append([])
+            used = own
+        pages[-1].append(row_text(cells, "t"))
+    for rows in pages:
+        yield "\n".join(
+            [
+                f"\\sbox0{{\\fontsize{{{size}}}{{{leading:g}}}\\selectfont"
+                f"\\setlength{{\\tabcolsep}}{{{COLUMN_GAP / 2:g}pt}}%",
+                f"\\begin{{tabular}}{{@{{}}{''.join(sides)}@{{}}}}",
+                *(r"\toprule", row_text(heads, "b"), r"\midrule", *rows, r"\bottomrule"),
+                r"\end{tabular}}",
+                _CENTRED,
+            ]
+        )
+
+
+def _text_lines(text: str, size: int, room: float) -> list[str]:
+    return list(map(latex_text, wrapped(text, size, room)))
+
+
+def _number(cell: Text, size: int, room: float) -> list[str]:
+    """A number with its interval beside it, or under it where the column is too narrow."""
+    if value_width(cell, size) > room:
+        return _text_lines(cell.text, size, room)
+    value = _with_minus(cell.text)
+    value = f"\\textbf{{{value}}}" if cell.mark == BEST else value
+    value += f"$^{{{_LATEX[cell.mark].strip('$')}}}$" if cell.mark in (BEST, TIED) else ""
+    if not cell.detail:
+        return [value]
+    small = f"\\fontsize{{{size - 1}}}{{{size}}}\\selectfont"
+    details = [f"{{{small} {_with_minus(line)}}}" for line in wrapped(cell.detail, size - 1, room)]
+    fits = value_width(cell, size) + width(f" {cell.detail}", size - 1) <= room
+    return [f"{value} {details[0]}"] if fits else [value, *details]
+
+
+def _with_minus(text: str) -> str:
+    return re.sub(r"(?<!\w)-(?=\d)", "$-$", latex_text(text))
+
+
+def _stacked(lines: list[str], side: str, anchor: str) -> str:
+    if len(lines) == 1:
+        return lines[0]
+    body = r"\\".join(lines)
+    return f"\\begin{{tabular}}[{anchor}]{{@{{}}{side}@{{}}}}{body}\\end{{tabular}}"

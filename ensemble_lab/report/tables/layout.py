@@ -5,11 +5,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from ensemble_lab.evaluation.declaration import DATA_KEYS
 from ensemble_lab.report.comparison import Comparison
 from ensemble_lab.report.estimate import Estimate, grouped
 from ensemble_lab.report.options import METRIC
 
-_MOST_COLUMNS = 4
+_MOST_COLUMNS, _MOST_METHODS = 4, 12
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,8 @@ def choose_layout(comparison: Comparison, estimates: Sequence[Estimate]) -> Layo
     scored = [estimate.at(comparison.keys) for estimate in estimates if estimate.expected]
     if options.columns is not None:
         columns = [key for key in options.columns if key in keys]
+    elif not rows and (methods := _methods_across(comparison, estimates)):
+        columns = methods
     elif METRIC in free and comparison.keys and len(set(scored)) < len(scored):
         columns = [METRIC]  # Unless each setting has only one, as with AUC here and R² there.
     else:
@@ -39,6 +42,14 @@ def choose_layout(comparison: Comparison, estimates: Sequence[Estimate]) -> Layo
     first = [key for key in rest if comparison.declaration.is_problem(key)]
     first += [METRIC] * (METRIC in rest and bool(first))
     return Layout([*first, *rows, *(key for key in rest if key not in first)], columns)
+
+
+def _methods_across(comparison: Comparison, estimates: Sequence[Estimate]) -> list[str]:
+    """With several datasets, the keys that make a method, if a page is wide enough for them."""
+    methods = [key for key in comparison.keys if not comparison.declaration.is_problem(key)]
+    has_datasets = any(key in DATA_KEYS for key in comparison.keys)
+    count = len({estimate.at(methods) for estimate in estimates})
+    return methods if has_datasets and count <= _MOST_METHODS else []
 
 
 def _across(estimates: Sequence[Estimate], keys: list[str], free: list[str]) -> list[str]:

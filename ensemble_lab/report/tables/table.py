@@ -3,24 +3,41 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 
+import pandas as pd
 from rich.cells import cell_len
 
 WIDTH = 80
-BEST, TIED = "*", "†"
+BEST, TIED = "◆", "†"  # No star, which readers of journals take for significance.
 
 
 @dataclass(frozen=True)
 class Text:
-    """A table cell. `prose` replaces `text` in print, and `order` sorts it on the page."""
+    """A table cell or a heading.
+
+    Attributes
+    ----------
+    order
+        The number by which a cell sorts on the page. In a heading, -1 if low numbers are best.
+    prose
+        Replaces `text` in print and on the page.
+    setting
+        In a heading: the parameters of its column as pairs of words, by which the page filters.
+    """
 
     text: str = ""
     mark: str = ""
     detail: str = ""
     order: float = math.nan
     prose: str = ""
+    setting: tuple[tuple[str, str], ...] = ()
+
+    @property
+    def printed(self) -> str:
+        """The text for print and for the page."""
+        return self.prose or self.text
 
     def __str__(self) -> str:
         return f"{self.text}{self.mark} {self.detail}".rstrip()
@@ -30,9 +47,18 @@ class Text:
 class Table:
     """Rows under a header. The first `labels` columns name a row, and the rest hold numbers.
 
-    `priority` lists the rows that a shortened table keeps first, if not simply the top ones.
-    A table that is an `aside` is in the files, but not in the terminal. `name` is a word that
-    tells it from the report's other tables.
+    Attributes
+    ----------
+    priority
+        The rows from the best down, if that is not their order. A shortened table keeps the first.
+    aside
+        Whether it is only in the files, and not in the terminal.
+    name
+        A word that names its files and tells it from the report's other tables.
+    leading
+        The rows that are the best or tied with it; by default, those with a mark.
+    data
+        Gives the content of its CSV file, if that holds more than the cells do.
     """
 
     title: str
@@ -42,12 +68,28 @@ class Table:
     notes: list[str] = field(default_factory=list)
     priority: list[int] = field(default_factory=list)
     aside: bool = False
-    name: str = ""
+    name: str = "table"
+    leading: list[int] | None = None
+    data: Callable[[], pd.DataFrame] | None = None
 
     @property
     def number_columns(self) -> range:
         """The positions of the columns that follow the labels."""
         return range(self.labels, len(self.header))
+
+    def frame(self) -> pd.DataFrame:
+        """The table for a CSV file, with its numbers in full precision."""
+        if self.data:
+            return self.data()
+        columns: list[tuple[str, list]] = []
+        for i, head in enumerate(self.header):
+            cells = [row[i] for row in self.rows]
+            values = [c.text if i < self.labels or math.isnan(c.order) else c.order for c in cells]
+            columns.append((head.text, values))
+            if any(cell.detail for cell in cells):
+                columns.append((f"{head.text} (detail)", [cell.detail for cell in cells]))
+        frame = pd.DataFrame(dict(enumerate(values for _, values in columns)))
+        return frame.set_axis([name for name, _ in columns], axis="columns")
 
     def widths(self) -> list[int]:
         """The characters that each column needs, if its header may break between words."""

@@ -1,7 +1,7 @@
 """The finding of `study=uniqueness`."""
 
 from ensemble_lab.report.comparison import Comparison
-from ensemble_lab.report.findings import value_range
+from ensemble_lab.report.findings.describing import trends, trends_of
 from ensemble_lab.report.presenter import Presenter
 
 
@@ -11,5 +11,6 @@ class UniquenessPresenter(Presenter):
     name = "uniqueness"
 
     def findings(self, comparison: Comparison, usual: list[str]) -> list[str]:
-        own = [value_range(comparison.scored(name)) for name in ("bag_uniqueness", "correlation")]
-        return [*usual, *own]
+        own = trends_of(comparison, comparison.find(["bag_uniqueness", "correlation"]))
+        repeated = trends(comparison)
+        return [*own, *(each for each in usual if each not in repeated)]

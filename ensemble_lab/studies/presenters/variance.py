@@ -4,8 +4,9 @@ import math
 
 from ensemble_lab.report import words
 from ensemble_lab.report.comparison import Comparison
-from ensemble_lab.report.findings import at_setting, value_range, value_words
+from ensemble_lab.report.findings.describing import trends, trends_of
 from ensemble_lab.report.presenter import Presenter
+from ensemble_lab.report.quoting import at_setting, value_words
 
 
 class VariancePresenter(Presenter):
@@ -25,17 +26,18 @@ class VariancePresenter(Presenter):
                 f"the formula gives a variance of {formula} against a measured {measured}, which "
                 f"is {'within' if close else 'outside'} Monte Carlo error"
             ]
-        return [
-            "the formula agrees with the measured variance, within the 95% Monte Carlo error of "
-            f"their difference, in {close:,} of {len(pairs):,} settings",
-            value_range([measured for _, measured in pairs]),
-            value_range(comparison.scored("correlation")),
-            *usual,
-        ]
+        agreement = (
+            f"the formula agrees with the measured variance in {close:,} of {len(pairs):,} "
+            "settings, within the 95% Monte Carlo error of their difference"
+        )
+        if comparison.described[0].name == "correlation":
+            asked = comparison.find(["correlation", "variance_measured"])
+            return [*trends_of(comparison, asked), agreement, *usual]
+        return [agreement, *trends_of(comparison, comparison.find(["variance_measured"])), *usual]
 
 
 class BiasVariancePresenter(Presenter):
-    """The parts of the least squared error."""
+    """How bias trades against variance, and the parts of the least squared error."""
 
     name = "bias_variance"
 
@@ -47,4 +49,9 @@ class BiasVariancePresenter(Presenter):
         parts = [comparison.beside(least, name) for name in ("bias2", "variance", "noise")]
         shares = [f"{p.measure.label} {value_words(p)}" for p in parts if p]
         start = f"the squared error of {value_words(least)}{'' if winners else at_setting(least)}"
-        return [*usual, f"{start} splits into {words.listing(shares)}"] if shares else usual
+        split = f"{start} splits into {words.listing(shares)}" if shares else ""
+        trade = trends_of(
+            comparison, comparison.find(["bias2", "variance"] if comparison.keys else [])
+        )
+        repeated = trends(comparison)
+        return [*trade, *(each for each in usual if each not in repeated), split]

@@ -4,8 +4,9 @@ from typing import ClassVar
 
 from ensemble_lab.report import digits
 from ensemble_lab.report.comparison import Comparison
-from ensemble_lab.report.findings import at_setting, value_range, value_words
+from ensemble_lab.report.findings.describing import trends_of
 from ensemble_lab.report.presenter import Presenter
+from ensemble_lab.report.quoting import at_setting, value_words
 from ensemble_lab.report.words import Labels
 
 
@@ -20,7 +21,7 @@ class VotePresenter(Presenter):
     }
 
     def findings(self, comparison: Comparison, usual: list[str]) -> list[str]:
-        sentences = [value_range(comparison.scored("vote_accuracy"))]
+        sentences = trends_of(comparison, comparison.find(["vote_accuracy"]))
         if pairs := comparison.pairs("threshold_probability", "vote_accuracy"):
             claim, exact = max(pairs, key=lambda pair: abs(pair[0].value - pair[1].value))
             if value_words(claim) != value_words(exact):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import TYPE_CHECKING, ClassVar
@@ -31,6 +32,7 @@ class BacktestPresenter(Presenter):
     def findings(self, comparison: Comparison, usual: list[str]) -> list[str]:
         best = [rivals[0] for rivals in leaders(comparison)]
         own = against_benchmark(best, Period(best))
+        own += _overfitting(comparison)
         about_forecasts = any(measure.metric.of_forecasts for measure in comparison.deciding)
         return [*usual, *own] if about_forecasts or comparison.baseline else [*own, *usual]
 
@@ -57,16 +59,34 @@ class BacktestPresenter(Presenter):
         from ensemble_lab.studies.presenters.backtest import charts
 
         problems = leaders(comparison)
-        yield charts.wealth(problems, len(comparison.first_cells))
+        yield charts.wealth(problems, len(comparison.cells))
         if sorted_ := tables.with_own_quantiles([each for rivals in problems for each in rivals]):
             yield charts.quantiles(sorted_)
 
 
+def _overfitting(comparison: Comparison) -> list[str]:
+    chances = sorted(w.overfitting for w in comparison.winners if not math.isnan(w.overfitting))
+    if not chances:
+        return []
+    ends = dict.fromkeys(f"{chance:.2f}" for chance in (chances[0], chances[-1]))
+    return [
+        f"the probability of backtest overfitting is {' to '.join(ends)}; at 0.5, picking the best "
+        "backtest does no better than picking at random"
+    ]
+
+
 def _with_deflated(table: Table, comparison: Comparison) -> Table:
-    ratios = [(w.deflated_sharpe, w.deflated_excess_sharpe) for w in comparison.winners]
+    ratios = [
+        (w.deflated_sharpe, w.deflated_excess_sharpe, w.overfitting) for w in comparison.winners
+    ]
     cells = [[Text(digits.number(ratio, 3), order=ratio) for ratio in pair] for pair in ratios]
     return replace(
         table,
-        header=[*table.header, Text("Deflated Sharpe"), Text("Deflated excess Sharpe")],
+        header=[
+            *table.header,
+            Text("Deflated Sharpe"),
+            Text("Deflated excess Sharpe"),
+            Text("Probability of overfitting", order=-1),
+        ],
         rows=[row + more for row, more in zip(table.rows, cells, strict=True)],
     )

@@ -12,7 +12,13 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 from ensemble_lab.report import words
 from ensemble_lab.report.figures import style
 from ensemble_lab.runs import Run
-from ensemble_lab.studies.presenters.explain.selection import Part, captioned, first_cell, parts
+from ensemble_lab.studies.presenters.explain.selection import (
+    Part,
+    captioned,
+    first_cell,
+    mean_shares,
+    parts,
+)
 
 MAX_FEATURES = 12
 
@@ -68,12 +74,12 @@ def _scan(part: Part) -> style.Chart:
             look = ("." if len(line) < 20 else "") + ("--" if missing_left else "-")
             axes.plot(line["x"], line["weighted_impurity"], look, color=style.BLUE)
         for best in cuts[cuts["best"]].itertuples():
-            look, size, colour = ("*", 10, style.RED) if best.winner else ("o", 4, style.INK)
+            look, size, colour = ("D", 6, style.RED) if best.winner else ("o", 4, style.INK)
             axes.plot(best.x, best.weighted_impurity, look, markersize=size, color=colour)
             axes.set_title(style.wrap(best.question, 24, 2), color=colour, size=7)
     caption = (
         "The scan behind the first split: the weighted impurity of the two sides at each cut. A "
-        "dot marks a feature's best cut and the star the winner; the dotted line is no cut."
+        "dot marks a feature's best cut and the diamond the winner; the dotted line is no cut."
     )
     caption += " Dashed: missing values go left." if scan["missing_left"].any() else ""
     caption += _left_out(len(order), scan, "with the best cuts")
@@ -126,28 +132,20 @@ def _means(part: Part) -> style.Chart:
     )
 
 
-def _as_typed(candidate: str, candidates: np.ndarray) -> str:
-    """The estimator's own name if that tells it apart, so that it keeps its usual colour."""
-    heads = [name.partition(",")[0] for name in candidates]
-    head = candidate.partition(",")[0]
-    return head.lower().replace(" ", "_") if heads.count(head) == 1 else candidate
-
-
 def _importance(part: Part) -> style.Chart:
     rows = part.rows
-    # Intervals go on the scale of the shares. Seeds are averaged, which must not narrow them.
-    scaled = rows[["value", "low", "high"]].div(rows["whole"], axis=0)
-    table = scaled.groupby([rows["method"], rows["candidate"], rows["feature"]], sort=False).mean()
+    table = mean_shares(rows)
     order = table["value"].groupby("feature", sort=False).mean().nlargest(MAX_FEATURES).index
     methods, names = rows["method"].unique(), rows["candidate"].unique()[: len(style.PALETTE)]
-    colours = list(style.colours(_as_typed(name, names) for name in names).values())
+    estimators = rows.groupby("candidate")["estimator"].first()
+    colours = style.setting_colours({name: {"estimator": estimators[name]} for name in names})
 
     height = 0.9 + len(order) * max(0.3, 0.1 * len(names) + 0.08)
     figure = style.new_figure(min(style.PAGE, 1.5 + 2 * len(methods)), height)
     grid = figure.subplots(1, len(methods), sharey=True, squeeze=False)[0]
     bars = {}
     for method, axes in zip(methods, grid, strict=True):
-        for index, (name, colour) in enumerate(zip(names, colours, strict=True)):
+        for index, (name, colour) in enumerate(colours.items()):
             if (method, name) in table.index.droplevel("feature"):
                 own, step = table.xs(method).xs(name).reindex(order), 0.8 / len(names)
                 y = np.arange(len(order)) - 0.4 + (index + 0.5) * step

@@ -81,7 +81,7 @@ def _tree(nodes: pd.DataFrame) -> list[str]:
         lines.append(_fit(line, margins[node.node] + "│    "))
     if len(shown) < len(nodes):
         lines.append(
-            f"The top {DEPTH_SHOWN} levels; tables/nodes.csv has all {len(nodes):,} nodes."
+            f"The top {DEPTH_SHOWN} levels; the table of nodes has all {len(nodes):,} nodes."
         )
     return lines
 
@@ -92,7 +92,7 @@ def _path(path: pd.DataFrame, nodes: pd.DataFrame) -> list[str]:
         for step in path.iloc[:-1].itertuples()
     ]
     if len(steps) > 10:
-        steps[10:] = [f"  … and {len(steps) - 10} more questions, in tables/path.csv."]
+        steps[10:] = [f"  … and {len(steps) - 10} more questions, in the table of the path."]
     passed = nodes[nodes["node"].isin(path["node"])]
     return [*steps, f"  Its leaf: {outcomes(passed)[-1]} (rows: {path['rows'].iloc[-1]:,})."]
 

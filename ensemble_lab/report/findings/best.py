@@ -1,0 +1,129 @@
+"""Which setting is best, whether its lead is real, and the simplest one that ties with it."""
+
+import math
+
+from ensemble_lab.inference.intervals import ALPHA
+from ensemble_lab.report import words
+from ensemble_lab.report.comparison import Comparison
+from ensemble_lab.report.estimate import Estimate, grouped
+from ensemble_lab.report.quoting import places, size_words, value_words, with_interval
+from ensemble_lab.report.simplicity import simplest
+from ensemble_lab.report.tables.verdicts import rank_test
+
+_MOST_NAMED = 3
+
+
+def about_the_best(comparison: Comparison) -> list[str]:
+    """The sentences on the winner, or on the winners of several problems."""
+    winners = comparison.winners
+    if not winners:
+        return []
+    if len(winners) == 1:
+        return _one_problem(comparison, winners[0])
+    # Beside the verdicts against a baseline, a list of winners would say the same again.
+    listed = [] if any(each.verdict for each in comparison.compared) else _winners(comparison)
+    return [*listed, *_simplest_everywhere(comparison), *_across_datasets(comparison)]
+
+
+def _one_problem(comparison: Comparison, winner: Estimate) -> list[str]:
+    rivals, name = comparison.rivals(winner), comparison.name(winner)
+    place = words.where([winner.name(dict(winner.problem))], 1, list(dict(winner.problem)))
+    score = f"{winner.measure.label}{place}, {with_interval(winner)}"
+    level = [each for each in rivals if each.is_level]
+    second = min(rivals, key=lambda each: abs(each.gap))
+    if level:
+        who = f"{len(level):,} of the other {len(rivals):,} settings tie"
+        who = f"{comparison.name(level[0])} ties" if len(level) == 1 else who
+        sentences = [
+            f"there is no clear winner: {name} has the best {score}, but {who} with it",
+            _simplest(comparison, winner, level),
+        ]
+    elif math.isnan(second.gap_low):
+        return [f"{name} has the best {score}, but this run cannot say whether its lead is luck"]
+    else:
+        lead = size_words(second, "gap", interval=True)
+        sentences = [
+            f"{name} {'clearly has the best' if winner.clear else 'has the best'} {score}",
+            f"it leads the next best, {comparison.name(second)}, by {lead}{_matters(second)}",
+        ]
+    corrected = winner.measure.text(winner.corrected, places([winner])[winner])
+    if math.isfinite(winner.corrected) and corrected != value_words(winner):
+        count = len(rivals) + 1
+        sentences.append(f"corrected for picking the best of {count:,}, {name} scores {corrected}")
+    return sentences
+
+
+def _simplest(comparison: Comparison, winner: Estimate, level: list[Estimate]) -> str:
+    plain = simplest([winner, *level])
+    if plain is winner:
+        return f"{comparison.name(winner)} is also the simplest of them"
+    other = plain or min(level, key=lambda each: abs(each.gap))
+    role = "simplest setting that ties with the best" if plain else "runner-up"
+    gap = size_words(other, "gap", interval=True)
+    return f"the {role} is {comparison.name(other)}, behind by {gap}{_matters(other)}"
+
+
+def _matters(rival: Estimate) -> str:
+    """How a gap to the best compares with the smallest difference that matters."""
+    if not rival.margin > 0:
+        return ""
+    margin = f"the margin is {rival.measure.rounded(rival.margin)}"
+    if rival.gap_verdict == "equivalent":
+        return f", which is too little to matter ({margin})"
+    if rival.gap_verdict == "worse":
+        return f", which is enough to matter ({margin})"
+    return f", which may or may not matter ({margin})"
+
+
+def _winners(comparison: Comparison) -> list[str]:
+    winners, keys = comparison.winners, list(dict(comparison.winners[0].problem))
+    clear = [each for each in winners if each.clear]
+
+    def where(own: list[Estimate]) -> str:
+        return words.where([each.name(keys) for each in own], len(winners), keys)
+
+    if not clear:
+        name, own = max(grouped(winners, comparison.name).items(), key=lambda pair: len(pair[1]))
+        return [
+            f"no setting is clearly best by {comparison.criterion}",
+            f"{name} has the best score{where(own)}, but no clear lead",
+        ]
+    sentences = []
+    by_name = sorted(grouped(clear, comparison.name).items(), key=lambda pair: -len(pair[1]))
+    for name, own in by_name[:_MOST_NAMED]:
+        seconds = [min(comparison.rivals(each), key=lambda r: abs(r.gap)) for each in own]
+        least = min(seconds, key=lambda each: abs(each.gap) / (each.margin or 1))
+        lead = (
+            f"{'at least ' if own[1:] else ''}{size_words(least, 'gap')} in {least.measure.label}"
+        )
+        sentences.append(f"{name} is clearly best{where(own)}, by {lead}")
+    if by_name[_MOST_NAMED:]:
+        sentences.append("the table of winners has the others")
+    if unclear := [each for each in winners if each not in clear]:
+        sentences.append(f"there is no clear winner{where(unclear)}")
+    return sentences
+
+
+def _simplest_everywhere(comparison: Comparison) -> list[str]:
+    """The simplest setting that is the best, or level with it, on every problem."""
+    winners = comparison.winners
+    level = [each for each in comparison.estimates(*comparison.deciding) if each.is_level]
+    steady = [
+        own[0] for own in grouped(level, comparison.name).values() if len(own) >= len(winners)
+    ]
+    plain = simplest(steady) if len(steady) > 1 else None
+    if plain is None:
+        return []
+    return [f"the simplest setting that always ties with the best is {comparison.name(plain)}"]
+
+
+def _across_datasets(comparison: Comparison) -> list[str]:
+    ranks = comparison.across
+    if ranks.empty or not ranks["test_p_value"].iloc[0] < ALPHA:
+        return []
+    first, second = ranks["mean_rank"].iloc[:2]
+    place = "ranks first" if first < second else "shares the first rank"
+    return [
+        f"by rank alone, whatever the size of the gaps, {ranks['candidate'].iloc[0]} {place} "
+        f"across the datasets ({rank_test(comparison)})"
+    ]

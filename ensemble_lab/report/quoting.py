@@ -1,0 +1,77 @@
+"""Estimates as text, with the digits that their noise deserves."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+from ensemble_lab.evaluation.declaration import DATA_KEYS
+from ensemble_lab.report import digits, words
+from ensemble_lab.report.estimate import Estimate, grouped
+
+
+def places(estimates: Sequence[Estimate]) -> dict[Estimate, int]:
+    """The decimals of each estimate, shared by those of one metric on one dataset."""
+    chosen: dict[Estimate, int] = {}
+    for peers in grouped(estimates, _scale).values():
+        shared = digits.decimals([each.value for each in peers], [each.reach for each in peers])
+        if peers[0].measure.metric.unit == "count":
+            shared = 0
+        chosen |= {each: digits.enough(shared, each.value, each.reach) for each in peers}
+    return chosen
+
+
+def difference_places(estimates: Sequence[Estimate], column: str) -> dict[Estimate, int]:
+    """The decimals of each estimate's ``gap`` or ``difference``: at least those of its score."""
+    chosen: dict[Estimate, int] = {}
+    for peers in grouped(estimates, _scale).values():
+        sizes = [each.row[column] for each in peers]
+        reaches = [each.row[f"{column}_high"] - each.row[column] for each in peers]
+        shared = max(digits.decimals(sizes, reaches) - 1, min(places(peers).values()))
+        for each, size, reach in zip(peers, sizes, reaches, strict=True):
+            chosen[each] = digits.enough(shared, size, reach)
+    return chosen
+
+
+def _scale(estimate: Estimate) -> Any:
+    data = tuple(pair for pair in estimate.problem if pair[0] in DATA_KEYS)
+    return estimate.measure.principal.name, () if estimate.measure.metric.unit == "score" else data
+
+
+def value_words(estimate: Estimate) -> str:
+    """An estimate's value."""
+    return estimate.measure.text(estimate.value, places([estimate])[estimate])
+
+
+def with_interval(estimate: Estimate) -> str:
+    """An estimate's value, and its interval if it has one."""
+    decimals = places([estimate])[estimate]
+    low, high = (estimate.measure.text(end, decimals) for end in (estimate.low, estimate.high))
+    interval = f" (95% interval {low} to {high})" if estimate.low < estimate.high else ""
+    return value_words(estimate) + interval
+
+
+def size_words(estimate: Estimate, column: str, *, interval: bool = False) -> str:
+    """The size of an estimate's ``gap`` or ``difference``, without its sign."""
+    decimals = difference_places([estimate], column)[estimate]
+    sign = math.copysign(1, estimate.row[column])
+    size, *ends = (sign * estimate.row[column + end] for end in ("", "_low", "_high"))
+    text = estimate.measure.text(size, decimals).replace("%", " percentage points")
+    if interval and abs(ends[0] - ends[1]) > 0:
+        low, high = (estimate.measure.text(end, decimals).rstrip("%") for end in sorted(ends))
+        text += f" (95% interval {low} to {high})"
+    return text
+
+
+def margin_words(estimates: Sequence[Estimate]) -> str:
+    """The smallest difference that matters, for each measure; empty if none has one."""
+    parts = []
+    for measure, own in grouped(estimates, lambda each: each.measure).items():
+        if margins := [each.margin for each in own if each.margin > 0]:
+            ends = dict.fromkeys(measure.rounded(pick(margins)) for pick in (min, max))
+            parts.append(f"{' to '.join(ends)} in {measure.label}")
+    return words.listing(parts) if parts else ""
+
+
+def at_setting(estimate: Estimate) -> str:
+    """An estimate's setting in brackets, if anything was swept."""
+    return f" ({words.setting_words(estimate.setting)})" if estimate.setting else ""
