@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
 from copy import copy
 from dataclasses import fields, is_dataclass
 from enum import IntEnum
 from itertools import repeat
 from typing import TYPE_CHECKING, Any, NamedTuple
+
+from ensemble_lab.models.supervisor import supervisor
 
 if TYPE_CHECKING:
     import numpy as np
@@ -192,19 +193,5 @@ class Model:
 def fit_together(models: Sequence[Model], data: Dataset, seed: int, threads: int = 1) -> Fit:
     """Fit once for models that differ only in their nested keys."""
     fit = models[0].fit_together(models, data, seed, threads)
-    for listener in _LISTENERS:
-        listener()
+    supervisor().count_fit()
     return fit
-
-
-_LISTENERS: list[Callable[[], None]] = []
-
-
-@contextmanager
-def after_each_fit(listener: Callable[[], None]) -> Iterator[None]:
-    """Call `listener` after every fit in this process, those inside a tuned model included."""
-    _LISTENERS.append(listener)
-    try:
-        yield
-    finally:
-        _LISTENERS.remove(listener)

@@ -5,8 +5,10 @@ then their finished parts are in `.parts` files. A file appears by renaming, is 
 carries checksums. So sweeps can share a store without locks, and a damaged file counts as none.
 """
 
+import shutil
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from copy import deepcopy
 from functools import lru_cache
 from itertools import chain, islice
 from pathlib import Path
@@ -37,7 +39,7 @@ class Store:
         results = iter(results)
         # The first result takes most of the time. A worker killed before it leaves no file behind.
         results = chain(list(islice(results, 1)), results)
-        with self._new_file(fit, f"{_stem(cells)}.cells") as writer:
+        with self._new_file(self._home(fit) / f"{_stem(cells)}.cells") as writer:
             encoded = [encode(_checked(result), writer) for result in results]
             writer.write_index({"cells": list(cells), "results": encoded})
 
@@ -56,7 +58,9 @@ class Store:
 
     def save_parts(self, fit: str, cells: Sequence[str], parts: Mapping[int, Iterable]) -> None:
         """Keep the `cells`' pieces of some parts."""
-        with self._new_file(fit, f"{_stem(cells)}-{digest(list(parts), 8)}.parts") as writer:
+        with self._new_file(
+            self._home(fit) / f"{_stem(cells)}-{digest(list(parts), 8)}.parts"
+        ) as writer:
             pieces = [[encode(piece, writer) for piece in each] for each in parts.values()]
             writer.write_index({"cells": list(cells), "parts": list(parts), "pieces": pieces})
 
@@ -85,8 +89,23 @@ class Store:
                     last[number] = encoded, decode(encoded, archive)
             yield [piece for _, piece in last]
 
+    def steps_folder(self, fit: str, cells: Sequence[str]) -> Path:
+        """Where steps within the `cells`' unfinished parts are kept."""
+        return self._home(fit) / f"{_stem(cells)}.steps"
+
+    def save_step(self, path: Path, value: Any) -> None:
+        """Keep `value` at a `path` in a folder of steps."""
+        with self._new_file(path) as writer:
+            writer.write_index(encode(value, writer))
+
+    def load_step(self, path: Path) -> Any:
+        """What `save_step` kept. Raises `Damaged` if it is not there intact."""
+        archive = Archive(path)
+        return deepcopy(decode(archive.index, archive))  # Its arrays may be changed, like new ones.
+
     def tidy(self, fit: str, cells: Sequence[str]) -> None:
         """Once `cells` are stored, remove the parts that no cell needs, and unfinished files."""
+        shutil.rmtree(self.steps_folder(fit, cells), ignore_errors=True)
         spent = list(self._home(fit).glob(f".{_stem(cells)}*.tmp"))
         if files := list(self._files(fit, ".parts")):
             done = self.stored(fit, {cell for _, kept, _ in files for cell in kept})
@@ -99,9 +118,9 @@ class Store:
         return self.folder / fit[:2] / fit[2:]
 
     @contextmanager
-    def _new_file(self, fit: str, name: str) -> Iterator[ArchiveWriter]:
-        self._home(fit).mkdir(parents=True, exist_ok=True)
-        with replacing(self._home(fit) / name) as path, ArchiveWriter(path) as writer:
+    def _new_file(self, path: Path) -> Iterator[ArchiveWriter]:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with replacing(path) as temporary, ArchiveWriter(temporary) as writer:
             yield writer
             self.before_saving()
 

@@ -16,7 +16,6 @@ from threadpoolctl import ThreadpoolController
 
 from ensemble_lab.errors import InputError
 from ensemble_lab.executors.base import Ended
-from ensemble_lab.models.model import after_each_fit
 from ensemble_lab.runs import Result
 from ensemble_lab.studies.base import Cell
 from ensemble_lab.sweep.building import Builder
@@ -81,7 +80,7 @@ class Worker:
 
         def attempt(places: list[int]) -> Failure | None:
             nonlocal warned
-            with _counted_warnings() as counts, after_each_fit(progress.count_fit):
+            with _counted_warnings() as counts:
                 failure = self._advance(job, places, threads, progress)
             warned |= counts  # A warning does not count again when cells are attempted again.
             return failure
@@ -111,7 +110,7 @@ class Worker:
                 code = {c: self.plan.code[c] for each in configs for c in each.components.values()}
                 self._store.before_saving = partial(note_files, self._store.folder, code)
                 with self._single_threaded():
-                    SharedFit(self._store, fit.key, cells).advance(job, threads, progress)
+                    SharedFit(self._store, fit.key, cells, progress).advance(job, threads)
         except Exception as error:
             # Another job may have combined the parts meanwhile, and removed them from under us.
             if places := self._not_stored(fit, places):

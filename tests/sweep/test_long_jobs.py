@@ -8,7 +8,7 @@ import pytest
 from ensemble_lab import load, run
 from ensemble_lab.executors import choosing
 from ensemble_lab.models.forest import Forest
-from ensemble_lab.sweep import parts, progress
+from ensemble_lab.sweep import parts, progress, steps
 from ensemble_lab.sweep.plan import PlannedJob
 
 BACKTEST = (
@@ -106,6 +106,36 @@ def test_pieces_from_the_store_give_what_pieces_in_memory_give(lab, monkeypatch,
         assert (
             path.read_bytes() == (stored.folder / path.relative_to(in_memory.folder)).read_bytes()
         )
+
+
+@pytest.mark.parametrize(
+    "method",
+    [
+        "tune=grid tune.space={min_samples_leaf:[1,2,3,4],weighting:[uniform,accuracy]}",
+        "estimator=blend estimator.members=[random_forest,tree]",
+    ],
+)
+def test_a_stopped_search_goes_on_from_its_candidates(lab, monkeypatch, method):
+    made, original, stop = [], Forest.fit_together, [3]
+
+    def fit(*arguments):
+        if len(made) in stop:
+            raise KeyboardInterrupt
+        made.append(1)
+        return original(*arguments)
+
+    monkeypatch.setattr(Forest, "fit_together", fit)
+    monkeypatch.setattr(steps, "_SLOW_SECONDS", 0)
+    line = f"{method} dataset=friedman dataset.n_rows=100 hydra/launcher=basic report=tables"
+    assert lab.command(line, "hydra.run.dir=stopped")[0] == 130
+    stop.clear()
+    assert lab.command(line, "hydra.run.dir=stopped")[0] == 0
+    assert not list(Path("outputs/store").rglob("*.steps"))
+    in_two_goes = len(made)
+    assert lab.command(line, "store=null hydra.run.dir=whole")[0] == 0
+    assert len(made) == 2 * in_two_goes
+    for name in ("results.csv", "predictions.npz", "tables/tuning.csv"):
+        assert Path("stopped", name).read_bytes() == Path("whole", name).read_bytes()
 
 
 def test_tiny_parts_go_in_batches(lab, monkeypatch):

@@ -13,6 +13,7 @@ from ensemble_lab.errors import InputError, import_extra, require_choice, requir
 from ensemble_lab.evaluation.metrics import CLASSIFICATION, REGRESSION, Metric
 from ensemble_lab.evaluation.splits import Split
 from ensemble_lab.models.model import Cost, Model, Randomness
+from ensemble_lab.models.supervisor import supervisor
 from ensemble_lab.models.tuning.candidates import GROUPS, Candidate, by_fit, config_key
 from ensemble_lab.models.tuning.space import (
     MAX_CANDIDATES,
@@ -101,15 +102,20 @@ class Grid:
         validator = self._validation(model, space, data).on(data, seed)
         trials: list[Trial] = []
 
+        def validated(models: list[Model]) -> list[tuple[float, np.ndarray | None]]:
+            return supervisor().step(
+                lambda: [
+                    (_score(metric, data, forecast), forecast if keep_forecasts else None)
+                    for forecast in validator.forecasts(models, threads)
+                ],
+                lambda: (models, data.content, seed, validator.folds, metric.name, keep_forecasts),
+            )
+
         def judge(settings: Sequence[dict[str, Any]]) -> float:
             candidates, found = [Candidate.of(model, own) for own in settings], {}
             for positions in by_fit(candidates):
-                forecasts = validator.forecasts([candidates[i].model for i in positions], threads)
-                for i, forecast in zip(positions, forecasts, strict=True):
-                    score, kept = (
-                        _score(metric, data, forecast),
-                        forecast if keep_forecasts else None,
-                    )
+                scored = validated([candidates[i].model for i in positions])
+                for i, (score, kept) in zip(positions, scored, strict=True):
                     found[i] = Trial(candidates[i], score, validator.name, kept)
             trials.extend(found[i] for i in range(len(candidates)))
             return min(loss_of(metric, trial.score) for trial in found.values())
