@@ -141,3 +141,11 @@ def test_a_python_forest_takes_entities_as_groups():
     forest, X = ForestClassifier(30, oob_score=True, random_state=0), frame[[*"abcd"]]
     assert forest.fit(X, frame.y).oob_score_ > 0.9
     assert forest.fit(X, frame.y, entity=frame.customer_id.astype(str)).oob_score_ < 0.6
+
+
+def test_a_repeating_identifier_in_a_dated_table_proposes_the_entity(pasted):
+    frame = customers().assign(day=pd.date_range("2020-01-01", periods=500))
+    with pytest.raises(InputError, match="that repeats") as error:
+        prepare(frame, "y", time="day")
+    assert pasted(error.value) == {"entity": "customer_id"}
+    assert prepare(frame, "y", time="day", entity="customer_id").group is None

@@ -68,6 +68,9 @@ def check_features(
         elif unasked[0] not in given:
             cause += ". It is built from dataset.price, and dataset.lags=[] builds nothing."
             problems.append(Problem(cause, {"lags": ()}))
+        elif _is_undeclared_entity(names[0], table, options):
+            cause += " that repeats. Declare it as dataset.entity, or confirm it with dataset.keep."
+            problems.append(Problem(cause, {"entity": names[0]}))
         else:
             cause += f". Leave {it} out, or confirm {it} with dataset.keep."
             problems.append(Problem(cause, {"drop": unasked}))
@@ -88,6 +91,14 @@ def check_features(
             problems.append(Problem(cause, {"drop": [name]}))
     if problems:
         raise Unsettled(*problems)
+
+
+def _is_undeclared_entity(name: str, table: pd.DataFrame, options: Options) -> bool:
+    """Whether an identifier recurs in a dated table, but never on one date."""
+    if not options.time or options.entity or not is_identifier(table[name]):
+        return False
+    column = table[name]
+    return not (column.is_unique or column.hasnans or table.duplicated([options.time, name]).any())
 
 
 def _is_price_series(table: pd.DataFrame, options: Options) -> bool:
