@@ -116,7 +116,7 @@ def test_pieces_from_the_store_give_what_pieces_in_memory_give(lab, monkeypatch,
     ],
 )
 def test_a_stopped_search_goes_on_from_its_candidates(lab, monkeypatch, method):
-    made, original, stop = [], Forest.fit_together, [3]
+    made, original, stop = [], Forest.fit_together, [3 if "tune" in method else 1]
 
     def fit(*arguments):
         if len(made) in stop:
