@@ -33,6 +33,8 @@ def suggest(name: object, valid: Iterable[object]) -> str:
     >>> suggest("hadr", ["soft", "hard"])
     "Did you mean 'hard'?"
     """
+    if name == "None":
+        return "For no value, write null."
     names = {str(option).casefold(): str(option) for option in valid}
     near = get_close_matches(str(name).casefold(), names, n=3)
     if near:

@@ -116,7 +116,7 @@ class Composer:
     def require_option(self, key: str, value: Any, group: str | None = None) -> None:
         """Refuse a `value` of `key` that its `group`, by default the key itself, does not offer."""
         group = group or key.partition("@")[0]
-        if value is None and group not in GROUPS:
+        if value is None and group not in (*GROUPS, "report"):
             return
         for name in value if isinstance(value, list) and group not in GROUPS else [value]:
             if self.offers(group, name):
@@ -138,6 +138,7 @@ class Composer:
                 value if value is None or isinstance(value, list) else str(value)
             )
             for key, value in choices.items()
+            if value is not None or self.loader.has_group(key.partition("@")[0])
         }
 
     def compose(self, choices: Mapping[str, Any]) -> Composition:

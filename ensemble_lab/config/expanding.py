@@ -47,7 +47,7 @@ def expand(
     composer: Composer, arguments: Sequence[Argument], multirun: bool
 ) -> tuple[list[Config], list[str], DictConfig]:
     """The configs of the cells, the keys that were set, and the run's settings."""
-    params = [item for item in arguments if item.key.startswith(_PARAMS)]
+    params = [item for item in arguments if f"{item.key}.".startswith(_PARAMS)]
     arguments = [item for item in arguments if item not in params]
     for item in arguments:
         if item.key in _ONE_A_RUN or (is_setting(item.key) and composer.is_group(item.key)):

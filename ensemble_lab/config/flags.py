@@ -5,7 +5,7 @@ import argparse
 from ensemble_lab.config.composing import plain_errors
 from ensemble_lab.config.expanding import open_composer
 from ensemble_lab.config.internals import Loader
-from ensemble_lab.config.overrides import parse
+from ensemble_lab.config.overrides import parse, spread
 from ensemble_lab.config.sources import Sources
 from ensemble_lab.environment import importable
 from ensemble_lab.errors import InputError
@@ -19,7 +19,7 @@ def show(parser: argparse.ArgumentParser, given: argparse.Namespace) -> None:
         if given.shell_completion:
             Loader(sources, name).app(groups).shell_completion(name, given.overrides)
             return
-        arguments = [parse(line) for line in given.overrides]
+        arguments = [item for line in given.overrides for item in spread(parse(line))]
         if any(item.override.is_sweep_override() for item in arguments):
             raise InputError("This flag shows one config; dry_run=true lists a sweep's cells.")
         composer = open_composer(sources, name, arguments)

@@ -12,6 +12,7 @@ from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import Override
 from hydra.errors import HydraException
 
+from ensemble_lab.config.configs import GROUPS
 from ensemble_lab.config.grid import MAX_CELLS
 from ensemble_lab.config.internals import range_size, sweep_values
 from ensemble_lab.errors import InputError
@@ -76,6 +77,17 @@ def parse(line: str) -> Argument:
             f"\"{key}='a (b)'\", or \"{key}=['é','b c']\" for a list."
         )
     return argument
+
+
+def spread(argument: Argument) -> list[Argument]:
+    """``estimator={max_depth:3}`` as ``estimator.max_depth=3``; any other override as it is."""
+    if argument.key in GROUPS and not argument.override.is_sweep_override():
+        values = argument.override.value()
+        if isinstance(values, dict):
+            start = f"{argument.sign}{argument.key}"
+            texts = {key: literal(value, interpolate=True) for key, value in values.items()}
+            return [parse(f"{start}.{key}={text}") for key, text in texts.items()]
+    return [argument]
 
 
 def overrides_among(words: Iterable[str]) -> list[str]:

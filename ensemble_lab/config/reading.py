@@ -9,7 +9,7 @@ from omegaconf import DictConfig, OmegaConf
 
 from ensemble_lab.config.composing import as_yaml, plain_errors, resolved
 from ensemble_lab.config.expanding import environment_of, expand, open_composer
-from ensemble_lab.config.overrides import parse
+from ensemble_lab.config.overrides import parse, spread
 from ensemble_lab.config.request import RUN_FOLDER, Request
 from ensemble_lab.config.settings import SETTINGS
 from ensemble_lab.config.sources import Sources
@@ -31,7 +31,7 @@ def read_request(
     if config_name != "config":
         flags += ["--config-name", config_name]
     sources = Sources(config_dir)
-    arguments = [parse(line) for line in lines]
+    arguments = [item for line in lines for item in spread(parse(line))]
     typed = [item.key for item in arguments]
     with plain_errors(), importable(sources.module_folders()):  # For a pkg:// on the search path.
         composer = open_composer(sources, config_name, arguments)

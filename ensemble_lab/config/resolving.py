@@ -76,7 +76,7 @@ class Resolver:
         seed = point.get("seed", composition.tree.get("seed"))
         if isinstance(seed, str) or any(isinstance(part, dict) for part in components.values()):
             seed = self._interpolate(point, composition, components)
-        require_number("seed", seed, 0, _LARGEST, whole=True)
+        require_number("seed", "null" if seed is ABSENT else seed, 0, _LARGEST, whole=True)
         return Config(components, seed)
 
     def tree(self, point: Point) -> dict[str, Any]:

@@ -38,9 +38,9 @@ class Settings:
             config = composer.loader.compose([*lines, *map(_line, values)])
         except KeyError as error:
             raise InputError(f"hydra.job.env_copy lists {error}, which is not set.") from None
-        except AssertionError:  # OmegaConf's answer to a key within a null.
+        except (AssertionError, AttributeError):  # OmegaConf's answers to a key within a null.
             typed = " ".join(item.line for item in values)
-            raise InputError(f"One of {typed} adds to a null; write KEY={{a:1}} instead.") from None
+            raise InputError(f"One of {typed} adds to a null, which Hydra cannot do.") from None
         except HydraException:
             _require_known(values, OmegaConf.to_container(composer.loader.compose(lines)))
             raise

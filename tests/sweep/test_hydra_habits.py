@@ -79,7 +79,7 @@ def test_the_config_and_the_overrides_are_saved(lab):
 
 def test_sweeper_params_can_be_typed(lab):
     assert values(run(*PROBE, "+hydra.sweeper.params.seed='1,2'")) == [1, 2]
-    assert values(run(*PROBE, "+hydra.sweeper.params.seed=range(3)")) == [0, 1, 2]
+    assert values(run(*PROBE, "hydra.sweeper.params={seed:'range(3)'}")) == [0, 1, 2]
     assert values(run(*PROBE, "+hydra.sweeper.params.study.level=1,2")) == [0.1, 0.2]
 
 
@@ -111,6 +111,8 @@ def test_a_plus_before_an_experiment_works_under_every_flag(lab):
         ("hydra/sweeper=optuna", "tune=optuna"),
         ("hydra.searchpath=[file://nowhere]", "nowhere, which is absent"),
         ("-m seed=shuffle(range(2000000000))", "limit"),
+        ("report=null", "report=null is not known"),
+        ("estimator.max_features=None", "write null"),
         ("-m seed=range(0,1,0)", "no end"),
         ("-m study.level=range(0.0,inf)", "no end"),
         (f"seed={2**64}", "whole number from 0"),
@@ -138,6 +140,11 @@ def test_a_file_is_held_to_the_same_keys(lab):
 )
 def test_a_question_is_text(lab, text):
     assert read_request([f"question={text}"]).setting("question") == text
+
+
+def test_null_empties_a_group_and_a_mapping_sets_its_keys(lab):
+    lines = ["metric=null", "local=null", "experiment=null", "estimator={max_depth:3}"]
+    assert read_request(lines).configs[0].parameters()["estimator.max_depth"] == 3
 
 
 def test_none_is_a_label(lab):
