@@ -75,11 +75,11 @@ def resolved(config: DictConfig, path: str) -> Any:
 
 
 def as_yaml(tree: Any) -> str:
-    """Plain data as YAML that OmegaConf reads back the same, written far faster than by it."""
+    """Plain data as YAML that OmegaConf reads back the same."""
     return yaml.dump(tree, Dumper=_Dumper, sort_keys=False, allow_unicode=True)
 
 
-class _Dumper(getattr(yaml, "CSafeDumper", yaml.SafeDumper)):  # type: ignore[misc]
+class _Dumper(yaml.SafeDumper):
     """Quotes text such as 1e-3, which OmegaConf would read as a number."""
 
 

@@ -9,6 +9,7 @@ from omegaconf import DictConfig, OmegaConf
 
 from ensemble_lab.config.composing import as_yaml, plain_errors, resolved
 from ensemble_lab.config.expanding import environment_of, expand, open_composer
+from ensemble_lab.config.nested import with_texts
 from ensemble_lab.config.overrides import parse, spread
 from ensemble_lab.config.request import RUN_FOLDER, Request
 from ensemble_lab.config.settings import SETTINGS
@@ -40,7 +41,7 @@ def read_request(
         key = _folder_key(tree["hydra"], typed, multirun)
         folder = Path(str(resolved(whole, f"hydra.{key}.dir"))).expanduser().absolute()
         return Request(
-            command=shlex.join(["ensemble-lab", *flags, *lines]),
+            command=_readable(shlex.join(["ensemble-lab", *flags, *lines])),
             configs=configs,
             keys=keys,
             typed=typed,
@@ -66,9 +67,15 @@ def _folder_key(hydra: dict[str, Any], typed: list[str], multirun: bool) -> str:
 def _settings(whole: DictConfig) -> dict[str, Any]:
     whole.hydra.sweep.dir = whole.hydra.runtime.output_dir = RUN_FOLDER
     settings = {key: resolved(whole, key) for key in SETTINGS if key not in ("hydra", "grid")}
+    settings["question"] = with_texts(settings["question"], _readable)
     for key in ("dry_run", "detach"):
         require_choice(key, settings[key], (True, False))
     return settings | {"hydra": {"launcher": resolved(whole, "hydra.launcher")}}
+
+
+def _readable(text: str) -> str:
+    """`text` with any bytes that the terminal's encoding could not decode read as UTF-8."""
+    return text.encode(errors="surrogateescape").decode(errors="replace")
 
 
 def _saved_files(tree: dict[str, Any], subfolder: str | None) -> dict[str, str]:

@@ -53,4 +53,4 @@ class Request:
         """Write `files` into the run folder."""
         for name, text in self.files.items():
             (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
-            (self.folder / name).write_text(text, encoding="utf-8", errors="backslashreplace")
+            (self.folder / name).write_text(text, encoding="utf-8")

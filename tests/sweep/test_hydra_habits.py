@@ -142,6 +142,11 @@ def test_a_question_is_text(lab, text):
     assert read_request([f"question={text}"]).setting("question") == text
 
 
+def test_bytes_that_the_terminal_cannot_decode_are_read_as_utf_8(lab):
+    typed = "question=Qué?".encode().decode("ascii", "surrogateescape")
+    assert run(*PROBE, typed).manifest["question"] == "Qué?"
+
+
 def test_null_empties_a_group_and_a_mapping_sets_its_keys(lab):
     lines = ["metric=null", "local=null", "experiment=null", "estimator={max_depth:3}"]
     assert read_request(lines).configs[0].parameters()["estimator.max_depth"] == 3
