@@ -9,8 +9,9 @@
 import math
 from collections import Counter
 from collections.abc import Sequence
-from functools import cache
 from typing import NamedTuple
+
+import numpy as np
 
 from ensemble_lab.executors.base import Executor
 from ensemble_lab.studies.base import Cell
@@ -19,6 +20,7 @@ from ensemble_lab.sweep.store import Store
 
 _JOBS_PER_WORKER = 4  # More than one, so that a wrong estimate leaves no worker idle for long.
 _FEW_WORKERS = 4  # However little work there seems to be, it is spread over this many.
+_SIZES_COSTED = 12
 _SECONDS_WITHOUT_MODEL = 0.05
 _SECONDS_PER_SCORED_ROW = 1e-7
 _BYTES_PER_TEST_ROW = 16  # Its number and its target.
@@ -55,18 +57,26 @@ def workload(cells: Sequence[Cell]) -> Workload:
     sizes = [len(data) if part.rows is None else part.rows for part in parts]
     models = list({id(cell.model): cell.model for cell in cells}.values())
     largest = max(models, key=lambda model: model.cost(data, max(sizes)).seconds)
-    costs = list(map(cache(lambda rows: largest.cost(data, rows)), sizes))
+    # A tuned model is slow to cost, so thousands of refits are costed by a few of their sizes.
+    anchors = _some_of(sorted(set(sizes)))
+    seconds, memory, fits = zip(*(largest.cost(data, rows) for rows in anchors), strict=True)
+    repeats = np.array([part.fits for part in parts])
     tested = len(models) * sum(part.tested for part in parts)
     width = 8 * max(1, data.n_classes)
     held = min(width * len(models) * len(data), _MOST_FORECAST_BYTES)
     return Workload(
         parts=len(parts),
-        fits=sum(part.fits * cost.fits for part, cost in zip(parts, costs, strict=True)),
-        seconds=sum(part.fits * cost.seconds for part, cost in zip(parts, costs, strict=True))
+        fits=round((repeats * np.interp(sizes, anchors, fits)).sum()),
+        seconds=float((repeats * np.interp(sizes, anchors, seconds)).sum())
         + _SECONDS_PER_SCORED_ROW * tested,
-        memory=max(cost.memory for cost in costs) + 8 * data.X.size + held,
+        memory=max(memory) + 8 * data.X.size + held,
         disk=width * tested + _BYTES_PER_TEST_ROW * tested / len(models),
     )
+
+
+def _some_of(values: list[int]) -> list[int]:
+    """The last of `values`, and a few that are evenly spaced before it."""
+    return [*values[: -1 : math.ceil(len(values) / _SIZES_COSTED)], values[-1]]
 
 
 class _Missing(NamedTuple):

@@ -134,7 +134,7 @@ def test_a_stopped_search_goes_on_from_its_candidates(lab, monkeypatch, method):
     in_two_goes = len(made)
     assert lab.command(line, "store=null hydra.run.dir=whole")[0] == 0
     assert len(made) == 2 * in_two_goes
-    for name in ("results.csv", "predictions.npz", "tables/tuning.csv"):
+    for name in ("results.csv", "predictions.npz", "tables/members.csv"):
         assert Path("stopped", name).read_bytes() == Path("whole", name).read_bytes()
 
 
