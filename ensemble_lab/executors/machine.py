@@ -36,6 +36,14 @@ def free_memory(limit: float) -> float:
     return min(limit - psutil.Process().memory_info().rss, psutil.virtual_memory().available)
 
 
+def kills_for_memory() -> int:
+    """How many processes Linux has killed since it started because memory ran out."""
+    with suppress(OSError):
+        counts = dict(line.split() for line in Path("/proc/vmstat").read_text().splitlines())
+        return int(counts.get("oom_kill", 0))
+    return 0
+
+
 def _control_group_limits(root: Path = Path("/")) -> Iterator[int]:
     """Linux's limits on this process's group and on those above it, in either version's files."""
     listing = root / "proc/self/cgroup"

@@ -10,25 +10,20 @@ import signal
 import sys
 import threading
 import warnings
-from collections import deque
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Generator, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass
 from multiprocessing.connection import wait
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from ensemble_lab.environment import ONE_THREAD
+from ensemble_lab.executors.admission import Admitted, Queue
 from ensemble_lab.executors.base import Ended, Work
-from ensemble_lab.executors.machine import free_memory
+from ensemble_lab.executors.machine import free_memory, kills_for_memory
 
 # A forked worker has the parent's imports and data for free. Apple's libraries forbid forking.
 FORKS = sys.platform == "linux"
-
-
-class _Started(NamedTuple):
-    number: int
-    threads: int
 
 
 @dataclass(frozen=True)
@@ -49,7 +44,8 @@ class InProcess:
 class Pool:
     """Runs jobs on `workers` cores. A worker that is killed takes only its own job with it.
 
-    No more jobs run at once than the `memory` allows, and those then share the cores as threads.
+    No more jobs run at once than the `memory` allows. If their estimates were too low and Linux
+    kills one for it, that job starts again, and from then on half as many run at once.
     """
 
     workers: int
@@ -62,57 +58,34 @@ class Pool:
     def run(self, work: Work, numbers: Sequence[int]) -> Generator[Ended | None, None, None]:
         """Give each of these jobs' endings, or None while waiting. Closing stops the workers."""
         work.warm_up(numbers)
-        room = free_memory(self.memory)
-        waiting = deque(self._with_threads(work, numbers, room))
+        queue = Queue(work.jobs, numbers, self.workers, free_memory(self.memory))
         idle: list[_Process] = []
-        busy: dict[_Process, _Started] = {}
+        busy: dict[_Process, Admitted] = {}
         patience = 0  # The caller hears at once that the jobs have started.
         try:
-            while waiting or busy:
-                while waiting and (
-                    not busy or self._have_room(work, [waiting[0], *busy.values()], room)
-                ):
+            while queue or busy:
+                while job := queue.admit(busy.values()):
                     process = idle.pop() if idle else _Process(work)
-                    busy[process] = waiting.popleft()
-                    with suppress(OSError):  # It died while idle, which the wait below reveals.
-                        process.pipe.send(busy[process])
+                    busy[process] = job
+                    process.start(job)
                 # A timeout, since a dead worker's own children may hold its pipe open.
                 if not wait([process.pipe for process in busy], timeout=patience):
                     yield None
-                patience = 1
-                for process, (number, _) in list(busy.items()):
-                    if ended := process.ending(number):
-                        del busy[process]
-                        if not process.pipe.closed:
-                            idle.append(process)
+                patience, at_once = 1, len(busy)
+                for process in list(busy):
+                    process.crowd = max(process.crowd, at_once)
+                    if not (ended := process.ending(busy[process].number)):
+                        continue
+                    job = busy.pop(process)
+                    if not process.pipe.closed:
+                        idle.append(process)
+                    if process.crowd > 1 and process.ran_out_of_memory():
+                        queue.retry_with_fewer(job, process.crowd)
+                    else:
                         yield ended
         finally:
             for process in [*idle, *busy]:
                 process.stop()
-
-    def _with_threads(self, work: Work, numbers: Sequence[int], room: float) -> Iterator[_Started]:
-        for number, threads in zip(numbers, share_cores(len(numbers), self.workers), strict=True):
-            at_once = max(1, int(room // max(work.jobs[number].memory, 1)))
-            yield _Started(number, max(threads, self.workers // at_once))
-
-    def _have_room(self, work: Work, jobs: list[_Started], room: float) -> bool:
-        """Whether there are the cores and the memory for these jobs at once."""
-        memory = sum(work.jobs[job.number].memory for job in jobs)
-        return sum(job.threads for job in jobs) <= self.workers and memory <= max(room, 0)
-
-
-def share_cores(jobs: int, cores: int) -> list[int]:
-    """The threads of each job.
-
-    Jobs that do not fill a whole round of cores run first, with several threads each.
-
-    Examples
-    --------
-    >>> share_cores(3, 2), share_cores(3, 8)
-    ([2, 1, 1], [3, 3, 2])
-    """
-    odd = jobs % cores
-    return [cores // odd + (place < cores % odd) for place in range(odd)] + [1] * (jobs - odd)
 
 
 class _Process:
@@ -129,6 +102,18 @@ class _Process:
         with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
             self._process.start()
         theirs.close()
+        self._earlier_kills = kills_for_memory()
+
+    def start(self, job: Admitted) -> None:
+        """Hand it a job."""
+        self.crowd = 1  # The most jobs that have run at once during this one.
+        with suppress(OSError):  # It died while idle, which `ending` will reveal.
+            self.pipe.send(job)
+
+    def ran_out_of_memory(self) -> bool:
+        """Whether it has been killed, and Linux has killed for memory during its life."""
+        killed = self._process.exitcode == -signal.SIGKILL
+        return killed and kills_for_memory() > self._earlier_kills
 
     def ending(self, number: int) -> Ended | None:
         """How its job ended, by an answer or by this process's death; None while it runs."""

@@ -16,10 +16,12 @@ _LOG_SECONDS = 60
 
 
 class JobProgress:
-    """The worker's side: writes the share of job `number` that is done."""
+    """The worker's side: writes the share of job `number` that is done, and calls `notify`."""
 
-    def __init__(self, attempt: Path, number: int, job: PlannedJob) -> None:
-        self._path, self._job = attempt / _FOLDER / str(number), job
+    def __init__(
+        self, attempt: Path, number: int, job: PlannedJob, notify: Callable[[], None]
+    ) -> None:
+        self._path, self._job, self._notify = attempt / _FOLDER / str(number), job, notify
         self._next_done = self._share = 0.0
         self._written_at, self._has_file, self._lock = time.monotonic(), False, Lock()
 
@@ -45,6 +47,7 @@ class JobProgress:
             with suppress(OSError):  # The bar is not worth a failed fit.
                 self._path.parent.mkdir(exist_ok=True)
                 self._path.write_text(str(self._share))
+            self._notify()
 
 
 class SweepProgress:

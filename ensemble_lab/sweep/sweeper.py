@@ -15,6 +15,7 @@ from ensemble_lab.errors import InputError
 from ensemble_lab.executors.base import Executor
 from ensemble_lab.executors.choosing import executor_for
 from ensemble_lab.executors.cluster import Cluster
+from ensemble_lab.executors.pool import InProcess
 from ensemble_lab.runs import Run
 from ensemble_lab.sweep.building import Builder
 from ensemble_lab.sweep.collect import collect
@@ -85,6 +86,8 @@ def _run_jobs(executor: Executor, worker: Worker, attempt: Path) -> list[Outcome
     outcomes, fits = [], worker.plan.manifest["model_fits"]
     bar = progress_bar(attempt, worker.jobs, fits["total"] - fits["to_run"])
     with executor.running(worker, attempt) as endings, bar as update:
+        if isinstance(executor, InProcess):  # Nothing else can redraw the bar while a job runs.
+            worker.on_progress = lambda: update(None)
         for ended in endings:
             update(ended.number if ended else None)
             if ended:

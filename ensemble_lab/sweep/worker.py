@@ -6,7 +6,7 @@ import time
 import traceback
 import warnings
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
@@ -55,6 +55,7 @@ class Worker:
         self.plan, self.jobs = plan, plan.jobs
         self._attempt, self._builder, self._changed = attempt, builder, changed
         self._store = store_of(plan, attempt)
+        self.on_progress: Callable[[], None] = lambda: None
         self._pools: tuple[int, Any] | None = None
 
     def __reduce__(self) -> tuple:
@@ -66,8 +67,9 @@ class Worker:
         # A job will meet any error again, and report it with its cells.
         with suppress(Exception), self._single_threaded():
             self._builder.cell(configs[0])
-            for model in {type(m): m for m in map(self._builder.model, configs) if m}.values():
-                model.warm_up()
+            for config in {each.components["estimator"].name: each for each in configs}.values():
+                if (model := self._builder.model(config)) is not None:
+                    model.warm_up()
 
     def run(self, number: int, threads: int) -> Outcome:
         """Do one job. Failures and warnings are reported, not raised."""
@@ -76,7 +78,7 @@ class Worker:
             cause = f"The code of {self._changed} changed since the sweep began."
             return Outcome.lost(job.cells, cause)
         warned: Counter[str] = Counter()
-        progress = JobProgress(self._attempt, number, job)
+        progress = JobProgress(self._attempt, number, job, self.on_progress)
 
         def attempt(places: list[int]) -> Failure | None:
             nonlocal warned

@@ -1,4 +1,5 @@
 import os
+import re
 import shutil
 import signal
 from pathlib import Path
@@ -170,14 +171,21 @@ def test_the_time_left_follows_the_work_and_not_the_count_of_fits(tmp_path, monk
     assert sweep.seconds_left(now=0) is None
     sweep.advance(0)
     assert sweep.seconds_left(now=1000) is None  # It waited in a queue.
-    progress.JobProgress(tmp_path, 1, jobs[1]).begin_parts(done=1, beginning=1, total=4)
+    progress.JobProgress(tmp_path, 1, jobs[1], lambda: None).begin_parts(
+        done=1, beginning=1, total=4
+    )
     sweep.read()
     assert (sweep.fits, sweep.seconds_left(now=1010)) == (12, 30)
 
 
 def test_the_bar_moves_within_one_tuned_fit(lab, monkeypatch):
-    shares = []
-    monkeypatch.setattr(progress.JobProgress, "_report", lambda self: shares.append(self._share))
+    seen, read = [], progress.SweepProgress.read
+    monkeypatch.setattr(progress.SweepProgress, "read", lambda s: read(s) or seen.append(s.fits))
+    monkeypatch.setattr(progress, "_REPORT_SECONDS", -1)
+    monkeypatch.setattr(progress, "_REDRAW_SECONDS", -1)
+    monkeypatch.setattr(progress, "_LOG_SECONDS", -1)
     tuning = "tune=grid tune.space={min_samples_leaf:[1,2,3]} estimator.n_estimators=30"
-    lab.command(tuning, "dataset=friedman dataset.n_rows=100 hydra/launcher=basic report=tables")
-    assert sorted(set(shares)) == [0, 0.25, 0.5, 0.75, 1]
+    small = "dataset=friedman dataset.n_rows=100 hydra/launcher=basic report=tables"
+    text = lab.command(tuning, small)[1]
+    assert sorted(set(seen)) == [0, 1, 2, 3, 4]
+    assert re.search(r"2/4 fits \S+ 0:00:\d\d left", text)

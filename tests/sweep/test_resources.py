@@ -1,5 +1,6 @@
 import shutil
 import tracemalloc
+from itertools import count
 from pathlib import Path
 
 import numpy as np
@@ -59,8 +60,23 @@ def test_no_more_fits_start_than_memory_allows(lab, hungry, memory, at_once, thr
     assert (
         lab.command(hungry, f"seed=range(4) memory_gb={memory} estimator.company={at_once}")[0] == 0
     )
-    assert max(count for count, _, _ in lab.calls()) == at_once
+    assert max(seen for seen, _, _ in lab.calls()) == at_once
     assert {given for _, _, given in lab.calls()} == {threads}
+
+
+@pytest.mark.parametrize(("fault", "status"), [("while crowded", 0), ("always", 1)])
+def test_a_fit_that_linux_kills_for_memory_gets_another_try_with_fewer(
+    lab, monkeypatch, fault, status
+):
+    kills = count()
+    monkeypatch.setattr(pool, "kills_for_memory", lambda: next(kills))
+    monkeypatch.setattr(choosing, "available_cores", lambda: 2)
+    condition = "True" if fault == "always" else "threads == 1"
+    lab.write(
+        "probe.py", Path("probe.py").read_text().replace('Path(f"{seed}.kill").exists()', condition)
+    )
+    assert lab.command("-m study=probe seed=0,1 report=tables")[0] == status
+    assert sorted(threads for _, _, threads in lab.calls()) == [1, 1, 2, 2]
 
 
 def test_a_fit_too_large_for_the_machine_is_refused_with_a_remedy_that_works(lab, hungry):
