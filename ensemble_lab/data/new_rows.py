@@ -179,17 +179,17 @@ def _dated(
         return features.derive(X, panel, None, lags, options.normalize)
     _require_history(panel, schema)
     past = checked_returns(table, panel, options, notes, notes)
-    lacking = np.isnan(panel.shifted(past.level, -max(lags)))
-    if (newest := lacking[panel.date == panel.date[-1]]).all():
+    age = panel.date - pd.Series(panel.date).groupby(panel.asset).transform("min").to_numpy()
+    is_young = age < max(lags)
+    if (newest := is_young[panel.date == panel.date[-1]]).all():
         raise InputError(
-            f"No asset on {show(panel.dates[-1])} has a price {counted(max(lags), 'date')} "
-            "earlier, which the model's lags need. Add the earlier history."
+            f"No asset on {show(panel.dates[-1])} has a history of {counted(max(lags), 'date')} "
+            "before it, which the model's lags need. Add the earlier dates."
         )
-    if lacking.any():
-        notes.append(
-            f"{counted(lacking.sum(), 'row')} ({newest.sum():,} on the newest date) have too short "
-            "a history for the longest lag, which the model takes as missing."
-        )
+    notes.append(
+        f"Each asset's first {counted(max(lags), 'date')} lack the longest lag, which the model "
+        f"takes as missing: {counted(is_young.sum(), 'row')}, {newest.sum():,} on the newest date."
+    )
     return features.derive(X, panel, past, lags, options.normalize)
 
 

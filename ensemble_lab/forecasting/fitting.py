@@ -74,7 +74,7 @@ def fit(
     data, settings = built.data, planned.parameters(plan.keys)
     notes.insert(0, f"Cell {cell}: {describe(settings, plan.keys)}.")
     fitted_on = next(each.data for each in plan.fits if plan.cells.index(planned) in each.cells)
-    if fitted_on not in (None, data.fingerprint):
+    if fitted_on not in (None, data.fingerprint) and plan.format_version > 1:
         notes.append("The data has changed since the run, whose scores are of the earlier data.")
     return FittedModel(
         target=data.target,
@@ -83,7 +83,7 @@ def fit(
         scores=_held_out_scores(run, cell),
         training={"cell": cell, "rows": len(train), "version": __version__},
         notes=notes + _disclosures(predictor),
-        schema=data.schema or Schema.of(data.X),
+        schema=_schema(data),
         predictor=predictor,
     )
 
@@ -104,6 +104,15 @@ def _refit(cell: Cell) -> tuple[Dataset, Predictor]:
     if not np.allclose(ours, theirs, rtol=1e-6, atol=1e-6 * np.abs(theirs).max()):
         return train, WholeFit(fitted, 0)
     return train, predictor
+
+
+def _schema(data: Dataset) -> Schema:
+    """The dataset's schema, unless its features were given ready, or changed after `prepare`."""
+    if schema := data.schema:
+        built = len(set(schema.lags)) + bool(schema.lags)  # The trailing returns, and a volatility.
+        if list(data.X)[: data.X.shape[1] - built] == list(schema.columns):
+            return schema
+    return Schema.of(data.X)
 
 
 def _held_out_scores(run: Run, cell: str) -> dict[str, Any]:
