@@ -15,6 +15,19 @@ from ensemble_lab.runs.migration import upgraded
 from ensemble_lab.sweep.outcome import Outcome
 from ensemble_lab.sweep.store import Store
 
+_MOVED = {
+    "data.files": "data.io.files",
+    "data.public": "data.builtin.public",
+    "data.synthetic": "data.builtin.synthetic",
+    "ensembles.boosting": "models.boosting",
+    "ensembles.foreign": "models.linear",
+    "ensembles.recipes": "models.forest",
+    "ensembles.sampling": "models.samplers",
+    "ensembles.svm": "models.svm",
+    "ensembles.weighting": "models.weights",
+    "evaluation.folds": "evaluation.splits",
+}
+
 
 def upgraded_plan(content: dict[str, Any]) -> dict[str, Any]:
     """The content of a `plan.json` in the current format. An old plan has no jobs left to run."""
@@ -25,9 +38,20 @@ def upgraded_plan(content: dict[str, Any]) -> dict[str, Any]:
         "format_version": 1,
         "fits": [[key, cells, data] for key, cells, data, _cost in content["fits"]],
         "jobs": [],
+        "code": [
+            [slot, name, _moved(options), code] for slot, name, options, code in content["code"]
+        ],
         "manifest": upgraded(content["manifest"]),
         "store": None if inside else content["store"],
     }
+
+
+def _moved(options: dict[str, Any]) -> dict[str, Any]:
+    """A component's options, with a built-in target in the module that holds it today."""
+    module, _, name = str(options.get("_target_")).partition("ensemble_lab.")[2].rpartition(".")
+    if module not in _MOVED:
+        return options
+    return options | {"_target_": f"ensemble_lab.{_MOVED[module]}.{name}"}
 
 
 def format_1_outcomes(attempt: Path) -> list[Outcome]:

@@ -122,6 +122,12 @@ def test_negative_midpoints_run_with_the_column_of_returns(long, pasted):
     assert prepare(long, returns="ret", **PANEL).content == data.content
 
 
+def test_a_ready_made_return_from_a_price_in_the_wrong_unit_is_not_traded(long):
+    long["next"] = long.groupby("asset").ret.shift(-1).mask(long.index == 41, 99.0)
+    data = prepare(long.drop(columns="close"), "next", **PANEL)
+    assert data.market is None and "99 in row 41" in data.no_market
+
+
 def test_a_price_of_zero_can_mark_a_day_without_trading(long, pasted):
     long["flag"] = long.index % 2
     long.loc[41, "close"] = 0

@@ -12,6 +12,7 @@ from ensemble_lab.models.forest import Forest, SingleTree
 from ensemble_lab.models.linear import Linear
 from ensemble_lab.models.model import fit_together
 from ensemble_lab.models.predictors.libraries import SupportVectors
+from ensemble_lab.models.predictors.tree import DecisionTree
 from ensemble_lab.models.svm import SVM, BaggedSVM
 from ensemble_lab.models.weights import accuracy
 
@@ -21,6 +22,8 @@ FITS = {
         Forest(n_estimators=3, max_depth=2, voting="hard"),
         Forest(n_estimators=6).assembled(accuracy, None),
     ],
+    "shrunk forest": lambda: [Forest(n_estimators=3, shrinkage=s) for s in (0, 10)],
+    "binned forest": lambda: [Forest(n_estimators=3, max_bins=8)],
     "xgboost": lambda: [XGBoost(rounds) for rounds in (3, 8)],
     "adaboost": lambda: [AdaBoost(rounds) for rounds in (3, 8)],
     "lightgbm": lambda: [LightGBM(rounds, min_child_samples=5) for rounds in (3, 8)],
@@ -44,12 +47,13 @@ def halves(request):
             "x": np.where(rng.random(n) < 0.1, np.nan, rng.normal(size=n)),
             "tiny": rng.normal(size=n) * 1e-9,
             "town": rng.choice(["a", "b", "c", "d", None], n),
+            "trade": rng.choice([f"f{i}" for i in range(40)], n),
             "grade": pd.Categorical(rng.choice(["lo", "hi"], n), ["lo", "hi"], ordered=True),
         }
     )
     y = frame.x.fillna(1) + frame.town.isin(["a", "c"]) + frame.tiny * 1e9 + rng.normal(size=n)
     target = pd.qcut(y, request.param, labels=False) if request.param else y * 1e-6
-    data = prepare(frame.assign(y=target), "y")
+    data = prepare(frame.assign(y=target), "y", keep="trade")
     return data.take(np.arange(160)), data.take(np.arange(160, n))
 
 
@@ -65,3 +69,10 @@ def test_a_loaded_predictor_equals_its_fit_and_needs_no_trust(halves, tmp_path, 
         else:
             np.testing.assert_array_equal(predictor(test.X), forecast)
         assert file.holds(predictor, SupportVectors) == ("svm" in name and name != "linear svm")
+
+
+@pytest.mark.parametrize("left", [[1, 3, 0], [2, 0, 0], [0, 1, 0]])
+def test_a_tree_whose_nodes_do_not_fit_is_refused(left):
+    arrays = np.array(left), np.zeros(3, int), np.zeros(3), np.zeros(3, int), np.zeros(0, int)
+    with pytest.raises(ValueError, match="do not fit"):
+        DecisionTree(*arrays, np.zeros((3, 1)), 0)

@@ -134,6 +134,10 @@ def test_the_winner_is_refitted_and_keeps_its_settings_and_score(lending, tmp_pa
         fit(done, "zzz")
 
 
+def test_a_run_of_the_released_version_can_be_fitted():
+    assert fit(FIXTURES.parent / "format-1" / "score").classes is not None
+
+
 def test_a_run_of_several_problems_needs_a_cell():
     done = run("dataset=friedman", "dataset.n_rows=60,80", "estimator=tree", *QUICK)
     with pytest.raises(InputError, match=r"no single winner.*--cell: \w+ \(dataset.n_rows=60\)"):

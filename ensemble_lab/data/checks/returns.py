@@ -13,6 +13,7 @@ from ensemble_lab.data.options import Options
 from ensemble_lab.data.panel import Panel
 from ensemble_lab.data.problems import Problem, Unsettled, quoted
 
+_LARGEST_RETURN = 59  # Cents against dollars give 99.
 _LONGEST = 756  # Three years of trading days.
 _OVERLAPPING_SIGNS = 0.45  # The signs of returns over three dates have 0.46.
 _SAMPLE = 1_000
@@ -110,6 +111,11 @@ def why_untradable(target: pd.Series, label_end: np.ndarray, panel: Panel) -> st
         return (
             f"{name} is {target.min():g} in row {target.idxmin()}, and a return cannot be below "
             "-1. If it is in percent, divide it by 100; otherwise name prices with dataset.price."
+        )
+    if target.max() > _LARGEST_RETURN:
+        return (
+            f"{name} is {target.max():g} in row {target.idxmax()}, as if a price were in the wrong "
+            "unit. Correct or empty the cell, or name prices with dataset.price."
         )
     if not panel.has_one_row_each:
         return "several rows share a date. Name the column of assets with dataset.entity."

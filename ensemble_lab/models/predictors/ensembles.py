@@ -1,4 +1,4 @@
-"""The steps of trees, and of members that vote."""
+"""The steps in which members vote."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -6,45 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from ensemble_lab.models.predictors.steps import Predictor, step
+from ensemble_lab.models.predictors.tree import DecisionTree
 from ensemble_lab.models.voting import Forecaster, VotingRule, WeightedVote
-from ensemble_lab.trees.nodes import Tree, expand
-from ensemble_lab.trees.routing import SUBSET
-
-
-@step
-@dataclass(eq=False)
-class DecisionTree:
-    """The fields of a `Tree` that its forecasts need."""
-
-    left: np.ndarray
-    feature: np.ndarray
-    threshold: np.ndarray
-    flags: np.ndarray
-    subsets: np.ndarray
-    value: np.ndarray
-    n_classes: int
-
-    @classmethod
-    def of(cls, tree: Tree) -> "DecisionTree":
-        """A copy of `tree` without its counts and impurities."""
-        return cls(**{name: getattr(tree, name) for name in cls.__dataclass_fields__})
-
-    def __post_init__(self) -> None:
-        # The compiled routing checks no bounds, and these arrays may come from a file.
-        nodes = np.arange(len(self.left))
-        whole = all(len(a) == len(nodes) > 0 for a in (self.feature, self.threshold, self.flags))
-        ordered = (self.left == 0) | ((nodes < self.left) & (self.left < len(nodes) - 1))
-        starts = self.threshold[self.flags & SUBSET > 0].astype(np.int64)
-        counts = self.subsets[starts]
-        listed = (starts >= 0) & (counts >= 0) & (starts + counts < len(self.subsets))
-        if not (whole and ordered.all() and listed.all() and self.feature.min() >= 0):
-            raise ValueError("a tree's nodes do not fit together")
-
-    def __call__(self, X: np.ndarray) -> np.ndarray:
-        if self.feature.max() >= X.shape[1]:
-            raise ValueError("a tree asks for a column that is not there")
-        tree = Tree._make(getattr(self, name, None) for name in Tree._fields)
-        return expand(self.value[tree.apply(np.ascontiguousarray(X))], self.n_classes)
+from ensemble_lab.trees.views import WHOLE
 
 
 class _Voter(Forecaster):
@@ -66,10 +30,11 @@ class Vote:
     n_classes: int
 
     def __call__(self, X: np.ndarray) -> np.ndarray:
-        rule = VotingRule(None, self.hard, self.weights)
-        return next(
-            WeightedVote(list(map(_Voter, self.members)), [rule], self.n_classes).predict(X)
-        )
+        members: list = [
+            m.for_rows(X) if isinstance(m, DecisionTree) else _Voter(m) for m in self.members
+        ]
+        rule = VotingRule(WHOLE, self.hard, self.weights)
+        return next(WeightedVote(members, [rule], self.n_classes).predict(X))
 
 
 @step

@@ -16,8 +16,9 @@ from ensemble_lab.models.forest import ForestFit
 from ensemble_lab.models.members import Fitted
 from ensemble_lab.models.model import Fit
 from ensemble_lab.models.predictors import libraries, steps
-from ensemble_lab.models.predictors.ensembles import DecisionTree, Vote
+from ensemble_lab.models.predictors.ensembles import Vote
 from ensemble_lab.models.predictors.steps import Chain, Predictor
+from ensemble_lab.models.predictors.tree import DecisionTree
 from ensemble_lab.models.units import Units
 
 _PLAIN_ESTIMATORS = ("Ridge", "ElasticNet", "LogisticRegression", "SVC", "SVR")

@@ -11,8 +11,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ensemble_lab.models.predictors.ensembles import AdaBoostVote, DecisionTree
+from ensemble_lab.models.predictors.ensembles import AdaBoostVote
 from ensemble_lab.models.predictors.steps import Affine, Chain, Predictor, Softmax, step
+from ensemble_lab.models.predictors.tree import DecisionTree
 from ensemble_lab.trees.routing import MISSING_LEFT
 
 _KERNEL_VALUES = 2**22  # Held at once.
