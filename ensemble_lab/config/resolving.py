@@ -174,7 +174,7 @@ class Resolver:
         def config(group: str, name: str) -> dict[str, Any]:
             own = self._own_config(point, group, name)
             if tree is not None and interpolates(own):
-                own = resolved(resolvable(tree | {group: own}), group)
+                own = resolved(resolvable(_reachable(tree | {group: own}, {group})), group)
             return _without_limits(own)
 
         if CHOICES not in options:
@@ -191,14 +191,22 @@ class Resolver:
     def _interpolate(self, point: Point, composition: Composition, slots: dict[str, Any]) -> Any:
         """Finish the `slots` that still hold references, in place, and give the seed."""
         tree = self.tree(point)
-        # Building a config takes time for each key, and Hydra's node has the most.
-        small = {key: value for key, value in tree.items() if key not in ("hydra", "grid")}
-        config = resolvable(tree if "hydra" in repr(small) or "${grid" in repr(small) else small)
-        for slot, name in composition.names.items():
-            if isinstance(slots[slot], dict):
-                options = self._named(point, slot, resolved(config, slot), tree)
-                slots[slot] = self._component(slot, name, options)
+        unfinished = [slot for slot, part in slots.items() if isinstance(part, dict)]
+        config = resolvable(_reachable(tree, {"seed", *(s.partition(".")[0] for s in unfinished)}))
+        for slot in unfinished:
+            options = self._named(point, slot, resolved(config, slot), tree)
+            slots[slot] = self._component(slot, composition.names[slot], options)
         return resolved(config, "seed")
+
+
+def _reachable(tree: dict[str, Any], roots: set[str]) -> dict[str, Any]:
+    """These `roots` of `tree`, and those that they may refer to. OmegaConf is slow on the rest."""
+    part = {key: value for key, value in tree.items() if key in roots}
+    text = repr(part)
+    if "oc.env" in text:  # A variable may hold any key's name.
+        return tree
+    mentioned = {key for key in tree if key not in roots and str(key) in text}
+    return _reachable(tree, roots | mentioned) if mentioned else part
 
 
 def _accepts(tree: dict[str, Any], key: str) -> bool:
