@@ -37,7 +37,9 @@ def pooled_arguments(folds: Sequence[Predictions]) -> tuple[np.ndarray, np.ndarr
     return joined(folds, "y"), joined(folds, "forecast"), joined(folds, "weight")
 
 
-def with_pooled(metrics: Mapping[str, Metric], folds: list[Predictions]) -> list[Predictions]:
+def with_pooled(
+    metrics: Mapping[str, Metric], folds: Sequence[Predictions]
+) -> Sequence[Predictions]:
     """The folds with the pooled values of the user's own `metrics`, which a report cannot run."""
     if not metrics or not follow_in_time(folds):
         return folds

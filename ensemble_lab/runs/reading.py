@@ -112,7 +112,7 @@ class Run:
             result = Result(
                 scores=[Score(*scores[row]) for row in positions.get(cell, ())],
                 tables={name: parts[cell] for name, parts in tables.items() if cell in parts},
-                predictions=self._predictions.folds(cell),  # type: ignore[arg-type]
+                predictions=self._predictions.folds(cell),
                 notes=notes[study_and_dataset(self.manifest["configs"][cell])],
             )
             yield cell, result

@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
+    from collections.abc import Sequence
+
     import numpy as np
     import pandas as pd
 
@@ -81,5 +83,5 @@ class Result:
 
     scores: list[Score]
     tables: dict[str, pd.DataFrame] = field(default_factory=dict)
-    predictions: list[Predictions] = field(default_factory=list)
+    predictions: Sequence[Predictions] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)

@@ -34,7 +34,7 @@ def decode(encoded: Any, archive: Archive) -> Any:
             return Result(
                 scores=[Score(*score) for score in result["scores"]],
                 tables={name: decode(table, archive) for name, table in result["tables"].items()},
-                predictions=StoredFolds(archive, result["predictions"], archive.array),  # type: ignore[arg-type]
+                predictions=StoredFolds(archive, result["predictions"], archive.array),
                 notes=result["notes"],
             )
         case {"table": columns}:

@@ -22,7 +22,7 @@ _JOBS_PER_WORKER = 4  # More than one, so that a wrong estimate leaves no worker
 _FEW_WORKERS = 4  # However little work there seems to be, it is spread over this many.
 _SIZES_COSTED = 12
 _SECONDS_WITHOUT_MODEL = 0.05
-_SECONDS_PER_SCORED_ROW = 1e-7
+_SECONDS_PER_TEST_ROW = 5e-7  # To forecast and score it, and some training rows with it.
 _BYTES_PER_TEST_ROW = 16  # Its number and its target.
 _MOST_FORECAST_BYTES = 2**28  # Beyond this, models forecast for their cells in turns.
 
@@ -68,7 +68,7 @@ def workload(cells: Sequence[Cell]) -> Workload:
         parts=len(parts),
         fits=round((repeats * np.interp(sizes, anchors, fits)).sum()),
         seconds=float((repeats * np.interp(sizes, anchors, seconds)).sum())
-        + _SECONDS_PER_SCORED_ROW * tested,
+        + _SECONDS_PER_TEST_ROW * tested,
         memory=max(memory) + 8 * data.X.size + held,
         disk=width * tested + _BYTES_PER_TEST_ROW * tested / len(models),
     )

@@ -105,8 +105,11 @@ class Store:
 
     def tidy(self, fit: str, cells: Sequence[str]) -> None:
         """Once `cells` are stored, remove the parts that no cell needs, and unfinished files."""
+        listed = self._listing(fit)
+        if len(listed) == 1:
+            return
         shutil.rmtree(self.steps_folder(fit, cells), ignore_errors=True)
-        spent = list(self._home(fit).glob(f".{_stem(cells)}*.tmp"))
+        spent = [path for path in listed if path.name.startswith(f".{_stem(cells)}")]
         if files := list(self._files(fit, ".parts")):
             done = self.stored(fit, {cell for _, kept, _ in files for cell in kept})
             spent += [path for path, kept, _ in files if done.issuperset(kept)]
@@ -115,7 +118,13 @@ class Store:
                 path.unlink()
 
     def _home(self, fit: str) -> Path:
-        return self.folder / fit[:2] / fit[2:]
+        return self.folder.joinpath(fit[:2], fit[2:])
+
+    def _listing(self, fit: str) -> list[Path]:
+        try:
+            return sorted(self._home(fit).iterdir(), key=str)
+        except OSError:
+            return []
 
     @contextmanager
     def _new_file(self, path: Path) -> Iterator[ArchiveWriter]:
@@ -126,7 +135,7 @@ class Store:
 
     def _files(self, fit: str, suffix: str) -> Iterator[tuple[Path, list[str], list[int]]]:
         """Each intact file with its cells and parts."""
-        for path in sorted(self._home(fit).glob(f"*{suffix}")):
+        for path in (path for path in self._listing(fit) if path.suffix == suffix):
             try:
                 status = path.stat()
                 cells, parts = self._contents(path, status.st_size, status.st_mtime_ns)
