@@ -110,9 +110,9 @@ def _shares(fold: Predictions) -> np.ndarray | float:
 
 
 def _trained(folds: Sequence[Predictions], row: np.ndarray) -> float:
-    """The distinct training rows: those of all the folds, up to the size of the dataset."""
+    """The distinct training rows: those of all the folds, up to the rows outside one test fold."""
     rows, known = int(row.max()) + 1, [fold.trained for fold in folds]
     if all(known):
-        return min(sum(known), max(rows, *known))
+        return min(sum(known), max(rows - len(row) / len(folds), *known))
     tested = len(np.unique(row))
     return max(rows - tested, tested)

@@ -30,10 +30,10 @@ def selection_bias(from_winner: Sequence[Gap], sign: int) -> float:
         gap, error, own = np.array([(e.value, e.error, e.own_variance) for e in batch]).T[..., None]
         blocks = np.array([np.broadcast_to(each.blocks, width) for each in batch])
         noise = error * (_coarse(blocks / error, bits=24) @ _multipliers(width))
-        # The seed's noise moves with the rows', as settings share fits, and at most doubles it:
-        # resamples would otherwise pick erratic rivals, which say nothing about this winner.
+        # The rows show much of the seed's noise, so only an excess counts. It at most doubles the
+        # variance, or resamples would pick erratic rivals, which say nothing about this winner.
         shared = np.square(blocks).sum(axis=1, keepdims=True)
-        noise *= np.sqrt(1 + np.minimum(own, shared) / np.where(shared > 0, shared, 1))
+        noise *= np.sqrt(np.clip(own / np.where(shared > 0, shared, 1), 1, 2))
         noise += np.sqrt(own) * (shared == 0) * rng.standard_normal(noise.shape)
         noise = np.hstack([noise, -noise])
         chosen = (sign * gap + noise).argmax(axis=0)
