@@ -76,6 +76,7 @@ def build(frame: pd.DataFrame, options: Options, usual_decimal: str | None = "po
     features = safety.informative(table, features, options, notes)
     refuse_levels(table, features, options)
     if options.time:
+        timing.ignored_ends(frame, table, features, options)
         rows = arrange(table, features, options, notes, caveats)
     else:
         caveats += timing.ignored_dates(frame, table, features, options)

@@ -145,3 +145,12 @@ def test_overlapping_directions_stop_without_a_price(months, pasted):
     with pytest.raises(InputError, match="labels overlap") as error:
         prepare(frame, "up", **PANEL)
     assert 5 <= pasted(error.value)["horizon"] <= 12
+
+
+def test_a_left_out_exit_date_stops_overlapping_labels_only(months, pasted):
+    exits = (months.date + pd.offsets.MonthEnd(6)).dt.strftime("%Y-%m-%d")
+    frame = months.assign(exit=exits, y=ahead(months, 6) > months.PRC).drop(columns="PRC")
+    with pytest.raises(InputError, match="'exit' holds later dates") as error:
+        prepare(frame, "y", features=["x0"], **PANEL)
+    assert prepare(frame, "y", drop="exit", **PANEL, **pasted(error.value)).spans.date_end[0] == 6
+    assert prepare(frame.assign(y=noise() > 0), "y", drop="exit", **PANEL).spans.date_end[0] == 1

@@ -66,6 +66,29 @@ def ignored_dates(
     ]
 
 
+def ignored_ends(
+    frame: pd.DataFrame, table: pd.DataFrame, features: list[str], options: Options
+) -> None:
+    """Refuse a left-out column of later dates where neighbouring labels seem to overlap."""
+    if options.horizon or options.label_end or options.forward:
+        return
+    used, time = {*features, *options.keep, *options.roles.values()}, table[options.time]
+    for name in (name for name in table if name not in used and holds_dates(table[name])):
+        end = _time_order(frame[name], options)
+        if end.dtype.kind != time.dtype.kind or (end < time).any() or not (end > time).any():
+            continue
+        known = table[time.notna() & table[options.target].notna()]
+        asset = asset_codes(known, options)
+        alike = _likeness_in_time(known[options.target], known[options.time].to_numpy(), asset)
+        if alike >= _DEPENDENT:
+            cause = (
+                f"{quoted(name)} holds later dates, and neighbouring rows have similar targets (a "
+                f"correlation of {alike:.2f}), as overlapping labels do. If each label is known "
+                "on that date, make it dataset.label_end; otherwise set dataset.horizon."
+            )
+            raise Unsettled(Problem(cause, {"label_end": name}))
+
+
 def asset_codes(table: pd.DataFrame, options: Options) -> np.ndarray:
     """A code for each row's asset, whether or not it was declared; all 0 if there is none."""
     entity = options.entity or likely_entity(table, str(options.time), options)
@@ -83,9 +106,7 @@ def _refuse_dependence(written: pd.Series, table: pd.DataFrame, options: Options
     across = asset[first] != asset[second]
     alike = likeness(target, first[across], second[across])
     if entity and not options.entity:  # A declared entity's rows stay together anyway.
-        first, second = neighbours(time, asset)
-        within = asset[first] == asset[second]
-        alike = max(alike, likeness(target, first[within], second[within]))
+        alike = max(alike, _likeness_in_time(target, time, asset))
     if alike < _DEPENDENT:
         return
     cause = (
@@ -95,6 +116,13 @@ def _refuse_dependence(written: pd.Series, table: pd.DataFrame, options: Options
     )
     remedy = {"time": name} | ({"entity": entity} if entity and not options.entity else {})
     raise Unsettled(Problem(cause, remedy))
+
+
+def _likeness_in_time(target: pd.Series, time: np.ndarray, asset: np.ndarray) -> float:
+    """How alike the targets of each asset's successive rows are."""
+    first, second = neighbours(time, asset)
+    within = asset[first] == asset[second]
+    return likeness(target, first[within], second[within])
 
 
 def _time_order(written: pd.Series, options: Options) -> pd.Series:
