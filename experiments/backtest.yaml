@@ -18,7 +18,7 @@ grid:
   study.rule: [top, above_median, long_short]
 
 report:
-  metric: [excess_return, t_stat_newey_west, annual_sharpe, turnover]
+  metric: [annual_excess_return, t_stat_newey_west, annual_sharpe, turnover]
   rows: [dataset.signal, study.rule]
   figures:
-    - {name: excess_return, kind: points, x: study.rule, metrics: excess_return, panels: dataset.signal}
+    - {name: excess_return, kind: points, x: study.rule, metrics: annual_excess_return, panels: dataset.signal}

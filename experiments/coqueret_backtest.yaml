@@ -21,6 +21,6 @@ estimator:
   base_score: 0.5
 
 report:
-  metric: [mean_return, benchmark_mean_return, volatility, benchmark_volatility, sharpe, benchmark_sharpe, excess_return, t_stat, p_value]
+  metric: [annual_return, benchmark_annual_return, annual_volatility, benchmark_annual_volatility, annual_sharpe, benchmark_annual_sharpe, annual_excess_return, t_stat, p_value]
   figures:
-    - {name: returns, metrics: [mean_return, benchmark_mean_return, excess_return], colour: metric}
+    - {name: returns, metrics: [annual_return, benchmark_annual_return, annual_excess_return], colour: metric}

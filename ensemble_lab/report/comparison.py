@@ -169,7 +169,8 @@ class Comparison:
             return pd.DataFrame()
         table = pd.concat(map(self.table, self.deciding), ignore_index=True)
         found = across_datasets(table, self.keys, self.declaration)
-        settings = words.settings(found, [key for key in self.keys if key in found])
+        keys = [key for key in self.keys if key in found]
+        settings = words.settings(found, [key for key in keys if key in self.naming_keys] or keys)
         return found.assign(candidate=list(map(words.setting_words, settings)))
 
     def table(self, measure: Measure) -> pd.DataFrame:

@@ -28,7 +28,7 @@ def difference_places(estimates: Sequence[Estimate], column: str) -> dict[Estima
         reaches = [each.row[f"{column}_high"] - each.row[column] for each in peers]
         shared = max(digits.decimals(sizes, reaches) - 1, min(places(peers).values()))
         for each, size, reach in zip(peers, sizes, reaches, strict=True):
-            chosen[each] = digits.enough(shared, size, reach)
+            chosen[each] = digits.enough(shared, max(abs(size), reach))
     return chosen
 
 

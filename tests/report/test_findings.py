@@ -39,7 +39,7 @@ def test_equal_models_get_no_winner_and_the_simplest_is_named(make_run):
     run = make_run({SIZE: [40, 10, 30, 20]}, lambda config: 1 + config[SIZE] / 1000)
     text = finding(run)
     assert text.startswith("There is no clear winner")
-    assert "3 of the other 3 settings tie with it" in text
+    assert "all the other 3 settings tie with it" in text
     assert "The simplest setting that ties with the best is 10 members" in text
 
 

@@ -87,7 +87,7 @@ def _specs(section: Section) -> list[FigureSpec]:
     declared = [figure_spec(each, None, where) for each in comparison.declaration.figures]
     if comparison.options.figures is not None:
         return [*declared, *comparison.options.figures]
-    usual = [FigureSpec(), *([FigureSpec(difference=True)] if comparison.baseline else [])]
+    usual = [*([FigureSpec(difference=True)] if comparison.baseline else []), FigureSpec()]
     usual.append(FigureSpec(kind="calibration"))
     for presenter in section.presenters:
         usual = presenter.figures(comparison, usual)
@@ -129,7 +129,9 @@ def _caption(arranged: Arrangement, subject: str) -> str:
         if BEST in scores.marks(estimates).values():
             sentences.append(f"{BEST} marks the best, and {TIED} those that tie with it")
     elif any(estimate.low < estimate.high for estimate in estimates):
-        sentences.append("the intervals are 95% confidence intervals")
+        sentences.append("intervals are at 95%")
+    if arranged.baseline and arranged.kind != "heatmap" and any(e.margin > 0 for e in estimates):
+        sentences.append("a difference within the grey band is too small to matter")
     if arranged.kind == "curve" and any(
         estimate.at(arranged.x) == (None,) for estimate in estimates
     ):

@@ -64,6 +64,9 @@ def _finish_values(arranged: Arrangement, panels: Sequence[Axes], side: str, tic
             ax.set(**{f"{side}scale": "log"} if log else {})
             if arranged.baseline and not log:
                 (ax.axhline if side == "y" else ax.axvline)(0, color=style.INK, linewidth=0.6)
+                if (margin := min(each.margin for each in estimates)) > 0:
+                    band = ax.axhspan if side == "y" else ax.axvspan
+                    band(-margin, margin, color=style.GREY, alpha=0.15, linewidth=0)
         limits = [getattr(ax, f"get_{side}lim")() for ax, _ in group]
         for ax, _ in group:
             ax.set(**{f"{side}lim": (np.min(limits), np.max(limits))})

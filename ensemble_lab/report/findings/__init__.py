@@ -2,6 +2,7 @@
 
 from ensemble_lab.report import words
 from ensemble_lab.report.comparison import Comparison
+from ensemble_lab.report.findings.across import over_datasets
 from ensemble_lab.report.findings.baseline import against_baseline
 from ensemble_lab.report.findings.best import about_the_best
 from ensemble_lab.report.findings.describing import against_no_skill, trends
@@ -20,7 +21,14 @@ def verdict(comparison: Comparison) -> list[str]:
     if not (versus or best):
         return []
     skill = against_no_skill(comparison)
-    return [*versus, *skill, *best, *trends(comparison), *caveats(comparison)]
+    return [
+        *versus,
+        *skill,
+        *best,
+        *over_datasets(comparison),
+        *trends(comparison),
+        *caveats(comparison),
+    ]
 
 
 def caveats(comparison: Comparison) -> list[str]:

@@ -2,13 +2,11 @@
 
 import math
 
-from ensemble_lab.inference.intervals import ALPHA
 from ensemble_lab.report import words
 from ensemble_lab.report.comparison import Comparison
 from ensemble_lab.report.estimate import Estimate, grouped
 from ensemble_lab.report.quoting import places, size_words, value_words, with_interval
 from ensemble_lab.report.simplicity import simplest
-from ensemble_lab.report.tables.verdicts import rank_test
 
 _MOST_NAMED = 3
 
@@ -22,7 +20,7 @@ def about_the_best(comparison: Comparison) -> list[str]:
         return _one_problem(comparison, winners[0])
     # Beside the verdicts against a baseline, a list of winners would say the same again.
     listed = [] if any(each.verdict for each in comparison.compared) else _winners(comparison)
-    return [*listed, *_simplest_everywhere(comparison), *_across_datasets(comparison)]
+    return [*listed, *_simplest_everywhere(comparison)]
 
 
 def _one_problem(comparison: Comparison, winner: Estimate) -> list[str]:
@@ -32,7 +30,8 @@ def _one_problem(comparison: Comparison, winner: Estimate) -> list[str]:
     level = [each for each in rivals if each.is_level]
     second = min(rivals, key=lambda each: abs(each.gap))
     if level:
-        who = f"{len(level):,} of the other {len(rivals):,} settings tie"
+        share = "all" if len(level) == len(rivals) else f"{len(level):,} of"
+        who = f"{share} the other {len(rivals):,} settings tie"
         who = f"{comparison.name(level[0])} ties" if len(level) == 1 else who
         sentences = [
             f"there is no clear winner: {name} has the best {score}, but {who} with it",
@@ -115,15 +114,3 @@ def _simplest_everywhere(comparison: Comparison) -> list[str]:
     if plain is None:
         return []
     return [f"the simplest setting that always ties with the best is {comparison.name(plain)}"]
-
-
-def _across_datasets(comparison: Comparison) -> list[str]:
-    ranks = comparison.across
-    if ranks.empty or not ranks["test_p_value"].iloc[0] < ALPHA:
-        return []
-    first, second = ranks["mean_rank"].iloc[:2]
-    place = "ranks first" if first < second else "shares the first rank"
-    return [
-        f"by rank alone, whatever the size of the gaps, {ranks['candidate'].iloc[0]} {place} "
-        f"across the datasets ({rank_test(comparison)})"
-    ]

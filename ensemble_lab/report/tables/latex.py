@@ -6,11 +6,10 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from ensemble_lab.report.tables.table import BEST, TIED, Table, Text
 from ensemble_lab.report.tables.typesetting import (
-    COLUMN_GAP,
     Typeset,
+    column_gap,
     typeset,
     value_width,
-    width,
     wrapped,
 )
 from ensemble_lab.report.words import printable
@@ -43,6 +42,8 @@ _ACCENTS = dict(
 _GREEK = "alpha beta gamma delta epsilon eta theta kappa mu nu pi rho sigma tau phi chi psi omega"
 _LATEX |= {unicodedata.lookup(f"greek small letter {n}"): f"$\\{n}$" for n in _GREEK.split()}
 _PAGE_HEIGHT = 460  # Points of an article's page that a table, its caption and its notes may fill.
+# LaTeX fails if dozens of floats wait for a page that no text fills, as when only tables follow.
+_FLUSH = r"\ifnum\deadcycles>50 \clearpage\fi"
 # In a column that is narrower than an article's text, graphicx scales the table if it is loaded.
 _CENTRED = (
     r"{\centering\ifdim\wd0>\linewidth\ifdefined\resizebox\resizebox{\linewidth}{!}{\usebox0}"
@@ -93,16 +94,24 @@ def latex_table(table: Table, label: str) -> str:
         if number > 1:
             caption = r"\addtocounter{table}{-1}\caption[]{(continued)}"
         below = [r"\par\smallskip", latex_note(notes)] if notes and number == len(tabulars) else []
-        lines = [r"\begin{table}[!htbp]", caption, r"\smallskip", tabular, *below, r"\end{table}"]
+        lines = [
+            _FLUSH,
+            r"\begin{table}[!htbp]",
+            caption,
+            r"\smallskip",
+            tabular,
+            *below,
+            r"\end{table}",
+        ]
         floats.append("\n".join(lines))
     return "\n".join(floats)
 
 
 def _tabulars(part: Typeset, height: float) -> Iterator[str]:
     """The table's rows under its header, in pieces of at most `height` points."""
-    table, size, widths = part
+    table, size, widths, stacked = part
     sides = ["r" if bare else "l" for bare in table.bare()]
-    leading = 1.25 * size
+    leading, skip = 1.25 * size, 2 if stacked else 0
 
     def row_text(cells: Sequence[list[str]], anchor: str) -> str:
         stacks = (_stacked(lines, side, anchor) for lines, side in zip(cells, sides, strict=True))
@@ -116,19 +125,21 @@ def _tabulars(part: Typeset, height: float) -> Iterator[str]:
     used = 0.0
     for row in table.rows:
         cells = [
-            _text_lines(cell.printed, size, room) if i < table.labels else _number(cell, size, room)
+            _text_lines(cell.printed, size, room)
+            if i < table.labels
+            else _number(cell, size, room, stacked)
             for i, (cell, room) in enumerate(zip(row, widths, strict=True))
         ]
-        used += (own := leading * max(map(len, cells)))
+        used += (own := leading * max(map(len, cells)) + skip)
         if used > height and pages[-1]:
             pages.append([])
             used = own
-        pages[-1].append(row_text(cells, "t"))
+        pages[-1].append(row_text(cells, "t") + (r"\addlinespace[2pt]" if skip else ""))
     for rows in pages:
         yield "\n".join(
             [
                 f"\\sbox0{{\\fontsize{{{size}}}{{{leading:g}}}\\selectfont"
-                f"\\setlength{{\\tabcolsep}}{{{COLUMN_GAP / 2:g}pt}}%",
+                f"\\setlength{{\\tabcolsep}}{{{column_gap(size) / 2:g}pt}}%",
                 f"\\begin{{tabular}}{{@{{}}{''.join(sides)}@{{}}}}",
                 *(r"\toprule", row_text(heads, "b"), r"\midrule", *rows, r"\bottomrule"),
                 r"\end{tabular}}",
@@ -141,8 +152,8 @@ def _text_lines(text: str, size: int, room: float) -> list[str]:
     return list(map(latex_text, wrapped(text, size, room)))
 
 
-def _number(cell: Text, size: int, room: float) -> list[str]:
-    """A number with its interval beside it, or under it where the column is too narrow."""
+def _number(cell: Text, size: int, room: float, stacked: bool) -> list[str]:
+    """A number with its interval beside it, or `stacked` under it."""
     if value_width(cell, size) > room:
         return _text_lines(cell.text, size, room)
     value = _with_minus(cell.text)
@@ -152,8 +163,7 @@ def _number(cell: Text, size: int, room: float) -> list[str]:
         return [value]
     small = f"\\fontsize{{{size - 1}}}{{{size}}}\\selectfont"
     details = [f"{{{small} {_with_minus(line)}}}" for line in wrapped(cell.detail, size - 1, room)]
-    fits = value_width(cell, size) + width(f" {cell.detail}", size - 1) <= room
-    return [f"{value} {details[0]}"] if fits else [value, *details]
+    return [value, *details] if stacked else [f"{value} {details[0]}"]
 
 
 def _with_minus(text: str) -> str:
