@@ -98,7 +98,7 @@ class Comparison:
     @cached_property
     def usual(self) -> list[Measure]:
         """The measures that suit the study."""
-        declared = self._yearly(self.find(self.declaration.shown))
+        declared = self.yearly(self.find(self.declaration.shown))
         return declared or self.find(each.name for each in self.available)[:_MOST_UNDECLARED]
 
     @property
@@ -109,7 +109,7 @@ class Comparison:
     @property
     def shown(self) -> list[Measure]:
         """The measures of the comparison table. A single setting has room for all."""
-        return self.asked or (self.usual if self.keys else self._yearly(self.available))
+        return self.asked or (self.usual if self.keys else self.yearly(self.available))
 
     @property
     def published(self) -> list[Measure]:
@@ -252,7 +252,7 @@ class Comparison:
 
     @cached_property
     def _judges(self) -> list[Measure]:
-        return self.asked or self._yearly(self.find(self.declaration.deciding))
+        return self.asked or self.yearly(self.find(self.declaration.deciding))
 
     def _margin(self, measure: Measure) -> float | None:
         """`report.margin`. A single number is in the units of the first measure that can decide."""
@@ -263,7 +263,7 @@ class Comparison:
         same_unit = directed and measure.metric.unit == directed[0].metric.unit == "score"
         return margin if measure in directed[:1] or same_unit else None
 
-    def _yearly(self, measures: list[Measure]) -> list[Measure]:
+    def yearly(self, measures: list[Measure]) -> list[Measure]:
         """The measures, each replaced by its yearly figure if every cell has one."""
         known = self.run.results.dropna(subset="value")["metric"].value_counts()
         chosen = []

@@ -41,6 +41,17 @@ def enough(places: int, value: float, margin: float = math.nan) -> int:
     return 1 - _magnitude(abs(value)) if hidden else places
 
 
+def significant(size: float, count: int) -> int:
+    """The decimals that show `count` digits of `size`.
+
+    Examples
+    --------
+    >>> significant(0.0394, 2), significant(1.06, 2), significant(250.0, 2)
+    (3, 1, 0)
+    """
+    return max(0, count - 1 - _magnitude(size)) if 0 < size < math.inf else 0
+
+
 def _magnitude(size: float) -> int:
     return math.floor(math.log10(size))
 

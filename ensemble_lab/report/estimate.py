@@ -83,11 +83,11 @@ class Estimate:
     problem: tuple[tuple[str, Any], ...]
     row: Mapping[str, Any]
 
+    def __post_init__(self) -> None:
+        vars(self).update({**self.row, **vars(self)})
+
     def __getattr__(self, column: str) -> Any:
-        try:
-            return vars(self)["row"][column]
-        except KeyError:
-            raise AttributeError(f"The table of estimates has no column {column!r}.") from None
+        raise AttributeError(f"The table of estimates has no column {column!r}.")
 
     @property
     def contest(self) -> Hashable:

@@ -52,7 +52,8 @@ def with_interval(estimate: Estimate) -> str:
 
 def size_words(estimate: Estimate, column: str, *, interval: bool = False) -> str:
     """The size of an estimate's ``gap`` or ``difference``, without its sign."""
-    decimals = difference_places([estimate], column)[estimate]
+    reach = estimate.row[f"{column}_high"] - estimate.row[column]
+    decimals = digits.significant(max(abs(estimate.row[column]), reach if interval else 0), 2)
     sign = math.copysign(1, estimate.row[column])
     size, *ends = (sign * estimate.row[column + end] for end in ("", "_low", "_high"))
     text = estimate.measure.text(size, decimals).replace("%", " percentage points")

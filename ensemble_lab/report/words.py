@@ -86,6 +86,8 @@ def labelled(labels: Labels) -> Iterator[None]:
 
 def printable(text: str) -> str:
     """`text` on one line, without the control characters that would steer a terminal."""
+    if text.isprintable():
+        return text
     return "".join(character if character.isprintable() else " " for character in text)
 
 

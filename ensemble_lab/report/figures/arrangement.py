@@ -138,7 +138,9 @@ def _place(
         x, y = x + y, []
         unplaced = [key for key in keys if key not in x + colour + panels and levels[key]]
         rivals = [key for key in unplaced if key not in problem and len(levels[key]) > 1]
-        if spec.colour is None and len(x + rivals) > 1:
+        # Two keys of which one does not apply to all, as depth to a linear model, share the list.
+        is_ragged = len(x + rivals) == 2 and any(None in each.at(rivals) for each in estimates)
+        if spec.colour is None and len(x + rivals) > 1 and not is_ragged:
             few = [key for key in rivals if len(levels[key]) <= 4]
             colour += sorted(few, key=lambda key: (key == "weighting", key not in numeric))[-1:]
         x += [key for key in rivals if key not in colour][: 2 - len(x)]

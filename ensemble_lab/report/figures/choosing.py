@@ -77,7 +77,7 @@ def _estimate_charts(comparison: Comparison, spec: FigureSpec) -> Iterator[Chart
         caption = _caption(arranged, comparison.subject)
         caption += f" Part {number} of {len(pages)}." if len(pages) > 1 else ""
         figure, data = _PLOTS[arranged.kind](arranged), long_frame(arranged.estimates)
-        yield Chart(str(spec.name or _name(arranged)), figure, data, caption)
+        yield Chart(str(spec.name or _name(comparison, arranged)), figure, data, caption)
 
 
 def _specs(section: Section) -> list[FigureSpec]:
@@ -105,8 +105,11 @@ def _measures(comparison: Comparison, spec: FigureSpec) -> list[Measure]:
     return comparison.described
 
 
-def _name(arranged: Arrangement) -> str:
-    metrics = list(dict.fromkeys(estimate.measure.name for estimate in arranged.estimates))
+def _name(comparison: Comparison, arranged: Arrangement) -> str:
+    # A file keeps its name whether or not the calendar is known.
+    plain = {} if comparison.asked else {m.yearly: m.name for m in comparison.declaration.metrics}
+    drawn = (estimate.measure.name for estimate in arranged.estimates)
+    metrics = list(dict.fromkeys(plain.get(name, name) for name in drawn))
     parts = metrics if len(metrics) < 3 else ["results"]
     parts += ["difference"] * bool(arranged.baseline)
     keys = [key.rpartition(".")[2] for key in arranged.x + arranged.y if key != METRIC]

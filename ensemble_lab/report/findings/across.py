@@ -11,7 +11,7 @@ _MOST_NAMED = 3
 
 
 def over_datasets(comparison: Comparison) -> list[str]:
-    """The tests across datasets that are significant: against the baseline, or else of the ranks."""
+    """The significant tests across datasets: against the baseline, or else of the ranks."""
     across = comparison.across
     if across.empty:
         return []

@@ -107,7 +107,7 @@ def _sizes(cases: Sequence[Estimate]) -> str:
             sizes = [measure.text(e.difference, decimals[e], signed=True) for e in ordered]
         else:
             ordered = sorted(own, key=lambda each: abs(each.difference))
-            sizes = [size_words(each, "difference") for each in ordered]
+            sizes = [size_words(each, "difference") for each in (ordered[0], ordered[-1])]
         parts.append(f"{' to '.join(dict.fromkeys([sizes[0], sizes[-1]]))} in {measure.label}")
     listed = words.listing(parts)
     return f" ({listed})" if verdict == "undecided" else f", by {listed}"

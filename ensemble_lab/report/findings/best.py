@@ -35,7 +35,7 @@ def _one_problem(comparison: Comparison, winner: Estimate) -> list[str]:
         who = f"{comparison.name(level[0])} ties" if len(level) == 1 else who
         sentences = [
             f"there is no clear winner: {name} has the best {score}, but {who} with it",
-            _simplest(comparison, winner, level),
+            *_simplest(comparison, winner, level),
         ]
     elif math.isnan(second.gap_low):
         return [f"{name} has the best {score}, but this run cannot say whether its lead is luck"]
@@ -52,14 +52,25 @@ def _one_problem(comparison: Comparison, winner: Estimate) -> list[str]:
     return sentences
 
 
-def _simplest(comparison: Comparison, winner: Estimate, level: list[Estimate]) -> str:
+def _simplest(comparison: Comparison, winner: Estimate, level: list[Estimate]) -> list[str]:
+    def behind(rival: Estimate) -> str:
+        gap = size_words(rival, "gap", interval=True)
+        return f"{comparison.name(rival)}, behind by {gap}"
+
     plain = simplest([winner, *level])
     if plain is winner:
-        return f"{comparison.name(winner)} is also the simplest of them"
-    other = plain or min(level, key=lambda each: abs(each.gap))
-    role = "simplest setting that ties with the best" if plain else "runner-up"
-    gap = size_words(other, "gap", interval=True)
-    return f"the {role} is {comparison.name(other)}, behind by {gap}{_matters(other)}"
+        return [f"{comparison.name(winner)} is also the simplest of them"]
+    if plain is None:
+        second = min(level, key=lambda each: abs(each.gap))
+        return [f"the runner-up is {behind(second)}{_matters(second)}"]
+    sentences = [
+        f"the simplest setting that ties with the best is {behind(plain)}{_matters(plain)}"
+    ]
+    # A setting can tie merely by being noisy, which is no reason to choose it.
+    near = simplest([winner, *(each for each in level if abs(each.gap) <= each.margin)])
+    if near and near is not plain and near is not winner:
+        sentences.append(f"the simplest that also scores within the margin is {behind(near)}")
+    return sentences
 
 
 def _matters(rival: Estimate) -> str:

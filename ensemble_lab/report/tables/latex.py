@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
 
 from ensemble_lab.report.tables.table import BEST, TIED, Table, Text
 from ensemble_lab.report.tables.typesetting import (
@@ -56,6 +57,7 @@ def latex_file(parts: Iterable[str]) -> bytes:
     return "\n".join([_OPENING, *parts, ""]).encode()
 
 
+@lru_cache(4096)
 def latex_text(text: str) -> str:
     r"""`text` such that pdflatex sets it with no package; a letter that it lacks goes by number.
 

@@ -32,12 +32,9 @@ def comparison_table(comparison: Comparison, subject: str) -> Table:
     """The estimates with their intervals, which are given by their ends if there is room."""
     estimates = comparison.estimates(*comparison.shown)
     layout, signs = choose_layout(comparison, estimates), marks(estimates)
+    decimals = places(estimates)
     for ends in (True, False):
-        cells = {
-            each: _cell(each, decimals, signs.get(each, ""), ends)
-            for each, decimals in places(estimates).items()
-        }
-        cells = {each: cells[each] for each in estimates}
+        cells = {each: _cell(each, decimals[each], signs.get(each, ""), ends) for each in estimates}
         is_overview = layout.rows == [METRIC] and not layout.columns and not comparison.keys
         table = _overview(cells) if is_overview else pivot(cells, layout)
         if sum(size + 2 for size in table.widths()) <= WIDTH + 2:

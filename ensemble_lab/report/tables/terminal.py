@@ -31,7 +31,9 @@ def render(table: Table) -> str:
         which = "best" if table.priority else "first"
         notes.append(f"The {which} {_KEPT_ROWS} of {len(table.rows):,} rows; summary.md has all.")
         table = table.only(sorted((table.priority or range(_KEPT_ROWS))[:_KEPT_ROWS]))
-    blocks = min((_blocks(table, fold) for fold in (False, True)), key=len)
+    blocks = _blocks(table, fold=False)
+    if len(blocks) > 1:
+        blocks = min(blocks, _blocks(table, fold=True), key=len)
     if len(blocks) > _MOST_BLOCKS:
         notes.append("summary.md has further columns.")
     body = "\n\n".join(_printed(*block) for block in blocks[:_MOST_BLOCKS])

@@ -80,6 +80,8 @@ def value_width(cell: Text, size: int) -> float:
 
 def wrapped(text: str, size: int, room: float) -> list[str]:
     """`text` in lines of at most `room` points. An interval's ends stay on one line."""
+    if width(text, size) <= room:
+        return [text]
     lines = [""]
     for word in _WORD.findall(text):
         pieces = [word] if width(word.strip(), size) <= room else list(word)

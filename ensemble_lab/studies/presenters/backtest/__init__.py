@@ -52,7 +52,8 @@ class BacktestPresenter(Presenter):
         return [first, *rest, *filter(None, own)]
 
     def figures(self, comparison: Comparison, usual: list[FigureSpec]) -> list[FigureSpec]:
-        metrics = ("sharpe",) if comparison.keys else ("sharpe", "benchmark_sharpe")
+        ratios = comparison.find(["sharpe"] if comparison.keys else ["sharpe", "benchmark_sharpe"])
+        metrics = tuple(measure.name for measure in comparison.yearly(ratios))
         return usual if comparison.asked else [replace(spec, metrics=metrics) for spec in usual]
 
     def charts(self, comparison: Comparison) -> Iterator[Chart]:
