@@ -28,7 +28,7 @@ def _winner(run: Run, done: list[str]) -> tuple[str, list[str]]:
     for comparison in compare(run, check_options(run.manifest["report"], run.keys)):
         best = [each for each in comparison.estimates(*comparison.deciding) if each.best]
         if not best:  # Nothing competes, so each setting stands for itself.
-            found |= {cell: [] for cell in comparison.first_cells.values()}
+            found |= {cells[0]: [] for cells in comparison.cells.values()}
         for winner in best:
             note = f"It is the run's winner by {winner.measure.label}"
             note += "." if winner.clear else ", though not clearly ahead of all the others."

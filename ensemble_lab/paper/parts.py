@@ -7,7 +7,7 @@ from typing import Any
 
 from ensemble_lab.paper.sources import Check, Topic
 from ensemble_lab.report.build import compose_report
-from ensemble_lab.report.comparison import SECONDS
+from ensemble_lab.report.measures import SECONDS
 from ensemble_lab.report.tables.table import Table
 from ensemble_lab.runs import Run
 from ensemble_lab.studies.presenters import PRESENTERS

@@ -14,14 +14,13 @@ import pandas as pd
 from ensemble_lab.evaluation.declaration import DATA_KEYS
 from ensemble_lab.inference.across import across_datasets
 from ensemble_lab.inference.declarations import declaration_of
-from ensemble_lab.inference.scores import computable
 from ensemble_lab.inference.table import estimates
 from ensemble_lab.report import words
-from ensemble_lab.report.estimate import Estimate, Measure, grouped
-from ensemble_lab.report.options import PARTITIONS, ReportOptions
+from ensemble_lab.report.estimate import Estimate, grouped
+from ensemble_lab.report.measures import Measure, Measures
+from ensemble_lab.report.options import ReportOptions
 from ensemble_lab.runs import Run
 
-SECONDS = "seconds"  # A column of the cells, which can be asked for like a metric.
 _MOST_UNDECLARED = 6  # Of a study that declares none, the metrics that are shown unasked.
 
 
@@ -44,51 +43,15 @@ class Comparison:
         self.run = _part(run, study)
         keys = [key for key in run.keys if key != "seed" or key in options.placed_keys]
         self.keys = words.varying_keys(self.run.cells, keys)
+        self.measures = Measures(self.run, self.declaration)
+        self._contests: dict[Measure, dict[Any, list[Estimate]]] = {}
         self.baseline: dict[str, Any] = {}
         self._tables: dict[Measure, pd.DataFrame] = {}
         self._estimates: dict[Measure, list[Estimate]] = {}
 
-    @cached_property
-    def available(self) -> list[Measure]:
-        """The measures that the study computed."""
-        pairs = self.run.results[["metric", "partition"]].drop_duplicates()
-        pairs = pairs[~pairs["metric"].isin(self.declaration.errors)]
-        # "Test" says something of a forecast's score, or of a metric that has other partitions too.
-        split = set(pairs["metric"][pairs["partition"] != "test"])
-        split |= {name for name in pairs["metric"] if self.declaration.metric(name).of_forecasts}
-        held_out = set(pairs["metric"][pairs["partition"] != "train"])
-        return [
-            self._measure(
-                name,
-                partition if name in split else None,
-                competes=partition != "train" or name not in held_out,
-            )
-            for name, partition in pairs.itertuples(index=False)
-        ]
-
-    @cached_property
-    def offered(self) -> list[Measure]:
-        """The measures that can be asked for, with those that stored predictions can give."""
-        later = [self._measure(name, "test") for name in computable(self.run)]
-        return list(dict.fromkeys([*self.available, *later, self._measure(SECONDS, None)]))
-
     def find(self, names: Iterable[str]) -> list[Measure]:
-        """The measures called `names`, as far as the study has them.
-
-        A name without a partition stands for the first of test, oob and train that has it.
-        """
-        found = []
-        for name in names:
-            partition, _, metric = name.partition(".")
-            if partition in PARTITIONS and metric:
-                own = [each for each in self.offered if each.name == metric]
-                found += [each for each in own if (each.partition or "test") == partition]
-            else:
-                own = [each for each in self.offered if each.name == name]
-                found += sorted(own, key=lambda m: (m.partition != "test", m.partition != "oob"))[
-                    :1
-                ]
-        return list(dict.fromkeys(found))
+        """The measures called `names`, as far as the study has them."""
+        return self.measures.find(names)
 
     @cached_property
     def asked(self) -> list[Measure]:
@@ -98,8 +61,10 @@ class Comparison:
     @cached_property
     def usual(self) -> list[Measure]:
         """The measures that suit the study."""
-        declared = self.yearly(self.find(self.declaration.shown))
-        return declared or self.find(each.name for each in self.available)[:_MOST_UNDECLARED]
+        declared = self.measures.yearly(self.find(self.declaration.shown))
+        return (
+            declared or self.find(each.name for each in self.measures.available)[:_MOST_UNDECLARED]
+        )
 
     @property
     def described(self) -> list[Measure]:
@@ -109,12 +74,14 @@ class Comparison:
     @property
     def shown(self) -> list[Measure]:
         """The measures of the comparison table. A single setting has room for all."""
-        return self.asked or (self.usual if self.keys else self.yearly(self.available))
+        return self.asked or (
+            self.usual if self.keys else self.measures.yearly(self.measures.available)
+        )
 
     @property
     def published(self) -> list[Measure]:
         """The measures of the CSV files: those shown, and the per-period ones behind them."""
-        own = self.find(self.declaration.shown) if self.keys else self.available
+        own = self.find(self.declaration.shown) if self.keys else self.measures.available
         return self.asked or list(dict.fromkeys([*own, *self.shown]))
 
     @cached_property
@@ -150,12 +117,16 @@ class Comparison:
         keys = [key for key in self.naming_keys if key in estimate.candidate]
         return estimate.name(keys) or estimate.name(estimate.candidate)
 
+    def baseline_of(self, estimate: Estimate) -> Estimate:
+        """What an estimate was compared with."""
+        rows = self.estimates(estimate.measure)
+        return next(each for each in rows if each.cell == estimate.baseline_cell)
+
     def baseline_words(self, estimate: Estimate) -> str:
-        """What an estimate was compared with: by its name, if it lacks the baseline's keys."""
+        """The baseline in words: by its name, if its keys do not apply to the estimate."""
         if any(estimate.setting[key] is not None for key in self.baseline):
             return words.setting_words(self.baseline)
-        rows = self.estimates(estimate.measure)
-        return self.name(next(each for each in rows if each.cell == estimate.baseline_cell))
+        return self.name(self.baseline_of(estimate))
 
     @property
     def criterion(self) -> str:
@@ -202,8 +173,11 @@ class Comparison:
 
     def rivals(self, estimate: Estimate) -> list[Estimate]:
         """The other candidates that have a score on the same problem."""
-        others = (each for each in self.scored(estimate.measure) if each is not estimate)
-        return [each for each in others if each.contest == estimate.contest]
+        if estimate.measure not in self._contests:
+            scored = self.scored(estimate.measure)
+            self._contests[estimate.measure] = grouped(scored, lambda each: each.contest)
+        contest = self._contests[estimate.measure].get(estimate.contest, [])
+        return [each for each in contest if each is not estimate]
 
     def beside(self, estimate: Estimate, wanted: Measure | str) -> Estimate | None:
         """Another measure's estimate for the same setting."""
@@ -226,11 +200,6 @@ class Comparison:
         settings = dict(zip(done["cell"], words.settings(done, self.keys), strict=True))
         return grouped(settings, lambda cell: tuple(settings[cell].values()))
 
-    @property
-    def first_cells(self) -> dict[tuple[Any, ...], str]:
-        """The first of each setting's `cells`."""
-        return {setting: cells[0] for setting, cells in self.cells.items()}
-
     @cached_property
     def fixed(self) -> tuple[str, str]:
         """The estimator and the data in words; each is empty unless all cells share it."""
@@ -252,7 +221,9 @@ class Comparison:
 
     @cached_property
     def _judges(self) -> list[Measure]:
-        return self.asked or self.yearly(self.find(self.declaration.deciding))
+        return (
+            self.asked or self.measures.yearly(self.find(self.declaration.deciding)) or self.usual
+        )
 
     def _margin(self, measure: Measure) -> float | None:
         """`report.margin`. A single number is in the units of the first measure that can decide."""
@@ -262,21 +233,6 @@ class Comparison:
         directed = [m for m in self._judges if m.competes and m.metric.higher_is_better is not None]
         same_unit = directed and measure.metric.unit == directed[0].metric.unit == "score"
         return margin if measure in directed[:1] or same_unit else None
-
-    def yearly(self, measures: list[Measure]) -> list[Measure]:
-        """The measures, each replaced by its yearly figure if every cell has one."""
-        known = self.run.results.dropna(subset="value")["metric"].value_counts()
-        chosen = []
-        for measure in measures:
-            yearly = measure.metric.yearly or ""
-            has_all = known.get(yearly, 0) >= known.get(measure.name, 1)
-            chosen += self.find([yearly]) if has_all else [measure]
-        return list(dict.fromkeys(chosen))
-
-    def _measure(self, name: str, partition: str | None, competes: bool = True) -> Measure:
-        metric = self.declaration.metric(name)
-        principal = next((m for m in self.declaration.metrics if m.benchmark == name), metric)
-        return Measure(name, partition, metric, principal, competes)
 
     def _rows(self, measure: Measure) -> list[Estimate]:
         table, keys = self.table(measure), list(filter(self.declaration.is_problem, self.keys))

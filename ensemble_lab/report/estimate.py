@@ -5,70 +5,14 @@ from __future__ import annotations
 import math
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any, TypeVar
 
-from ensemble_lab.evaluation.metrics import Metric
-from ensemble_lab.report import digits, words
+from ensemble_lab.report import words
+from ensemble_lab.report.measures import Measure
 from ensemble_lab.report.words import Setting
 
 Item = TypeVar("Item")
-
-# Two metrics can have one of these units and still measure different things.
-_GENERAL_UNITS = ("", "score", "target", "count", "share", "return")
-
-
-@dataclass(frozen=True)
-class Measure:
-    """A metric in a partition, which is None where it would say nothing.
-
-    `principal` is the metric itself, or the one for which this is the benchmark's figure.
-    `competes` is false for the training rows of a metric that also has held-out ones.
-    """
-
-    name: str
-    partition: str | None
-    metric: Metric = field(compare=False)
-    principal: Metric = field(compare=False)
-    competes: bool = field(default=True, compare=False)
-
-    def __str__(self) -> str:
-        return f"{self.partition}.{self.name}" if self.partition else self.name
-
-    @property
-    def label(self) -> str:
-        """Its name in words, with its partition if that matters."""
-        name = words.metric_words(self.metric)
-        if self.partition is None or not self.metric.names_partition:
-            return name
-        return f"{words.PARTITION_WORDS.get(self.partition, self.partition)} {name}"
-
-    @property
-    def direction(self) -> int:
-        """-1 if low values are best, and otherwise 1."""
-        return -1 if self.metric.higher_is_better is False else 1
-
-    @property
-    def is_percent(self) -> bool:
-        """Whether readers see it in percent."""
-        return self.metric.unit in ("return", "share")
-
-    def text(self, value: float, decimals: int, *, signed: bool = False) -> str:
-        """One of its values. `decimals` counts the places of the value itself, not the percent."""
-        if self.is_percent and math.isfinite(value):
-            return digits.number(100 * value, max(decimals - 2, 0), signed=signed) + "%"
-        return digits.number(value, decimals, signed=signed)
-
-    def rounded(self, value: float) -> str:
-        """One of its values to two digits."""
-        scaled = float(f"{100 * value if self.is_percent else value:.2g}")
-        return f"{scaled:,g}{'%' if self.is_percent else ''}"
-
-    @property
-    def quantity(self) -> str:
-        """What it measures, in words. Measures of one quantity share an axis."""
-        unit = self.principal.unit
-        return words.metric_words(self.principal) if unit in _GENERAL_UNITS else unit
 
 
 @dataclass(frozen=True, eq=False)

@@ -48,7 +48,7 @@ def _missing_metric(comparisons: Sequence[Comparison], wanted: Sequence[str] | N
         return None  # The metric may be one of a study that has no results.
     for measure in wanted or ():
         if not any(comparison.find([measure]) for comparison in comparisons):
-            known = [m for comparison in comparisons for m in comparison.offered]
+            known = [m for comparison in comparisons for m in comparison.measures.offered]
             names = [str(m) if "." in measure else m.name for m in known]
             return f"This run has no metric {measure}. {suggest(measure, names)}"
     return None
@@ -81,7 +81,9 @@ def _match_labels(
 ) -> tuple[words.Labels, str | None]:
     """The labels by what they name, and a fault if one names nothing in the run."""
     # Later entries win, so that a weighting called accuracy goes before the metric of that name.
-    metrics = [measure.name for comparison in comparisons for measure in comparison.offered]
+    metrics = [
+        measure.name for comparison in comparisons for measure in comparison.measures.offered
+    ]
     targets = {name: f"{METRIC}={m}" for m in metrics for name in (m, f"{METRIC}.{m}")}
     for key in comparisons[0].run.keys:
         targets |= dict.fromkeys([key, key.rpartition(".")[2]], key)

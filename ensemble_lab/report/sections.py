@@ -81,7 +81,7 @@ def _section(
     comparison: Comparison, presenters: Sequence[Presenter], number: int | None
 ) -> Section:
     """The section of one study. With a `number`, its tables say which of several it is."""
-    own = [each for each in presenters if comparison.first_cells and each.applies(comparison)]
+    own = [each for each in presenters if comparison.cells and each.applies(comparison)]
     text = "\n\n".join(filter(None, (each.text(comparison) for each in own)))
     if not comparison.estimates(*comparison.shown):
         return Section(comparison, own, [], [], text, "")

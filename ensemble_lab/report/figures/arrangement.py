@@ -11,7 +11,8 @@ from typing import Any
 from ensemble_lab.evaluation.declaration import DATA_KEYS
 from ensemble_lab.report import words
 from ensemble_lab.report.comparison import Comparison
-from ensemble_lab.report.estimate import Estimate, Measure, grouped
+from ensemble_lab.report.estimate import Estimate, grouped
+from ensemble_lab.report.measures import Measure
 from ensemble_lab.report.options import METRIC, FigureSpec
 from ensemble_lab.report.tables.layout import ordered, priority
 

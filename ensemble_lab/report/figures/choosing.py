@@ -9,13 +9,13 @@ from itertools import count
 from typing import NamedTuple
 
 from ensemble_lab.report import words
-from ensemble_lab.report.comparison import SECONDS, Comparison
-from ensemble_lab.report.estimate import Measure
+from ensemble_lab.report.comparison import Comparison
 from ensemble_lab.report.figures import plots, ranks, style
 from ensemble_lab.report.figures.arrangement import Arrangement, arrange
 from ensemble_lab.report.figures.calibration import calibration_charts
 from ensemble_lab.report.figures.from_table import table_chart
 from ensemble_lab.report.figures.style import Chart
+from ensemble_lab.report.measures import SECONDS, Measure
 from ensemble_lab.report.options import METRIC, FigureSpec, figure_spec
 from ensemble_lab.report.sections import Contents, Section
 from ensemble_lab.report.tables import scores
@@ -101,7 +101,7 @@ def _measures(comparison: Comparison, spec: FigureSpec) -> list[Measure]:
         return comparison.deciding
     scores_forecasts = all(measure.metric.of_forecasts for measure in comparison.usual)
     if scores_forecasts and not comparison.asked and not comparison.keys:
-        return [measure for measure in comparison.available if measure.metric.of_forecasts]
+        return [measure for measure in comparison.measures.available if measure.metric.of_forecasts]
     return comparison.described
 
 

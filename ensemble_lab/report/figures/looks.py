@@ -10,9 +10,10 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from ensemble_lab.report import words
-from ensemble_lab.report.estimate import Estimate, Measure
+from ensemble_lab.report.estimate import Estimate
 from ensemble_lab.report.figures import axes, style
 from ensemble_lab.report.figures.arrangement import MOST_COLOURS, Arrangement
+from ensemble_lab.report.measures import Measure
 from ensemble_lab.report.options import METRIC
 from ensemble_lab.report.tables import scores
 from ensemble_lab.report.tables.layout import ordered

@@ -69,6 +69,7 @@ def _challenger(comparison: Comparison, keys: list[str], own: list[Estimate]) ->
         return words.where([each.name(others) for each in cases], len(own), others)
 
     if len(own) == 1:
+        baseline = comparison.baseline_of(first).name(keys) or baseline
         return (
             f"{name} is {_RELATIONS[first.verdict]} {baseline}{where(own)}: its "
             f"{first.measure.label} is {'higher' if first.difference > 0 else 'lower'} by "

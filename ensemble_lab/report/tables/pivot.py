@@ -6,7 +6,8 @@ from dataclasses import replace
 from typing import Any
 
 from ensemble_lab.report import words
-from ensemble_lab.report.estimate import Estimate, Measure
+from ensemble_lab.report.estimate import Estimate
+from ensemble_lab.report.measures import Measure
 from ensemble_lab.report.options import METRIC
 from ensemble_lab.report.tables.layout import Layout, ordered, priority
 from ensemble_lab.report.tables.table import Table, Text

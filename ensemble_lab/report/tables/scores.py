@@ -5,8 +5,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from ensemble_lab.report import words
-from ensemble_lab.report.comparison import SECONDS, Comparison
+from ensemble_lab.report.comparison import Comparison
 from ensemble_lab.report.estimate import Estimate, grouped
+from ensemble_lab.report.measures import SECONDS
 from ensemble_lab.report.options import METRIC, PARTITIONS
 from ensemble_lab.report.quoting import places
 from ensemble_lab.report.tables.frames import wide_frame

@@ -53,7 +53,7 @@ class BacktestPresenter(Presenter):
 
     def figures(self, comparison: Comparison, usual: list[FigureSpec]) -> list[FigureSpec]:
         ratios = comparison.find(["sharpe"] if comparison.keys else ["sharpe", "benchmark_sharpe"])
-        metrics = tuple(measure.name for measure in comparison.yearly(ratios))
+        metrics = tuple(measure.name for measure in comparison.measures.yearly(ratios))
         return usual if comparison.asked else [replace(spec, metrics=metrics) for spec in usual]
 
     def charts(self, comparison: Comparison) -> Iterator[Chart]:

@@ -22,9 +22,7 @@ class Portfolio:
         self.estimate, self._run = estimate, comparison.run
         self.was_chosen = estimate in comparison.winners
         self.config = self._run.manifest["configs"][comparison.cell(estimate)]
-        done = self._run.cells[self._run.cells["status"] == "done"]
-        settings = words.settings(done, comparison.keys)
-        self.cells = done["cell"][[each == estimate.setting for each in settings]].tolist()
+        self.cells = comparison.cells[estimate.at(comparison.keys)]
 
     def __getitem__(self, metric: str) -> float:
         return self._figures.get(metric, math.nan)
@@ -125,7 +123,7 @@ def leaders(comparison: Comparison) -> list[list[Portfolio]]:
     finished = [
         each
         for each in comparison.estimates(*measures)
-        if each.at(comparison.keys) in comparison.first_cells
+        if each.at(comparison.keys) in comparison.cells
     ]
     finished = list({each.at(comparison.keys): each for each in finished}.values())
     chosen = []
