@@ -13,6 +13,7 @@ grid:
 
 report:
   metric: [auc, support_vectors, seconds]
+  baseline: svm
   figures:
     - {name: auc, x: dataset.n_rows, metrics: [auc, support_vectors], colour: estimator, log: x}
     - {name: seconds, x: dataset.n_rows, metrics: [seconds], colour: estimator, log: xy}

@@ -6,7 +6,7 @@ from io import TextIOWrapper
 from pathlib import Path
 from typing import Any
 
-_STAND_INS = dict(zip("◆†±²×–—−─│└├≤…‘’“”", "*+~2x----|`|<.''\"\"", strict=True))
+_STAND_INS = dict(zip("◆†±²×–—−─│└├≤…‘’“”", "^+~2x----|`|<.''\"\"", strict=True))
 
 
 def say(text: str) -> None:

@@ -28,7 +28,7 @@ def test_a_real_lead_is_called_clear_with_its_size_and_whether_it_matters(make_r
     tree, xgboost = run.results.query("metric == 'auc' and partition == 'test'")["value"]
     text = finding(run)
     assert text.startswith(f"XGBoost clearly has the best test AUC, {xgboost:.3f} (95% interval")
-    assert f"leads the next best, tree, by {xgboost - tree:.3f} (95%" in text
+    assert f"leads the next best, tree, by {xgboost - tree:.2f} (95%" in text
     assert "enough to matter (the margin is 0.01)" in text
     text = finding(run, margin=0.3)
     assert text.startswith("There is no clear winner")
@@ -57,8 +57,8 @@ def test_gains_and_losses_against_a_baseline_are_told_apart_and_placed(make_run)
     run = make_run({"dataset": ["a", "b"], "weighting": ["uniform", "accuracy"]}, skill)
     auc = run.results.query("metric == 'auc' and partition == 'test'")["value"].tolist()
     assert finding(run, baseline="uniform").startswith(
-        f"Against uniform weighting, accuracy weighting is better on a, by {auc[1] - auc[0]:.3f} "
-        f"in test AUC; worse on b, by {auc[2] - auc[3]:.3f} in test AUC."
+        f"Against uniform weighting, accuracy weighting is better on a, by {auc[1] - auc[0]:.2f} "
+        f"in test AUC; worse on b, by {auc[2] - auc[3]:.2f} in test AUC."
     )
     assert finding(run, baseline="uniform", margin=0.5).startswith(
         "No setting differs from uniform weighting by enough to matter."

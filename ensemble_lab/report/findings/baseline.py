@@ -30,7 +30,8 @@ def against_baseline(comparison: Comparison) -> list[str]:
         ]
     sentences = []
     if len(judged) > 1 and "better" not in verdicts:
-        sentences.append(f"no setting clearly beats {baseline} by enough to matter")
+        relation = "beats" if "worse" in verdicts else "beats or trails"
+        sentences.append(f"no setting clearly {relation} {baseline} by enough to matter")
     if challengers := _challengers(comparison, judged):
         challengers.sort(key=lambda pair: -sum(each.verdict == "better" for each in pair[1]))
         first, *others = (_challenger(comparison, keys, own) for keys, own in challengers)
