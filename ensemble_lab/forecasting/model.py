@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ensemble_lab.data.io.shapes import row_labels
 from ensemble_lab.data.new_rows import new_rows
 from ensemble_lab.data.schema import Schema
 from ensemble_lab.errors import InputError
@@ -74,7 +75,9 @@ class FittedModel:
             raise InputError(f"This model needs {error.name}; install it.") from None
         table = rows.keys.assign(**self._columns(forecast))
         if isinstance(source, pd.DataFrame) and table["row"].is_unique:
-            table.index = pd.Index(table["row"], name=None)  # So that it aligns with the frame.
+            # The frame's own index lets the forecasts be assigned to it.
+            index = source.index.take(pd.Index(row_labels(source.index)).get_indexer(table["row"]))
+            table.index = index.set_names([None] * index.nlevels)
         table.attrs["notes"] = rows.notes
         return table
 

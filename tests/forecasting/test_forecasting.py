@@ -189,6 +189,12 @@ def test_only_the_history_that_the_lags_need_is_needed(ranking):
     assert short[-8:].equals(whole[-8:])
     with pytest.raises(InputError, match=r"lags \[1, 3\] need a history of 4 dates.*has 3"):
         ranking.predict(frame[frame.date >= dates[-3]])
+    indexed = frame.set_index(["date", "asset"])[::-1]
+    assert (
+        indexed.assign(f=ranking.predict(indexed).forecast).f.tolist()
+        == whole.forecast[::-1].tolist()
+    )
+    assert len(whole.merge(whole, on="row")) == len(frame)
     days = dict(zip(dates, pd.bdate_range("2020-01-01", periods=40), strict=True))
     with pytest.raises(InputError, match="same frequency"):
         ranking.predict(frame.assign(date=frame.date.map(days)))

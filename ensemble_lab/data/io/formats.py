@@ -30,7 +30,7 @@ def existing(path: object) -> Path:
             raise InputError(
                 f"There is no file {str(file.absolute())!r}. "
                 + (f"{suggest(file.name, nearby)} " if nearby else "")
-                + "Quote a path with spaces or brackets like this: 'dataset.path=my data (2).csv'"
+                + "A path with spaces or brackets needs the shell's quotes."
             )
         check_size(file, file.stat().st_size)
     return file

@@ -24,7 +24,7 @@ def long_table(
     """
     if not len(frame):
         raise InputError("The table has a header but no rows.")
-    labels = _row_labels(frame.index)
+    labels = row_labels(frame.index)
     frame, tickers = _flatten(frame, options)
     frame = _with_index(frame, options)
     if tickers is not None:
@@ -36,7 +36,7 @@ def long_table(
     return frame, labels[rows], options
 
 
-def _row_labels(index: pd.Index) -> np.ndarray:
+def row_labels(index: pd.Index) -> np.ndarray:
     """The index, if it tells rows apart by numbers, plain dates or text; otherwise positions."""
     if index.nlevels == 1 and index.is_unique and not index.hasnans:
         labels = index.to_numpy()
