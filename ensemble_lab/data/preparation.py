@@ -68,32 +68,10 @@ def build(frame: pd.DataFrame, options: Options, usual_decimal: str | None = "po
     options = scope_marks(frame, resolve(options, frame.columns))
     notes: list[str] = []
     caveats: list[str] = []
-    features = _features(frame, options)
-    table = type_columns(frame, features, options, usual_decimal, notes)
-    timing.check_time(table, features, options)
-    # A column that is left out still shows that the rows have dates, or what the target is.
-    table = pd.concat([table, type_unused(frame.drop(columns=table.columns), options)], axis=1)
-    features = safety.informative(table, features, options, notes)
-    refuse_levels(table, features, options)
-    if options.time:
-        timing.ignored_ends(frame, table, features, options)
-        rows = arrange(table, features, options, notes, caveats)
-    else:
-        caveats += timing.ignored_dates(frame, table, features, options)
-        entity = names_of(table[options.entity]) if options.entity else None
-        rows = Observations(table[features], table[options.target], entity=entity)
-
-    labelled = np.flatnonzero(rows.target.notna())
-    if len(labelled) < 2:
-        raise InputError(
-            f"The target {quoted(rows.target.name)} has a value in "
-            f"{counted(len(labelled), 'row')}: too few rows to train and test."
-        )
-    if len(labelled) < len(rows.target):
-        lacking = counted(len(rows.target) - len(labelled), "row")
-        notes.append(f"Dropped {lacking} for lack of a target.")
+    table, rows = _observations(frame, options, usual_decimal, notes, caveats)
+    labelled = _labelled(rows, notes)
     X, target = (one[rows.target.notna()] for one in (rows.X, rows.target))
-    y, classes = encode(target, options) if not options.relative else (target.to_numpy(), None)
+    y, classes = (target.to_numpy(), None) if options.relative else encode(target, options)
     group = None if options.time else find_groups(X, target, y, table, options, notes)
     safety.check_features(X, target, y if classes else None, table, options, notes)
     if rows.time is not None and rows.label_end is not None:
@@ -128,6 +106,45 @@ def build(frame: pd.DataFrame, options: Options, usual_decimal: str | None = "po
     if labels.dtype.kind == "i" and np.all(data.source_row == np.arange(len(data))):
         return replace(data, source_row=None)
     return data
+
+
+def _observations(
+    frame: pd.DataFrame,
+    options: Options,
+    usual_decimal: str | None,
+    notes: list[str],
+    caveats: list[str],
+) -> tuple[pd.DataFrame, Observations]:
+    """Every column with its type, and the rows' features and targets."""
+    features = _features(frame, options)
+    table = type_columns(frame, features, options, usual_decimal, notes)
+    timing.check_time(table, features, options)
+    # A column that is left out still shows that the rows have dates, or what the target is.
+    table = pd.concat([table, type_unused(frame.drop(columns=table.columns), options)], axis=1)
+    features = safety.informative(table, features, options, notes)
+    refuse_levels(table, features, options)
+    if options.time:
+        timing.ignored_ends(frame, table, features, options)
+        rows = arrange(table, features, options, notes, caveats)
+    else:
+        caveats += timing.ignored_dates(frame, table, features, options)
+        entity = names_of(table[options.entity]) if options.entity else None
+        rows = Observations(table[features], table[options.target], entity=entity)
+    return table, rows
+
+
+def _labelled(rows: Observations, notes: list[str]) -> np.ndarray:
+    """The positions of the rows that have a target."""
+    labelled = np.flatnonzero(rows.target.notna())
+    if len(labelled) < 2:
+        raise InputError(
+            f"The target {quoted(rows.target.name)} has a value in "
+            f"{counted(len(labelled), 'row')}: too few rows to train and test."
+        )
+    if len(labelled) < len(rows.target):
+        lacking = counted(len(rows.target) - len(labelled), "row")
+        notes.append(f"Dropped {lacking} for lack of a target.")
+    return labelled
 
 
 def _relative(
