@@ -5,7 +5,7 @@ UV := .venv-uv/bin/uv
 SUPPORTED := >=3.11,<3.15
 INSTALL := $(UV) pip install --quiet --compile-bytecode --python $(BIN)/python --constraints requirements.lock
 
-.PHONY: sweep install test lint paper bench lock
+.PHONY: sweep install test lint paper bench calibration lock
 
 sweep: install
 	$(BIN)/ensemble-lab -m experiment=depth_vs_auc
@@ -29,6 +29,11 @@ bench: .venv/installed-dev .venv/installed-bench
 	for name in headline forests studies sequential scaling long_jobs reading wide many_features tuning; do \
 	    $(BIN)/python benchmarks/$$name.py || status=1; \
 	done; exit $${status:-0}
+
+# About half an hour on one core.
+calibration: .venv/installed-dev
+	$(BIN)/python benchmarks/intervals.py
+	$(BIN)/python benchmarks/calibration.py
 
 lock: $(UV)
 	$(UV) pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \

@@ -9,7 +9,7 @@ import numpy as np
 from ensemble_lab.evaluation.declaration import Declaration
 from ensemble_lab.inference import intervals
 from ensemble_lab.inference.backtests import cost_of_search
-from ensemble_lab.inference.forecasts import DateLosses
+from ensemble_lab.inference.forecasts import DieboldMariano
 from ensemble_lab.inference.gaps import NO_ERROR, TOO_FEW_BLOCKS, Gap
 from ensemble_lab.inference.selection import selection_bias
 from ensemble_lab.inference.settings import Settings
@@ -36,7 +36,7 @@ class Comparer:
         self._sign = -1 if self._metric.higher_is_better is False else 1
         self._complete = (settings.table["counted"] / settings.table["expected"]).tolist()
         self._cells = settings.table["cell"].fillna("").tolist()
-        self._losses = DateLosses(settings)
+        self._forecasts = DieboldMariano(settings)
 
     def compare(self, rivals: list[int], baselines: Mapping[int, int]) -> Filled:
         """All the comparisons of one problem's settings.
@@ -104,24 +104,7 @@ class Comparer:
             values = self._judged("difference", "verdict", gap, widths[index], pairs[each])
             values |= {"p_value": p_values[index], "p_value_raw": raw[index]}
             values["baseline_cell"] = self._cells[pairs[each]]
-            yield each, values | self._diebold_mariano(each, pairs[each], gap, count)
-
-    def _diebold_mariano(
-        self, setting: int, baseline: int, gap: Gap, count: int
-    ) -> dict[str, float]:
-        """The raw p-value is about these forecasts, and the corrected one about the methods."""
-        dated = self._means[setting].basis == "dates"
-        if not (dated and self._settings.are_rivals(setting, baseline)):
-            return {}
-        statistic, freedom = self._losses.test(setting, baseline)
-        # The training rows and the seed widen this error as they widen the metric's own.
-        wider = gap.error / math.sqrt(gap.test_variance) if gap.test_variance > 0 else math.nan
-        arguments = np.array(statistic), np.array([1.0, wider]), np.array(freedom)
-        return {
-            "dm_statistic": statistic,
-            "dm_p_value_raw": intervals.t_test(*arguments, count=1)[1][0],
-            "dm_p_value": intervals.t_test(*arguments, count)[1][1],
-        }
+            yield each, values | self._forecasts.test(each, pairs[each], count)
 
     def _judged(
         self, name: str, verdict: str, gap: Gap, width: float, reference: int

@@ -9,6 +9,7 @@ from scipy.special import stdtr, stdtrit
 from ensemble_lab.inference.gaps import Gap
 from ensemble_lab.inference.means import Mean
 
+Numbers = np.ndarray | float
 ALPHA = 0.05
 _TRIALS_PER_RARE_ROW = 6  # About what a row is worth to an AUC of 0.97 on normal scores.
 
@@ -71,7 +72,7 @@ def simultaneous(gaps: Sequence[Gap], count: int) -> tuple[np.ndarray, np.ndarra
 
 
 def t_test(
-    gap: np.ndarray, error: np.ndarray, freedom: np.ndarray, count: int
+    gap: Numbers, error: Numbers, freedom: Numbers, count: int
 ) -> tuple[np.ndarray, np.ndarray]:
     """Two-sided half-widths and p-values, corrected for `count` tests."""
     level = -math.expm1(math.log1p(-ALPHA) / count)

@@ -1,6 +1,7 @@
 """Group a run's cells into settings and problems, and pair settings where cells are missing."""
 
 from collections import defaultdict
+from functools import cache
 
 import numpy as np
 import pandas as pd
@@ -29,6 +30,8 @@ class Settings:
 
     def __init__(self, scores: Scores, declaration: Declaration, keys: list[str]) -> None:
         self.scores, cells = scores, scores.run.cells
+        self._declaration, self._keys = declaration, keys
+        self.scored_by = cache(self._scored_by)
         names, done = cells["cell"].tolist(), cells["status"] == "done"
         setting = number_distinct(cells[keys])
         apart = set_apart(cells[keys], declaration)
@@ -58,6 +61,11 @@ class Settings:
         averaged = [pd.factorize(cells[k])[0].tolist() for k in scores.run.keys if k not in keys]
         self._repeats = {name: codes for name, *codes in zip(names, *averaged, strict=True)}
         self._subsets: dict[tuple, Mean] = {}
+
+    def _scored_by(self, metric: str) -> "Settings":
+        """The same settings under another metric."""
+        record, scores = self._declaration.metric(metric), self.scores
+        return Settings(Scores(scores.run, record, scores.partition), self._declaration, self._keys)
 
     def are_rivals(self, first: int, second: int) -> bool:
         """Whether two settings solve the same problem."""

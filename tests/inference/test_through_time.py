@@ -15,7 +15,13 @@ from ensemble_lab import run
 from ensemble_lab.inference.backtests import overfitting_probability
 from ensemble_lab.inference.table import estimates
 
-PANEL = "dataset=factor_panel", "estimator=tree", "estimator.max_depth=1,3", "report=tables"
+PANEL = (
+    "dataset=factor_panel",
+    "dataset.n_dates=72",
+    "estimator=tree",
+    "estimator.max_depth=1,3",
+    "report=tables",
+)
 DEPTH = "estimator.max_depth"
 
 
@@ -79,6 +85,10 @@ def test_a_backtests_forecasts_get_r2_zero_and_a_test_and_its_winner_an_overfitt
     expected = by_cell(done, lambda y, f: 1 - ((y - f) ** 2).sum() / (y**2).sum())
     assert table["value"].tolist() == pytest.approx(expected)
     assert np.sign(table["dm_statistic"][1]) == np.sign(table["difference"][1])
+    by_sharpe, by_rmse = (
+        estimates(done, m, "test", [DEPTH], {DEPTH: 1}) for m in ("sharpe", "rmse")
+    )
+    assert by_sharpe["dm_p_value"][1] == by_rmse["dm_p_value"][1] > by_rmse["dm_p_value_raw"][1]
     returns = done.tables["returns"].pivot(index="date", columns="cell", values="return")
     winner = estimates(done, "sharpe", "test", [DEPTH]).query("best").iloc[0]
     assert winner["overfitting"] == overfitting_probability(returns.to_numpy(), "sharpe")
