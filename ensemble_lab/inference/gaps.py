@@ -69,35 +69,39 @@ def between(first: Mean, second: Mean, paired: bool = True) -> Gap:
     if not paired:
         blocks, own = 0.0, first.error**2 + second.error**2
     of_test = float(np.square(blocks).sum() + own)
-    if max(abs(value), math.sqrt(of_test)) <= _ROUNDING * abs(first.value) and of_test >= 0:
+    rounding = _ROUNDING * abs(first.value)
+    if abs(value) <= rounding and math.sqrt(of_test) <= rounding:
         return Gap(0.0)
+    if caveat := _caveat(first, second):
+        return Gap(value, own_variance=math.nan, caveat=caveat)
 
     # A training row sways the difference about as much as a test row does (Nadeau and Bengio,
     # 2003). Counting distinct rows means that more seeds on the same rows cannot shrink this.
     with_training = 1 + max(first.tested_per_trained, second.tested_per_trained)
-    of_rows = with_training * of_test
     rows_freedom = min(first.freedom, second.freedom, first.rarest - 1, second.rarest - 1)
 
-    by_fit = [
-        score - second.by_fit[fit] for fit, score in first.by_fit.items() if fit in second.by_fit
-    ]
-    spread = float(np.var(by_fit, ddof=1)) / len(by_fit) if len(by_fit) > 1 else 0.0
-    explained = of_test * max(first.distinct_share, second.distinct_share)
-    of_fits, fits_freedom = max(
-        (max(0.0, spread - explained), len(by_fit) - 1), _members_variance(first, second)
-    )
-
-    unmeasured = first.unmeasured or second.unmeasured
-    if caveat := _caveat(first, second, len(by_fit)):
-        return Gap(value, own_variance=math.nan, caveat=caveat)
+    spread, spread_freedom = _spread_of_fits(first, second, paired)
+    excess = max(0.0, spread - of_test * max(first.distinct_share, second.distinct_share))
+    of_seed, seed_freedom = max((excess, spread_freedom), _members_variance(first, second))
     return Gap(
         value,
         blocks * math.sqrt(with_training),
-        own * with_training + of_fits,
-        _satterthwaite((of_rows, rows_freedom), (of_fits, fits_freedom)),
-        of_test,
-        *((math.sqrt(spread), len(by_fit) - 1) if unmeasured else ()),
+        own * with_training + of_seed,
+        _satterthwaite((of_test * with_training, rows_freedom), (of_seed, seed_freedom)),
+        test_variance=of_test,
+        fits_error=math.sqrt(spread) if first.unmeasured or second.unmeasured else 0.0,
+        fits_freedom=spread_freedom,
     )
+
+
+def _spread_of_fits(first: Mean, second: Mean, paired: bool) -> tuple[float, float]:
+    """The difference's variance if its fits were independent, and the degrees of freedom."""
+    samples = [list(first.by_fit.values()), list(second.by_fit.values())]
+    if paired and first.by_fit.keys() == second.by_fit.keys():
+        samples = [[score - second.by_fit[fit] for fit, score in first.by_fit.items()]]
+    several = [scores for scores in samples if len(scores) > 1]
+    variance = sum(float(np.var(scores, ddof=1)) / len(scores) for scores in several)
+    return variance, min((len(scores) - 1 for scores in several), default=math.inf)
 
 
 def _members_variance(first: Mean, second: Mean) -> tuple[float, int]:
@@ -120,7 +124,7 @@ def _satterthwaite(*parts: tuple[float, float]) -> float:
     return 1 / uncertainty if uncertainty > 0 else math.inf
 
 
-def _caveat(first: Mean, second: Mean, paired_fits: int) -> str:
+def _caveat(first: Mean, second: Mean) -> str:
     if "too few" in (first.basis, second.basis):
         return TOO_FEW_BLOCKS
     if min(first.rarest, second.rarest) < 3:
@@ -128,6 +132,6 @@ def _caveat(first: Mean, second: Mean, paired_fits: int) -> str:
     for mean in (first, second):
         # Seeds that repeat a fit exactly, as under a fixed random_state, count as one.
         distinct = {(fold, score) for (_, fold), score in mean.by_fit.items()}
-        if mean.unmeasured and min(paired_fits, len(distinct)) < 2:
+        if mean.unmeasured and len(distinct) < 2:
             return ONE_RANDOM_FIT
     return ""

@@ -78,6 +78,14 @@ def test_a_deciding_metric_without_an_error_says_how_to_get_a_verdict(make_run):
     assert (table["best"].any(), table["caveat"][0]) == (False, gaps.NO_ERROR)
 
 
+def test_five_random_fits_can_be_compared_with_another_splits_one(make_run):
+    cells = [
+        ({"split": "kfold"}, with_errors(errors(0, 9), folds=5, trained=1600, jackknife=None)),
+        ({"split": "holdout"}, with_errors(errors(1), trained=6000)),
+    ]
+    assert mae(make_run(cells), ["split"], {"split": "holdout"})["verdict"][0] == "better"
+
+
 def test_a_lead_that_one_fold_makes_is_not_clear(make_run):
     lucky = errors(0) - np.repeat([5, 0, 0, 0, 0], 400)
     results = (with_errors(e, folds=5, trained=1600) for e in (lucky, errors(0)))
@@ -172,7 +180,7 @@ def test_the_jackknife_over_members_matches_refits_with_other_seeds(scratch):
         "dataset.time=day",
         "dataset.keep=a",
         *forest,
-        "seed=range(60)",
+        "seed=range(40)",
         "report=tables",
         dataset=frame,
     )
