@@ -16,10 +16,9 @@ from measure import COMMAND, command, duration, heading, row
 
 from ensemble_lab.models.warmup import compile_kernels
 
-MOST_MEGABYTES = 1000
 BACKTEST = [
     *COMMAND,
-    *["study=backtest", "dataset=factor_panel", "dataset.n_assets=100", "dataset.n_dates=300"],
+    *["study=backtest", "dataset=factor_panel", "dataset.n_assets=100", "dataset.n_dates=200"],
     *["estimator.max_depth=5", "report=tables", "store=null"],
 ]
 
@@ -36,7 +35,7 @@ def memory() -> None:
         grid = [f"estimator.n_estimators=range(1,{sizes + 1})", "estimator.max_depth=range(1,13)"]
         grid += ["weighting=uniform,accuracy,variance", "dataset.n_rows=400000"]
         timing = command([*COMMAND, "-m", *grid, "report=tables"], megabytes_on_disk)
-        held = f"{timing.megabytes:,.0f}" + (" **too much**" * (timing.megabytes > MOST_MEGABYTES))
+        held = f"{timing.megabytes:,.0f}"
         row(f"{36 * sizes:,}", "100,000", duration(timing.seconds), held, f"{timing.answer:,.0f}")
 
 

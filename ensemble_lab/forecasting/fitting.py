@@ -24,9 +24,9 @@ from ensemble_lab.runs import Run, load
 from ensemble_lab.seeds import stream
 from ensemble_lab.studies.base import Cell
 from ensemble_lab.sweep.building import Builder
+from ensemble_lab.sweep.fingerprint.user_code import UserCode
 from ensemble_lab.sweep.folder import attempt_folder
 from ensemble_lab.sweep.plan import Plan
-from ensemble_lab.sweep.user_code import UserCode
 
 _CHECKED_ROWS = 500
 

@@ -1,6 +1,7 @@
 """The commands that act on a run folder: status, report and verify."""
 
 import random
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import chdir
 from pathlib import Path
@@ -18,6 +19,7 @@ from ensemble_lab.runs.manifest import read_manifest
 from ensemble_lab.sweep.building import Builder
 from ensemble_lab.sweep.collect import absent_cells, collect
 from ensemble_lab.sweep.ending import present
+from ensemble_lab.sweep.fingerprint.user_code import UserCode
 from ensemble_lab.sweep.folder import (
     attempt_folder,
     dated_folder,
@@ -29,7 +31,6 @@ from ensemble_lab.sweep.migration import format_1_outcomes
 from ensemble_lab.sweep.outcome import Outcome
 from ensemble_lab.sweep.plan import Plan
 from ensemble_lab.sweep.terminal import say
-from ensemble_lab.sweep.user_code import UserCode
 from ensemble_lab.sweep.worker import Worker, changed_code, outcome_of
 
 
@@ -45,8 +46,9 @@ def status(folder: Path) -> int:
         tally, outcomes = _tasks(plan, attempt)
         absent = absent_cells(plan, store_of(plan, attempt), range(len(plan.cells)))
         failures = [f for o in outcomes for f in o.failures if absent.intersection(f.cells)]
-        if tally:
+        if tally or outcomes:
             failed = len(absent.intersection(place for f in failures for place in f.cells))
+        if tally:
             lines.append(f"Tasks: {', '.join(f'{n:,} {state}' for state, n in tally.items())}.")
         lines += dict.fromkeys(f"Failed: {failure.cause}" for failure in failures)
         if absent and any(fit.fits > 1 for fit in plan.fits):
@@ -172,12 +174,16 @@ def verify(folder: Path, count: int) -> int:
 
 
 def _differences(saved: Result, fresh: Result) -> Iterator[str]:
-    if len(saved.scores) != len(fresh.scores) or len(saved.predictions) != len(fresh.predictions):
-        yield "it now has other scores or folds"
-    for was, now in zip(saved.scores, fresh.scores, strict=True):
-        same = was.value == now.value or (np.isnan(was.value) and np.isnan(now.value))
-        if not same or was._replace(value=0) != now._replace(value=0):
-            yield f"{was.partition} {was.metric} was {was.value!r}, and is {float(now.value)!r}"
+    """A score that only `fresh` has is no difference: a newer version may have added its metric."""
+    values = defaultdict(list)
+    for score in fresh.scores:
+        values[score._replace(value=0)].append(str(float(score.value)))  # As text, NaN equals NaN.
+    for was in saved.scores:
+        now = (values[was._replace(value=0)] or ["absent"]).pop(0)
+        if now != str(float(was.value)):
+            yield f"{was.partition} {was.metric} was {float(was.value)}, and is {now}"
+    if len(saved.predictions) != len(fresh.predictions):
+        yield "it now has other folds"
     for before, after in zip(saved.predictions, fresh.predictions, strict=True):
         if not np.array_equal(before.forecast, after.forecast, equal_nan=True):
             yield f"the forecasts of fold {before.fold} have changed"

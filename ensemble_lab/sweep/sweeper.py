@@ -20,15 +20,15 @@ from ensemble_lab.runs import Run
 from ensemble_lab.sweep.building import Builder
 from ensemble_lab.sweep.collect import collect
 from ensemble_lab.sweep.ending import present
+from ensemble_lab.sweep.fingerprint.user_code import UserCode
 from ensemble_lab.sweep.folder import claim, new_folder
 from ensemble_lab.sweep.outcome import Outcome
-from ensemble_lab.sweep.overview import listing, overview
 from ensemble_lab.sweep.planner import make_plan
-from ensemble_lab.sweep.progress import progress_bar
-from ensemble_lab.sweep.resources import require_disk, require_memory
+from ensemble_lab.sweep.planner.overview import listing, overview
+from ensemble_lab.sweep.planner.resources import require_disk, require_memory
 from ensemble_lab.sweep.terminal import say, short
-from ensemble_lab.sweep.user_code import UserCode
 from ensemble_lab.sweep.worker import Worker, outcome_of
+from ensemble_lab.sweep.worker.progress import progress_bar
 
 
 def execute(request: Request, frame: Any = None) -> Run | None:

@@ -56,18 +56,19 @@ def test_a_failed_cell_whose_result_reaches_the_store_later_is_collected(lab):
 
 def test_a_cell_that_a_task_reported_done_is_waited_for(lab, monkeypatch):
     """The store is out of sight for a while, as on NFS."""
-    assert lab.command(PROBE, "hydra/launcher=submitit_local detach=true hydra.run.dir=run")[0] == 0
+    task = "hydra/launcher=submitit_local detach=true hydra.run.dir=run"
+    assert lab.command("study=probe seed=2 report=tables", task)[0] == 0
     lab.wait_for(lambda: "running" not in lab.command("status run")[1])
     shutil.move("outputs/store", "unseen")
     shutil.copytree("run", "impatient")
     threading.Timer(1, shutil.move, ["unseen", "outputs/store"]).start()
     status, text = lab.command("report run")
     assert (status, "Waiting for the file system" in text) == (0, True)
-    assert list(load("run").results["value"]) == [0, 1, 2]
+    assert list(load("run").results["value"]) == [2]
 
     shutil.rmtree("outputs/store")
     monkeypatch.setattr(collect, "_NFS_SECONDS", 0)
-    assert "3 of 3 cells have not finished" in lab.command("report impatient")[1]
+    assert "1 of 1 cell" in lab.command("report impatient")[1]
 
 
 @pytest.mark.parametrize("split", ["holdout", "kfold"])

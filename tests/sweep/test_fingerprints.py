@@ -8,7 +8,7 @@ import pytest
 
 from ensemble_lab import run
 from ensemble_lab.sweep import fingerprint
-from ensemble_lab.sweep.parts import SharedFit
+from ensemble_lab.sweep.worker.parts import SharedFit
 
 SMALL = "dataset.n_rows=200", "estimator.n_estimators=3", "report=tables"
 # Each way to get POWER from lib/helper.py.
@@ -104,7 +104,12 @@ def test_only_code_that_can_change_a_result_is_in_the_key(edited):
     message = 'stop(f"Too few {rows}.")', 'stop(f"It\'s {rows} rows, # too few.")  # Why.'
     for name in ("dataset.py", "preparation.py", "builtin/synthetic.py", "io/files.py"):
         assert edited(f"data/{name}", *message) == (False, False)
-    for name in ("data/io/files.py", "report/build.py", "config/request.py", "sweep/planner.py"):
+    for name in (
+        "data/io/files.py",
+        "report/build.py",
+        "config/request.py",
+        "sweep/planner/jobs.py",
+    ):
         assert edited(name, "x = 1", "x = 2") == (False, False)
     assert edited("data/preparation.py", 'x = "up"', 'x = "down"') == (False, True)
     assert edited("data/dataset.py", "x = 1", "x = 2") == (True, True)
@@ -131,5 +136,5 @@ def test_every_file_that_runs_while_cells_are_computed_is_in_the_key(lab, monkey
     paths = [Path(file) for file in ran if Path(file).is_relative_to(fingerprint.PACKAGE)]
     names = {path.relative_to(fingerprint.PACKAGE).as_posix() for path in paths}
     assert "studies/score.py" in names
-    bookkeeping = {"config/configs.py", "runs/manifest.py", "sweep/user_code.py"}
+    bookkeeping = {"config/configs.py", "runs/manifest.py", "sweep/fingerprint/user_code.py"}
     assert {name for name in names if not fingerprint.counts(name)} <= bookkeeping

@@ -9,8 +9,8 @@ import pytest
 from ensemble_lab import load, run
 from ensemble_lab.executors import choosing
 from ensemble_lab.models.forest import Forest
-from ensemble_lab.sweep import parts, progress, steps
 from ensemble_lab.sweep.plan import PlannedJob
+from ensemble_lab.sweep.worker import parts, progress, steps
 
 BACKTEST = (
     "study=backtest dataset=factor_panel dataset.n_assets=10 dataset.n_dates=44 "
@@ -22,7 +22,7 @@ WATCHED = """
     from pathlib import Path
 
     from ensemble_lab.studies.backtest import Backtest
-    from ensemble_lab.sweep import parts
+    from ensemble_lab.sweep.worker import parts
 
     parts._SAVE_SECONDS = 0
 

@@ -54,6 +54,7 @@ def test_a_released_run_that_was_stopped_is_collected(lab):
 
 def test_a_released_run_that_was_detached_is_collected_with_its_failures(lab):
     shutil.copytree(RELEASED / "detached", "run")
+    assert "4 of 8 cells done, 4 failed, 0 pending" in lab.command("status run")[1]
     status, text = lab.command("report run report=tables")
     assert (status, "This scheme is broken." in text) == (1, True)
     run = load("run")
@@ -68,3 +69,9 @@ def test_what_was_typed_is_known_for_old_and_new_runs(lab):
     assert load(RELEASED / "score").manifest["typed"][-3:-1] == ["report.metric", "store"]
     lab.command("study=probe report=tables question=report.rows=1 hydra.run.dir=run")
     assert lab.manifest("run")["typed"] == ["study", "report", "question", "hydra.run.dir"]
+
+
+def test_verify_recomputes_a_released_cell_though_metrics_have_been_added(lab):
+    shutil.copytree(RELEASED / "score", "run")
+    status, text = lab.command("verify run --cells 6")
+    assert (status, text.count(": identical")) == (0, 6), text

@@ -2,17 +2,18 @@
 
 ::
 
-    estimator=tree,bagging weighting=uniform,accuracy estimator.max_depth=2,4      8 points
-    tree:     depth 2, 4 (a weighting does not apply)     2 cells, 1 shared fit
-    bagging:  depth 2, 4 x uniform, accuracy              4 cells, 1 shared fit
+    two models x two schemes x two sizes, where the size is read off one fit      8 points
+    the model without votes:    2 sizes, since a scheme does not apply      2 cells, 1 shared fit
+    the model with votes:       2 sizes x 2 schemes                         4 cells, 1 shared fit
 """
 
 import traceback
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from ensemble_lab.config.configs import Component, Config, describe, digest, without
 from ensemble_lab.data.dataset import Dataset
@@ -20,8 +21,8 @@ from ensemble_lab.errors import InputError
 from ensemble_lab.studies.base import Cell
 from ensemble_lab.sweep.building import Builder
 from ensemble_lab.sweep.fingerprint import own_code
-from ensemble_lab.sweep.jobs import Workload, workload
 from ensemble_lab.sweep.plan import PlannedCell, PlannedFit
+from ensemble_lab.sweep.planner.jobs import Workload, workload
 from ensemble_lab.sweep.terminal import say
 
 _DATASETS_SHOWN = 10  # Beyond these, only what was read from the user's files is worth the lines.
@@ -43,11 +44,12 @@ def group_cells(
     # A dataset at a time, so that each is read once however few stay in memory.
     by_data = defaultdict(list)
     for position, config in enumerate(configs):
-        dataset = config.components["dataset"]
-        by_data[dataset, grouper.attempt(grouper.data_seed, config)].append(position)
+        with grouper.refusing(config):
+            by_data[config.components["dataset"], grouper.data_seed(config)].append(position)
     for (_, data_seed), positions in by_data.items():
         for position in positions:
-            grouper.attempt(grouper.add, configs[position], position, data_seed)
+            with grouper.refusing(configs[position]):
+                grouper.add(configs[position], position, data_seed)
         grouper.close_fits()
 
     cells = [cell for _, cell in sorted(grouper.cells.values(), key=lambda pair: pair[0])]
@@ -71,10 +73,11 @@ class _Grouper:
         self._introduced: set[Component] = set()
         self._say_once = cache(say)
 
-    def attempt(self, step: Callable, config: Config, *arguments: Any) -> Any:
-        """Take a step for `config`; if it fails, refuse the sweep with the reason and the cell."""
+    @contextmanager
+    def refusing(self, config: Config) -> Iterator[None]:
+        """If the block fails, refuse the sweep with the reason and this cell."""
         try:
-            return step(config, *arguments)
+            yield
         except Exception as error:
             reason = str(error)
             if not isinstance(error, InputError):
@@ -124,11 +127,12 @@ class _Grouper:
         loads: dict[tuple, Workload] = {}
         for (key, data), by_id in self._open.items():
             cells = list(by_id.values())
-            # Fits that differ only in their seed take the same.
+            # Fits that differ only in their seed take the same time and room.
             kind = (id(cells[0].study), id(cells[0].split), *(id(cell.model) for cell in cells))
             if kind not in loads:
-                config = self.cells[next(iter(by_id))][1].config
-                loads[kind] = self.attempt(lambda _, cells: workload(cells), config, cells)
+                _, first = self.cells[next(iter(by_id))]
+                with self.refusing(first.config):
+                    loads[kind] = workload(cells)
             self.fits.append((key, list(by_id), data, loads[kind]))
         self._open.clear()
 

@@ -8,9 +8,9 @@ from typing import Any
 from ensemble_lab.models.supervisor import supervised_by
 from ensemble_lab.studies.base import Cell, Part
 from ensemble_lab.sweep.plan import PlannedJob
-from ensemble_lab.sweep.progress import JobProgress
-from ensemble_lab.sweep.steps import StoredSteps
 from ensemble_lab.sweep.store import Store
+from ensemble_lab.sweep.worker.progress import JobProgress
+from ensemble_lab.sweep.worker.steps import StoredSteps
 from ensemble_lab.threads import map_sharing_threads
 
 _SAVE_SECONDS = 1.0  # Finished parts wait at most this long, and for the part in hand, to be saved.

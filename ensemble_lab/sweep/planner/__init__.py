@@ -13,13 +13,13 @@ from ensemble_lab.report.options import check_options
 from ensemble_lab.runs.columns import STANDARD_KEYS, differing_keys
 from ensemble_lab.sweep.building import Builder
 from ensemble_lab.sweep.fingerprint import library_versions, own_code
+from ensemble_lab.sweep.fingerprint.user_code import UserCode
 from ensemble_lab.sweep.folder import inner_store
-from ensemble_lab.sweep.grouping import Grouping, group_cells
-from ensemble_lab.sweep.jobs import make_jobs
 from ensemble_lab.sweep.plan import Plan, PlannedCell, PlannedJob
+from ensemble_lab.sweep.planner.grouping import Grouping, group_cells
+from ensemble_lab.sweep.planner.jobs import make_jobs
 from ensemble_lab.sweep.store import Store
 from ensemble_lab.sweep.terminal import say
-from ensemble_lab.sweep.user_code import UserCode
 
 
 def make_plan(

@@ -20,12 +20,12 @@ from ensemble_lab.runs import Result
 from ensemble_lab.studies.base import Cell
 from ensemble_lab.sweep.building import Builder
 from ensemble_lab.sweep.fingerprint import own_code
+from ensemble_lab.sweep.fingerprint.user_code import UserCode, note_files
 from ensemble_lab.sweep.folder import store_of
 from ensemble_lab.sweep.outcome import Failure, Outcome, narrowed
-from ensemble_lab.sweep.parts import SharedFit
 from ensemble_lab.sweep.plan import Plan, PlannedFit, PlannedJob
-from ensemble_lab.sweep.progress import JobProgress
-from ensemble_lab.sweep.user_code import UserCode, note_files
+from ensemble_lab.sweep.worker.parts import SharedFit
+from ensemble_lab.sweep.worker.progress import JobProgress
 
 
 def outcome_of(plan: Plan, ended: Ended) -> Outcome:

@@ -10,8 +10,8 @@ import joblib
 
 from ensemble_lab.models.supervisor import Supervisor
 from ensemble_lab.runs.manifest import Damaged
-from ensemble_lab.sweep.progress import JobProgress
 from ensemble_lab.sweep.store import Store
+from ensemble_lab.sweep.worker.progress import JobProgress
 
 T = TypeVar("T")
 _SLOW_SECONDS = 0.2

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from ensemble_lab.config.configs import digest
 
-PACKAGE = Path(__file__).parents[1]
+PACKAGE = Path(__file__).parents[2]
 GENERATORS = "ensemble_lab.data.builtin.synthetic."
 # Each library that any cell may rest on, with its distributions.
 LIBRARIES = {
@@ -47,9 +47,8 @@ _COUNTS = {
     "sweep/": False,
     "sweep/building.py": True,
     "sweep/encoding.py": True,
-    "sweep/parts.py": True,
     "sweep/store.py": True,
-    "sweep/worker.py": True,
+    "sweep/worker/": True,
 }
 _COMMENT_OR_STRING = re.compile(
     rb"""#.*|[rf]{0,2}(?:"{3}(?s:.*?)"{3}|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*')"""

@@ -5,7 +5,7 @@ from ensemble_lab.errors import counted
 from ensemble_lab.executors.base import Executor
 from ensemble_lab.runs.columns import STANDARD_KEYS
 from ensemble_lab.sweep.plan import Plan
-from ensemble_lab.sweep.resources import Needs, duration, size
+from ensemble_lab.sweep.planner.resources import Needs, duration, size
 
 _CELLS_LISTED = 200
 

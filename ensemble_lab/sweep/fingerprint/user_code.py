@@ -24,7 +24,7 @@ from ensemble_lab.sweep.fingerprint import (
     generator_code,
     versions_of,
 )
-from ensemble_lab.sweep.loaded_files import FileLog, Watch, is_installed, is_users
+from ensemble_lab.sweep.fingerprint.loaded_files import FileLog, Watch, is_installed, is_users
 
 _NOT_THE_USERS = ("ensemble_lab", "__main__", "__mp_main__", *LIBRARIES)
 # Code that uses one of these can reach modules which no import statement names.
