@@ -100,7 +100,7 @@ def _word(name: str, text: str, values: Sequence[Fact]) -> Check:
 
 def _number(name: str, text: str, values: Sequence[float], step: float | None = None) -> Check:
     """A printed number stands for all those that round to it: to `step`, or to its last digit."""
-    bare, unit = text.removesuffix("%").replace(",", ""), "%" * text.endswith("%")
+    bare, unit = text.removesuffix("%").replace(",", ""), "%" if text.endswith("%") else ""
     values = [value * (100 if unit else 1) for value in values]
     places = len(bare.partition(".")[2])
     slack = (step or 10.0**-places) / 2 * (1 + 1e-9)  # 0.625 may be printed as 0.63.

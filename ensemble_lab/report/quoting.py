@@ -1,12 +1,13 @@
 """Estimates as text, with the digits that their noise deserves."""
 
-import math
 from collections.abc import Sequence
 from typing import Any
 
 from ensemble_lab.evaluation.declaration import DATA_KEYS
 from ensemble_lab.report import digits, words
 from ensemble_lab.report.estimate import Estimate, grouped
+
+_POINTS = " percentage points"
 
 
 def places(estimates: Sequence[Estimate]) -> dict[Estimate, int]:
@@ -50,17 +51,19 @@ def with_interval(estimate: Estimate) -> str:
     return value_words(estimate) + interval
 
 
-def size_words(estimate: Estimate, column: str, *, interval: bool = False) -> str:
+def size_words(estimate: Estimate, column: str) -> str:
     """The size of an estimate's ``gap`` or ``difference``, without its sign."""
-    reach = estimate.row[f"{column}_high"] - estimate.row[column]
-    decimals = digits.significant(max(abs(estimate.row[column]), reach if interval else 0), 2)
-    sign = math.copysign(1, estimate.row[column])
-    size, *ends = (sign * estimate.row[column + end] for end in ("", "_low", "_high"))
-    text = estimate.measure.text(size, decimals).replace("%", " percentage points")
-    if interval and abs(ends[0] - ends[1]) > 0:
-        low, high = (estimate.measure.text(end, decimals).rstrip("%") for end in sorted(ends))
-        text += f" (95% interval {low} to {high})"
-    return text
+    size = abs(estimate.row[column])
+    return estimate.measure.text(size, digits.significant(size, 2)).replace("%", _POINTS)
+
+
+def signed_words(estimate: Estimate, column: str) -> str:
+    """A ``gap`` or ``difference`` with its interval, signed as in the tables."""
+    size, low, high = (estimate.row[column + end] for end in ("", "_low", "_high"))
+    decimals = digits.significant(max(abs(size), high - size), 2)
+    value, *ends = (estimate.measure.text(x, decimals, signed=True) for x in (size, low, high))
+    interval = f" (95% interval {' to '.join(ends).replace('%', '')})" if low < high else ""
+    return value.replace("%", _POINTS) + interval
 
 
 def margin_words(estimates: Sequence[Estimate]) -> str:

@@ -100,7 +100,8 @@ def _section(
         tables = presenter.tables(comparison, tables)
     if number:
         tables = [replace(table, name=f"study{number}-{table.name}") for table in tables]
-    finding = [words.prose([each]) for each in sentences or description(comparison) if each]
+    sentences = sentences or [*description(comparison), *findings.caveats(comparison)]
+    finding = [words.prose([each]) for each in sentences if each]
     return Section(comparison, own, finding, tables, text, findings.method(comparison))
 
 
@@ -120,7 +121,8 @@ def _compared(comparison: Comparison) -> str:
         elif key in comparison.naming_keys:
             others.append(words.key_words(key))
     estimator, dataset = comparison.fixed
-    title = ", ".join(filter(None, [estimator, *named])) or f"{comparison.study} study"
+    measured = comparison.described[0].label if comparison.described else "results"
+    title = ", ".join(filter(None, [estimator, *named])) or measured
     title += f" by {words.listing(others)}" if others else ""
     return f"{title} on {data[-1] if data else dataset}" if data or dataset else title
 

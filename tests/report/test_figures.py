@@ -8,9 +8,10 @@ from matplotlib.colors import to_hex
 
 from ensemble_lab.report.build import build_report
 from ensemble_lab.report.comparison import compare
-from ensemble_lab.report.figures import axes, plots, ranks, style
+from ensemble_lab.report.figures import axes, ranks, style
 from ensemble_lab.report.figures.arrangement import arrange
 from ensemble_lab.report.figures.calibration import calibration_charts
+from ensemble_lab.report.figures.curves import curves
 from ensemble_lab.report.options import FigureSpec, ReportOptions
 from ensemble_lab.runs import Result, Score
 from ensemble_lab.studies.presenters.backtest import BacktestPresenter
@@ -57,7 +58,7 @@ def test_a_kind_that_the_sweep_cannot_fill_falls_back(make_run):
 
 def test_a_curve_draws_the_scores_with_no_limit_last(make_run):
     run = make_run({DEPTH: [None, 1, 3, 5]})
-    (ax,) = plots.curves(planned(run)).axes
+    (ax,) = curves(planned(run)).axes
     scores = run.results.query("metric == 'auc' and partition == 'test'").sort_values(DEPTH)
     np.testing.assert_allclose(ax.lines[0].get_ydata(), scores["value"])
     assert [label.get_text() for label in ax.get_xticklabels()] == ["1", "3", "5", "no limit"]
@@ -76,7 +77,7 @@ def test_metrics_share_an_axis_only_if_they_share_a_unit(make_run):
 
 def test_an_estimator_keeps_its_colour_in_any_company(make_run):
     def colour(estimators):
-        figure = plots.curves(planned(make_run({"estimator": estimators, DEPTH: [1, 2, 3]})))
+        figure = curves(planned(make_run({"estimator": estimators, DEPTH: [1, 2, 3]})))
         (legend,) = figure.legends
         names = [text.get_text() for text in legend.get_texts()]
         return to_hex(legend.legend_handles[names.index("XGBoost")].get_color())

@@ -28,11 +28,13 @@ def test_a_real_lead_is_called_clear_with_its_size_and_whether_it_matters(make_r
     tree, xgboost = run.results.query("metric == 'auc' and partition == 'test'")["value"]
     text = finding(run)
     assert text.startswith(f"XGBoost clearly has the best test AUC, {xgboost:.3f} (95% interval")
-    assert f"leads the next best, tree, by {xgboost - tree:.2f} (95%" in text
+    assert f"The next best is tree, with a gap of {tree - xgboost:.2f} (95%" in text
     assert "enough to matter (the margin is 0.01)" in text
     text = finding(run, margin=0.3)
     assert text.startswith("There is no clear winner")
-    assert "is tree, behind by" in text and "too little to matter (the margin is 0.3)" in text
+    assert (
+        "is tree, with a gap of -0." in text and "too little to matter (the margin is 0.3)" in text
+    )
 
 
 def test_equal_models_get_no_winner_and_the_simplest_is_named(make_run):
@@ -47,7 +49,7 @@ def test_the_lowest_loss_wins(make_run):
     run = make_run({"estimator": ["tree", "xgboost"]}, by_name)
     assert finding(run, metric="log_loss").startswith("XGBoost clearly has the best test log loss")
     text = finding(run, metric="log_loss", baseline="tree")
-    assert text.startswith("XGBoost is better than tree: its test log loss is lower by 0.")
+    assert text.startswith("XGBoost is better than tree: the difference in test log loss is -0.")
 
 
 def test_gains_and_losses_against_a_baseline_are_told_apart_and_placed(make_run):

@@ -50,29 +50,26 @@ class Arrangement:
     @property
     def estimates(self) -> list[Estimate]:
         """All that is drawn, once each."""
-        return list(
-            dict.fromkeys(estimate for panel in self.panels for estimate in panel.estimates)
-        )
+        return list(dict.fromkeys(each for panel in self.panels for each in panel.estimates))
 
 
 def arrange(
     comparison: Comparison, spec: FigureSpec, measures: Sequence[Measure]
 ) -> list[Arrangement]:
     """The figure that `spec` asks for, or several if it has many panels, or none if it is empty."""
-    estimates = [
-        estimate for estimate in comparison.estimates(*measures) if math.isfinite(estimate.value)
-    ]
+    estimates = [each for each in comparison.estimates(*measures) if math.isfinite(each.value)]
     baseline = ""
     if spec.difference:
         baseline = words.setting_words(comparison.baseline)
-        estimates = [_as_difference(estimate) for estimate in estimates if estimate.is_compared]
+        estimates = [_as_difference(each) for each in estimates if each.is_compared]
     if not estimates:
         return []
     kind, x, y, colour, panels = _place(spec, comparison.keys, estimates)
 
     left_out = []
     limits = [(colour, MOST_COLOURS, "series")]
-    limits += [(x, _MOST_ROWS, "settings")] * (kind == "points")
+    if kind == "points":
+        limits.append((x, _MOST_ROWS, "settings"))
     for keys, most, noun in limits:
         groups = list(ordered(estimates, keys).values())
         if len(groups) > most and METRIC not in keys:
@@ -112,7 +109,7 @@ def _place(
     spec: FigureSpec, keys: Sequence[str], estimates: Sequence[Estimate]
 ) -> tuple[str, list[str], list[str], list[str], list[str]]:
     """The kind, and the keys along x, along y, in colour and over panels."""
-    levels = {key: {estimate.setting[key] for estimate in estimates} - {None} for key in keys}
+    levels = {key: {each.setting[key] for each in estimates} - {None} for key in keys}
     problem = dict(estimates[0].problem)
     x, y, colour = ([key] if key and key in keys else [] for key in (spec.x, spec.y, spec.colour))
     panels = [key for key in spec.panels or () if key in keys]
@@ -120,7 +117,7 @@ def _place(
     def free() -> list[str]:
         """The keys without a place, but for those that the placed ones already determine."""
         placed = x + y + colour + panels
-        count = len({estimate.at(placed) for estimate in estimates})
+        count = len({each.at(placed) for each in estimates})
         return [key for key in keys if len({e.at([*placed, key]) for e in estimates}) > count]
 
     numeric = [key for key in keys if key != "seed" and all(map(words.is_number, levels[key]))]
@@ -156,11 +153,9 @@ def _place(
             return _place(replace(spec, kind=None if x else "points", y=None), keys, estimates)
     if kind == "heatmap":
         return kind, x, y, [], panels + colour + free()
-    crowded = (
-        max(Counter(m.quantity for m in {estimate.measure for estimate in estimates}).values()) > 2
-    )
+    crowded = max(Counter(m.quantity for m in {each.measure for each in estimates}).values()) > 2
     if spec.colour is None and (not crowded or METRIC in (spec.panels or ())):
-        # Rivals belong in one panel; names before numbers, which read well across panels.
+        # Rivals share a panel. Names get the colours first, since numbers read well across panels.
         colour += sorted(free(), key=lambda key: (key in problem, key in numeric))[:1]
         colour = [key for key in colour if key not in DATA_KEYS]
     return kind, x, [], colour, panels + y + free()
@@ -174,7 +169,7 @@ def _panels(estimates: list[Estimate], keys: list[str], split: bool, joined: boo
     panels = []
     for members in grouped(estimates, unit).values():
         groups, name = ordered(members, keys), _unit_words(members)
-        # What a key does not apply to, as a weighting to one tree, recurs in all its panels.
+        # A setting without a panel's key, such as a single tree among weightings, is in each panel.
         partial = [at for at in groups if None in at]
         for at, own in groups.items():
             if None in at and any(other != at and _covers(at, other) for other in groups):
@@ -190,7 +185,7 @@ def _covers(general: Sequence[Any], particular: Sequence[Any]) -> bool:
 
 
 def _unit_words(estimates: Sequence[Estimate]) -> str:
-    measures = list(dict.fromkeys(estimate.measure for estimate in estimates))
+    measures = list(dict.fromkeys(each.measure for each in estimates))
     if len(measures) == 1:
         return measures[0].label
     return words.listing(dict.fromkeys(measure.quantity for measure in measures))

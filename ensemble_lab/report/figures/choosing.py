@@ -10,10 +10,13 @@ from typing import NamedTuple
 
 from ensemble_lab.report import words
 from ensemble_lab.report.comparison import Comparison
-from ensemble_lab.report.figures import plots, ranks, style
+from ensemble_lab.report.figures import ranks, style
 from ensemble_lab.report.figures.arrangement import Arrangement, arrange
 from ensemble_lab.report.figures.calibration import calibration_charts
+from ensemble_lab.report.figures.curves import curves
 from ensemble_lab.report.figures.from_table import table_chart
+from ensemble_lab.report.figures.heatmap import heatmap
+from ensemble_lab.report.figures.points import points
 from ensemble_lab.report.figures.style import Chart
 from ensemble_lab.report.measures import SECONDS, Measure
 from ensemble_lab.report.options import METRIC, FigureSpec, figure_spec
@@ -22,7 +25,7 @@ from ensemble_lab.report.tables import scores
 from ensemble_lab.report.tables.frames import csv_bytes, long_frame
 from ensemble_lab.report.tables.table import BEST, TIED
 
-_PLOTS = {"curve": plots.curves, "points": plots.points, "heatmap": plots.heatmap}
+_PLOTS = {"curve": curves, "points": points, "heatmap": heatmap}
 
 
 class Drawn(NamedTuple):
@@ -108,17 +111,18 @@ def _measures(comparison: Comparison, spec: FigureSpec) -> list[Measure]:
 def _name(comparison: Comparison, arranged: Arrangement) -> str:
     # A file keeps its name whether or not the calendar is known.
     plain = {} if comparison.asked else {m.yearly: m.name for m in comparison.declaration.metrics}
-    drawn = (estimate.measure.name for estimate in arranged.estimates)
+    drawn = (each.measure.name for each in arranged.estimates)
     metrics = list(dict.fromkeys(plain.get(name, name) for name in drawn))
     parts = metrics if len(metrics) < 3 else ["results"]
-    parts += ["difference"] * bool(arranged.baseline)
+    if arranged.baseline:
+        parts.append("difference")
     keys = [key.rpartition(".")[2] for key in arranged.x + arranged.y if key != METRIC]
-    return "_".join(parts + ["by"] * bool(keys) + keys)
+    return "_".join([*parts, "by", *keys] if keys else parts)
 
 
 def _caption(arranged: Arrangement, subject: str) -> str:
     estimates = arranged.estimates
-    measures = list(dict.fromkeys(estimate.measure for estimate in estimates))
+    measures = list(dict.fromkeys(each.measure for each in estimates))
     names = (m.label for m in measures) if len(measures) < 5 else (p.unit for p in arranged.panels)
     text = words.listing(dict.fromkeys(names))
     placed = arranged.x + arranged.y + arranged.colour + list(arranged.panels[0].setting)
@@ -135,9 +139,7 @@ def _caption(arranged: Arrangement, subject: str) -> str:
         sentences.append("intervals are at 95%")
     if arranged.baseline and arranged.kind != "heatmap" and any(e.margin > 0 for e in estimates):
         sentences.append("a difference within the grey band is too small to matter")
-    if arranged.kind == "curve" and any(
-        estimate.at(arranged.x) == (None,) for estimate in estimates
-    ):
+    if arranged.kind == "curve" and any(each.at(arranged.x) == (None,) for each in estimates):
         sentences.append(f"a level line has no {words.key_words(arranged.x[0])}")
     if arranged.left_out:
         sentences.append(f"only {words.listing(arranged.left_out)} are drawn")

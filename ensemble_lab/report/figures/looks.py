@@ -44,10 +44,10 @@ class Looks:
     """
 
     def __init__(self, arranged: Arrangement) -> None:
-        self._plan = arranged
+        self._arranged = arranged
         self._measures: dict[Measure, Look] = {}
         for panel in arranged.panels:
-            measures = list(dict.fromkeys(estimate.measure for estimate in panel.estimates))
+            measures = list(dict.fromkeys(each.measure for each in panel.estimates))
             if len(measures) > 1:
                 self._measures = _measure_looks(measures, arranged) | self._measures
         # A list of points that has no other use for colour keeps each name's usual one.
@@ -68,7 +68,7 @@ class Looks:
     def of(self, estimate: Estimate) -> Look:
         """The look of the series that `estimate` belongs to."""
         look: Look = {"color": style.BLUE, "marker": "o", "linestyle": "-"}
-        if self._measures and self._plan.colour == [METRIC] and self._plan.x != [METRIC]:
+        if self._measures and self._arranged.colour == [METRIC] and self._arranged.x != [METRIC]:
             look["color"] = style.GREY  # A measure alone in its panel is not in the legend.
         return (
             look
@@ -79,11 +79,11 @@ class Looks:
     def add_legend(self, figure: Figure) -> None:
         """Name the colours, the measures that share an axis, and the diamond."""
         items: dict[str, Look] = {}
-        for (level,), look in self._levels.items() if self._plan.colour else ():
+        for (level,), look in self._levels.items() if self._arranged.colour else ():
             key = self._keys[0]
             name = words.setting_words({key: level}) or f"no {words.key_words(key)}"
             items[name] = look | ({"marker": ""} if self._measures else {})
-        for measure, look in self._measures.items() if self._plan.x != [METRIC] else ():
+        for measure, look in self._measures.items() if self._arranged.x != [METRIC] else ():
             items[measure.label] = {"color": style.INK, "marker": "o"} | look
         if self.best:
             items["best"] = DIAMOND

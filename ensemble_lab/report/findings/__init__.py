@@ -33,7 +33,11 @@ def verdict(comparison: Comparison) -> list[str]:
 
 def caveats(comparison: Comparison) -> list[str]:
     """Why the design gives no verdict, and which design would."""
-    reasons = (each.caveat for each in comparison.estimates(*comparison.deciding))
+    measures = comparison.deciding or comparison.described
+    judged = [
+        each for each in measures if each.competes and each.metric.higher_is_better is not None
+    ]
+    reasons = (each.caveat for each in comparison.estimates(*judged))
     return [reason.removesuffix(".") for reason in dict.fromkeys(reasons) if reason]
 
 

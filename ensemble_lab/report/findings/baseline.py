@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from ensemble_lab.report import words
 from ensemble_lab.report.comparison import Comparison
 from ensemble_lab.report.estimate import Estimate, grouped
-from ensemble_lab.report.quoting import difference_places, margin_words, size_words
+from ensemble_lab.report.quoting import difference_places, margin_words, signed_words, size_words
 
 _MOST_NAMED = 4  # Challengers with a sentence of their own.
 _RELATIONS = {
@@ -72,9 +72,8 @@ def _challenger(comparison: Comparison, keys: list[str], own: list[Estimate]) ->
     if len(own) == 1:
         baseline = comparison.baseline_of(first).name(keys) or baseline
         return (
-            f"{name} is {_RELATIONS[first.verdict]} {baseline}{where(own)}: its "
-            f"{first.measure.label} is {'higher' if first.difference > 0 else 'lower'} by "
-            f"{size_words(first, 'difference', interval=True)}"
+            f"{name} is {_RELATIONS[first.verdict]} {baseline}{where(own)}: the difference in "
+            f"{first.measure.label} is {signed_words(first, 'difference')}"
         )
     clauses = [f"{verdict}{where(cases)}{_sizes(cases)}" for verdict, cases in _by_verdict(own)]
     return f"against {baseline}, {name} is {'; '.join(clauses)}"

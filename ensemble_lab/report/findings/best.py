@@ -5,7 +5,7 @@ import math
 from ensemble_lab.report import words
 from ensemble_lab.report.comparison import Comparison
 from ensemble_lab.report.estimate import Estimate, grouped
-from ensemble_lab.report.quoting import places, size_words, value_words, with_interval
+from ensemble_lab.report.quoting import places, signed_words, size_words, value_words, with_interval
 from ensemble_lab.report.simplicity import simplest
 
 _MOST_NAMED = 3
@@ -40,10 +40,9 @@ def _one_problem(comparison: Comparison, winner: Estimate) -> list[str]:
     elif math.isnan(second.gap_low):
         return [f"{name} has the best {score}, but this run cannot say whether its lead is luck"]
     else:
-        lead = size_words(second, "gap", interval=True)
         sentences = [
             f"{name} {'clearly has the best' if winner.clear else 'has the best'} {score}",
-            f"it leads the next best, {comparison.name(second)}, by {lead}{_matters(second)}",
+            f"the next best is {_with_gap(comparison, second)}{_matters(second)}",
         ]
     corrected = winner.measure.text(winner.corrected, places([winner])[winner])
     if math.isfinite(winner.corrected) and corrected != value_words(winner):
@@ -53,24 +52,25 @@ def _one_problem(comparison: Comparison, winner: Estimate) -> list[str]:
 
 
 def _simplest(comparison: Comparison, winner: Estimate, level: list[Estimate]) -> list[str]:
-    def behind(rival: Estimate) -> str:
-        gap = size_words(rival, "gap", interval=True)
-        return f"{comparison.name(rival)}, behind by {gap}"
-
     plain = simplest([winner, *level])
     if plain is winner:
         return [f"{comparison.name(winner)} is also the simplest of them"]
     if plain is None:
         second = min(level, key=lambda each: abs(each.gap))
-        return [f"the runner-up is {behind(second)}{_matters(second)}"]
-    sentences = [
-        f"the simplest setting that ties with the best is {behind(plain)}{_matters(plain)}"
-    ]
+        return [f"the runner-up is {_with_gap(comparison, second)}{_matters(second)}"]
+    named = _with_gap(comparison, plain) + _matters(plain)
+    sentences = [f"the simplest setting that ties with the best is {named}"]
     # A setting can tie merely by being noisy, which is no reason to choose it.
     near = simplest([winner, *(each for each in level if abs(each.gap) <= each.margin)])
     if near and near is not plain and near is not winner:
-        sentences.append(f"the simplest that also scores within the margin is {behind(near)}")
+        sentences.append(
+            f"the simplest that also scores within the margin is {_with_gap(comparison, near)}"
+        )
     return sentences
+
+
+def _with_gap(comparison: Comparison, rival: Estimate) -> str:
+    return f"{comparison.name(rival)}, with a gap of {signed_words(rival, 'gap')}"
 
 
 def _matters(rival: Estimate) -> str:

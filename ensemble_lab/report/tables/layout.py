@@ -40,7 +40,8 @@ def choose_layout(comparison: Comparison, estimates: Sequence[Estimate]) -> Layo
     rest = [key for key in free if key not in columns]
     # Candidates compete within a problem, so its rows stay together.
     first = [key for key in rest if comparison.declaration.is_problem(key)]
-    first += [METRIC] * (METRIC in rest and bool(first))
+    if first and METRIC in rest:
+        first.append(METRIC)
     return Layout([*first, *rows, *(key for key in rest if key not in first)], columns)
 
 

@@ -125,7 +125,8 @@ def _means(part: Part) -> style.Chart:
     if len(colours) > 1:
         figure.legend(*axes.get_legend_handles_labels(), loc="outside upper center", ncols=3)
     caption = "The target in equal-sized bins of each feature, with 95% intervals."
-    caption += " Bins too small for an interval are left out." * (len(means) < len(binned))
+    if len(means) < len(binned):
+        caption += " Bins too small for an interval are left out."
     caption += _left_out(len(order), binned, "along which it varies most")
     return style.Chart(
         f"conditional_mean{part.suffix}", figure, binned, captioned(part.label, caption)
