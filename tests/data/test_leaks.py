@@ -52,6 +52,11 @@ LEAKS = {
     "two leaks": (lambda f: {k: f.RET + noise(0.03, ord(k)) for k in "pq"}, "RET", ["p", "q"]),
     "event": (lambda f: {"label": f.RET > 0.02 * CAPITAL**0.3}, "label", ["RET"]),
     "meta-label": (lambda f: {"label": f.RET * f.x1 > 0}, "label", ["RET", "x1"]),
+    "side": (
+        lambda f: {"s": np.where(CAPITAL > 1, "b", "s"), "y": f.RET * (CAPITAL - 1) > 0},
+        "y",
+        ["RET", "s"],
+    ),
     "barriers": (
         lambda f: {"y": np.sign(f.RET) * (f.RET.abs() > 0.05 * CAPITAL**0.2)},
         "y",

@@ -12,7 +12,7 @@ import pandas as pd
 
 _MOST_STEPS = 8
 _MOST_BINS = 32
-_ROWS_PER_BIN = 20
+_ROWS_PER_BIN = 12
 _MOST_PAIRS = 25  # Of each kind: those that act by their difference, and by their product.
 _MOST_PAIRED = 1_000
 _PRIOR_ROWS = 1  # Shrinks a bin's mean towards 0, and gives an empty bin a value.
@@ -36,7 +36,10 @@ def single_terms(X: pd.DataFrame) -> list[Term]:
 
 def pair_terms(X: pd.DataFrame, y: np.ndarray, train: np.ndarray) -> list[Term]:
     """Terms for the pairs of numeric features that look most promising on the training rows."""
-    numbers = X.select_dtypes(float).iloc[:, :_MOST_PAIRED]
+    # Two labels, such as long and short, act as a sign.
+    labels = X.select_dtypes("category").items()
+    signs = {name: 2.0 * x.cat.codes - 1 for name, x in labels if len(x.cat.categories) == 2}
+    numbers = X.select_dtypes(float).assign(**signs).iloc[:, :_MOST_PAIRED]
     if numbers.shape[1] < 2:
         return []
     ranks = numbers.iloc[train].rank(pct=True)
