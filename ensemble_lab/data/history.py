@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ensemble_lab.data import features
-from ensemble_lab.data.checks import returns
+from ensemble_lab.data.checks import ready_made
 from ensemble_lab.data.checks.prices import checked_returns
 from ensemble_lab.data.dataset import Dataset, Market
 from ensemble_lab.data.options import PERIODS, Options
@@ -77,7 +77,7 @@ def arrange(
         return replace(
             rows, market=_with_source(panel.market(X, names, past.to_next_row), table, options)
         )
-    if reason := returns.why_untradable(target, label_end, panel) or untradable:
+    if reason := ready_made.why_untradable(target, label_end, panel) or untradable:
         return replace(rows, no_market=reason)
     assumption = (
         f"A backtest takes {quoted(target.name)} as the simple return from each row's date to the "
@@ -173,17 +173,17 @@ def likely_entity(table: pd.DataFrame, time: str, options: Options) -> str | Non
 
 def _check_timing(
     table: pd.DataFrame, panel: Panel, options: Options, notes: list[str], caveats: list[str]
-) -> returns.Timing:
+) -> ready_made.Timing:
     if options.forward:
-        return returns.Timing(options.horizon, follows_price=True)
+        return ready_made.Timing(options.horizon, follows_price=True)
     if not panel.has_one_row_each:  # Labels overlap whether or not the assets were declared.
         entity = likely_entity(table, str(options.time), options)
         if entity is None:
-            return returns.Timing(options.horizon)
+            return ready_made.Timing(options.horizon)
         asset = pd.factorize(table[entity], sort=True)[0]
         order = np.lexsort((asset, panel.date))
         table, panel = table.iloc[order], Panel(panel.time[order], asset[order])
-    return returns.check_timing(table, panel, options, notes, caveats)
+    return ready_made.check_timing(table, panel, options, notes, caveats)
 
 
 def _forward_return(

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ensemble_lab.data.checks import safety, timing
-from ensemble_lab.data.checks.leaks import check_leaks
+from ensemble_lab.data.checks import suspects, undeclared
+from ensemble_lab.data.checks.leaks.guard import check_leaks
 from ensemble_lab.data.checks.levels import refuse_levels
 from ensemble_lab.data.dataset import Dataset
 from ensemble_lab.data.groups import find_groups
@@ -73,7 +73,7 @@ def build(frame: pd.DataFrame, options: Options, usual_decimal: str | None = "po
     X, target = (one[rows.target.notna()] for one in (rows.X, rows.target))
     y, classes = (target.to_numpy(), None) if options.relative else encode(target, options)
     group = None if options.time else find_groups(X, target, y, table, options, notes)
-    safety.check_features(X, target, y if classes else None, table, options, notes)
+    suspects.check_features(X, target, y if classes else None, table, options, caveats)
     if rows.time is not None and rows.label_end is not None:
         spans = Spans(rows.time[labelled], rows.label_end[labelled])
         caveats += check_leaks(X, target, classes, spans, rows.follows_price, table, options)
@@ -118,16 +118,16 @@ def _observations(
     """Every column with its type, and the rows' features and targets."""
     features = _features(frame, options)
     table = type_columns(frame, features, options, usual_decimal, notes)
-    timing.check_time(table, features, options)
+    undeclared.check_time(table, features, options)
     # A column that is left out still shows that the rows have dates, or what the target is.
     table = pd.concat([table, type_unused(frame.drop(columns=table.columns), options)], axis=1)
-    features = safety.informative(table, features, options, notes)
+    features = suspects.informative(table, features, options, notes)
     refuse_levels(table, features, options)
     if options.time:
-        timing.ignored_ends(frame, table, features, options)
+        undeclared.ignored_ends(frame, table, features, options)
         rows = arrange(table, features, options, notes, caveats)
     else:
-        caveats += timing.ignored_dates(frame, table, features, options)
+        caveats += undeclared.ignored_dates(frame, table, features, options)
         entity = names_of(table[options.entity]) if options.entity else None
         rows = Observations(table[features], table[options.target], entity=entity)
     return table, rows

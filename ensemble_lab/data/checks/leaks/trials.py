@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from ensemble_lab.data.checks.belief import usual_span
 from ensemble_lab.data.checks.dependence import likeness, neighbours, sample
+from ensemble_lab.data.checks.leaks.limits import usual_span
 from ensemble_lab.spans import Spans
 
 _SAMPLE = 2_000

@@ -1,4 +1,4 @@
-"""The general guard against leaks in dated data.
+"""Stop a run on dated data whose target can be forecast too well.
 
 A quick fit is scored on held-out dates. Where it does better than any honest forecast of such a
 target could, the features that it used hold the future, whatever the pattern is.
@@ -10,10 +10,10 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from ensemble_lab.data.checks import belief
-from ensemble_lab.data.checks.quick_fit import Term, boost, pair_terms, single_terms
-from ensemble_lab.data.checks.timing import asset_codes
-from ensemble_lab.data.checks.trials import Trial
+from ensemble_lab.data.checks.leaks import limits
+from ensemble_lab.data.checks.leaks.quick_fit import Term, boost, pair_terms, single_terms
+from ensemble_lab.data.checks.leaks.trials import Trial
+from ensemble_lab.data.checks.undeclared import asset_codes
 from ensemble_lab.data.options import Options
 from ensemble_lab.data.problems import Problem, Unsettled, listed, quoted
 from ensemble_lab.spans import Spans
@@ -37,13 +37,13 @@ def check_leaks(
     `follows_price` says that the target is known to be a return, or the direction of one.
     """
     asset = asset_codes(table, options)[table.index.get_indexer(X.index)]
-    past = belief.Past.of(target, spans, asset)
+    past = limits.Past.of(target, spans, asset)
     built = set(X) - set(table)  # These were made from past prices, so they cannot leak.
     trusted = built | set(options.keep)
     if classes and (target.dtype.kind != "f" or target.nunique() <= _CLASSES_TRIED):
-        limit = belief.auc_limit(target, classes, follows_price)
+        limit = limits.auc_limit(target, classes, follows_price)
         verdicts = _label_leaks(X, target, spans, past, limit, trusted)
-    elif highest := belief.correlation_limit(target, follows_price, past):
+    elif highest := limits.correlation_limit(target, follows_price, past):
         verdicts = _number_leaks(X, target, spans, highest, trusted)
     else:
         return []
@@ -69,12 +69,12 @@ def _label_leaks(
     X: pd.DataFrame,
     target: pd.Series,
     spans: Spans,
-    past: belief.Past,
+    past: limits.Past,
     limit: float,
     trusted: set[str],
 ) -> dict[str, str]:
     codes, judged = pd.factorize(target)[0], np.ones(len(target), bool)
-    if past.persistence >= belief.PERSISTENT:
+    if past.persistence >= limits.PERSISTENT:
         # A lasting state is easy to forecast, but not on the dates when it changes.
         judged = (past.earlier >= 0) & (codes != codes[past.earlier])
     commonest = np.argsort(-np.bincount(codes), kind="stable")
@@ -83,8 +83,8 @@ def _label_leaks(
     for code in tried:
         if trial := Trial.of(1.0 * (codes == code), spans, judged, limit, is_label=True):
             sampled = X.iloc[trial.rows]
-            returns = [name for name in X if belief.looks_like_return(sampled[name])]
-            stricter = replace(trial, limit=min(limit, belief.FROM_RETURNS_LIMIT))
+            returns = [name for name in X if limits.looks_like_return(sampled[name])]
+            stricter = replace(trial, limit=min(limit, limits.FROM_RETURNS_LIMIT))
             found.append(
                 _culprits(sampled, trial, trusted) | _culprits(sampled[returns], stricter, trusted)
             )
@@ -110,20 +110,14 @@ def _number_leaks(
 def _culprits(X: pd.DataFrame, trial: Trial, trusted: set[str]) -> dict[str, str]:
     """The features without which the trial is believable, each with the score that it gave."""
     blamed: dict[str, str] = {}
+    set_aside: set[str] = set()
     singles = single_terms(X)
     # Single features go first, so that an innocent partner of a leak is not blamed with it.
     for terms in (singles, singles + pair_terms(X, trial.y, trial.train)):
-        while True:
-            # A trusted feature may still be one half of a leak.
-            dropped = blamed.keys() - trusted
-            terms = [
-                term
-                for term in terms
-                if dropped.isdisjoint(term.features) and not blamed.keys() >= set(term.features)
-            ]
-            if not (found := _first_leak(terms, trial)):
-                break
+        while found := _first_leak([t for t in terms if set_aside.isdisjoint(t.features)], trial):
             blamed = found | blamed
+            # A trusted feature that leaks only with a partner may have other partners.
+            set_aside |= found.keys() - trusted or found.keys()
     return blamed
 
 

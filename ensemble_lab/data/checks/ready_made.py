@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 
 from ensemble_lab.data.checks.adjusted import is_adjusted
-from ensemble_lab.data.checks.belief import PERSISTENT, is_named_direction, is_named_return
+from ensemble_lab.data.checks.dependence import sample
+from ensemble_lab.data.checks.leaks.limits import PERSISTENT, is_named_direction, is_named_return
 from ensemble_lab.data.checks.windows import Window, matching_windows
 from ensemble_lab.data.io.names import words
 from ensemble_lab.data.options import Options
@@ -81,18 +82,15 @@ def _doubt(column: str, window: Window, options: Options) -> tuple:
 def _why_level(target: pd.Series, panel: Panel) -> str | None:
     """Why a persistent target is no return, if so. Refuses one that is a sum of several."""
     name = quoted(target.name)
-    if target.nunique() <= 3 and is_named_direction(target.name, *target.dropna().unique()):
-        signs = np.where(target.isna(), np.nan, pd.factorize(target, sort=True)[0])
-        if (persistence := _serial(signs, panel, np.array([1]))[0]) >= _OVERLAPPING_SIGNS:
-            evidence = f"has a correlation of {persistence:.2f} with its value on the next date"
-            raise _overlap(name, evidence, _fading(signs, panel))
-    if not _is_two_sided(target):
+    is_sign = target.nunique() <= 3 and is_named_direction(target.name, *target.dropna().unique())
+    if not (is_sign or _is_two_sided(target)):
         return None
-    persistence = _serial(target.to_numpy(), panel, np.array([1]))[0]
-    if persistence < PERSISTENT:
+    y = np.where(target.isna(), np.nan, pd.factorize(target, sort=True)[0] if is_sign else target)
+    persistence = _serial(y, panel, np.array([1]))[0]
+    if persistence < (_OVERLAPPING_SIGNS if is_sign else PERSISTENT):
         return None
     evidence = f"has a correlation of {persistence:.2f} with its value on the next date"
-    if span := _span(target, panel):
+    if span := _fading(y, panel) if is_sign else _span(target, panel):
         raise _overlap(name, f"{evidence}, like a return over {span} dates", span)
     return (
         f"{name} {evidence}, so it is a level or a ratio. Name prices with dataset.price; if it "
@@ -195,14 +193,11 @@ def _serial(values: np.ndarray, panel: Panel, lags: np.ndarray) -> np.ndarray:
     """The rank correlation with the same asset's value at each lag; 0 where chance explains it."""
     ranks = pd.Series(values).rank()
     score = np.append((ranks - ranks.mean()) / (ranks.std() or 1), np.nan)
-    rows = _sample(~np.isnan(values))
+    rows = np.flatnonzero(~np.isnan(values))
+    rows = rows[sample(len(rows), _SAMPLE)]
     now, later = score[rows], score[panel.rows_after(rows, lags)]
     products = now * later
     pairs = np.maximum(np.isfinite(products).sum(axis=1), 1)
     spread = np.nansum((now**2 + later**2) / 2, axis=1)
     correlation = np.nansum(products, axis=1) / np.maximum(spread, 1)
     return np.where(np.abs(correlation) * np.sqrt(pairs) > 3.5, correlation, 0)
-
-
-def _sample(known: np.ndarray) -> np.ndarray:
-    return np.sort(np.random.default_rng(0).permutation(np.flatnonzero(known))[:_SAMPLE])

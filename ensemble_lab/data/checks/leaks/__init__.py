@@ -1,0 +1,1 @@
+"""The general guard against leaks: a quick fit, and the scores that are beyond belief."""
