@@ -12,6 +12,7 @@ from ensemble_lab.paper.parts import Experiment
 
 REPLICATED = "dataset.n_rows=100 study.replicates=8 estimator.n_estimators="
 MINIATURE = {
+    "asset_pricing": "dataset.n_assets=10 dataset.n_dates=70 tune.space={max_depth:[1,2]}",
     "backtest": "dataset.n_dates=34 dataset.signal=0.2 estimator.n_estimators=2",
     "bagging_variance": f"{REPLICATED}1,2,4",
     "bagging_vs_boosting": "dataset.n_rows=99 dataset.noise=1,5,9 estimator.n_estimators=3 seed=0",

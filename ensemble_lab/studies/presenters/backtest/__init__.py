@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import TYPE_CHECKING, ClassVar
@@ -13,7 +12,7 @@ from ensemble_lab.report.options import FigureSpec
 from ensemble_lab.report.presenter import Presenter
 from ensemble_lab.report.tables.table import Table, Text
 from ensemble_lab.studies.presenters.backtest import tables
-from ensemble_lab.studies.presenters.backtest.findings import against_benchmark
+from ensemble_lab.studies.presenters.backtest.findings import against_benchmark, overfitting
 from ensemble_lab.studies.presenters.backtest.portfolios import Period, leaders
 
 if TYPE_CHECKING:
@@ -31,8 +30,7 @@ class BacktestPresenter(Presenter):
 
     def findings(self, comparison: Comparison, usual: list[str]) -> list[str]:
         best = [rivals[0] for rivals in leaders(comparison)]
-        own = against_benchmark(best, Period(best))
-        own += _overfitting(comparison)
+        own = against_benchmark(best, Period(best)) + overfitting(comparison.winners)
         about_forecasts = any(measure.metric.of_forecasts for measure in comparison.deciding)
         return [*usual, *own] if about_forecasts or comparison.baseline else [*own, *usual]
 
@@ -63,17 +61,6 @@ class BacktestPresenter(Presenter):
         yield charts.wealth(problems, len(comparison.cells))
         if sorted_ := tables.with_own_quantiles([each for rivals in problems for each in rivals]):
             yield charts.quantiles(sorted_)
-
-
-def _overfitting(comparison: Comparison) -> list[str]:
-    chances = sorted(w.overfitting for w in comparison.winners if not math.isnan(w.overfitting))
-    if not chances:
-        return []
-    ends = dict.fromkeys(f"{chance:.2f}" for chance in (chances[0], chances[-1]))
-    return [
-        f"the probability of backtest overfitting is {' to '.join(ends)}; at 0.5, picking the best "
-        "backtest does no better than picking at random"
-    ]
 
 
 def _with_deflated(table: Table, comparison: Comparison) -> Table:

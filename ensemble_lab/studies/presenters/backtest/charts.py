@@ -42,7 +42,7 @@ def wealth(problems: list[list[Portfolio]], n_settings: int) -> Chart:
                 (legend[name],) = upper.plot(path["date"], path["wealth"], **look, linewidth=1.0)
                 lower.plot(path["date"], path["drawdown"], **look, linewidth=0.8)
                 frames.append(path.assign(portfolio=name, **dict(rivals[0].estimate.problem)))
-        upper.set_title(style.wrap(words.capital(rivals[0].problem), 26))
+        upper.set_title(style.wrap(words.capital(_title(rivals[0], drawn)), 26))
         _label_wealth(upper, lower, dated=frames[-1]["date"].dtype.kind == "M")
     axes.legend(figure, list(legend.values()), [words.capital(name) for name in legend])
 
@@ -78,6 +78,15 @@ def quantiles(portfolios: list[Portfolio]) -> Chart:
         axes.legend(figure, *ax.get_legend_handles_labels())
     caption = "The mean return before costs of the assets in each quantile of a date's scores."
     return Chart("quantiles", figure, pd.concat(frames, ignore_index=True), caption)
+
+
+def _title(portfolio: Portfolio, drawn: list[Portfolio]) -> str:
+    """Its problem in words, and whether it sells short if only some of those drawn do."""
+    problem = {key: value for key, value in portfolio.estimate.problem if key != "study.rule"}
+    parts = [words.setting_words(problem)]
+    if len({each.is_long_short for each in drawn}) > 1:
+        parts.append("long-short" if portfolio.is_long_short else "long only")
+    return ", ".join(filter(None, parts))
 
 
 def _colours(named: dict[str, Portfolio]) -> dict[str, str]:

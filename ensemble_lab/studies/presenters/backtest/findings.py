@@ -6,6 +6,7 @@ import math
 
 from ensemble_lab.inference.intervals import ALPHA
 from ensemble_lab.report import digits
+from ensemble_lab.report.estimate import Estimate
 from ensemble_lab.studies.presenters.backtest.portfolios import Period, Portfolio
 
 _MOST_SENTENCES = 4
@@ -22,6 +23,18 @@ def against_benchmark(best: list[Portfolio], period: Period) -> list[str]:
         ]
     sentences = [_excess(each, period) for each in best]
     return sentences + (_details(best[0], period) if len(best) == 1 else [])
+
+
+def overfitting(winners: list[Estimate]) -> list[str]:
+    """A sentence on the probability of backtest overfitting, where it is known."""
+    chances = sorted(w.overfitting for w in winners if not math.isnan(w.overfitting))
+    if not chances:
+        return []
+    ends = dict.fromkeys(f"{chance:.2f}" for chance in (chances[0], chances[-1]))
+    return [
+        f"the probability of backtest overfitting is {' to '.join(ends)}; at 0.5, picking the best "
+        "backtest does no better than picking at random"
+    ]
 
 
 def _verdict(portfolio: Portfolio) -> int:

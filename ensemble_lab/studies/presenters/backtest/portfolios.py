@@ -52,11 +52,6 @@ class Portfolio:
         return words.setting_words(own) or "scores"
 
     @property
-    def problem(self) -> str:
-        """Its problem in words; empty if there is only one."""
-        return words.setting_words(dict(self.estimate.problem))
-
-    @property
     def is_long_short(self) -> bool:
         """Whether it is tested against zero, and has no benchmark."""
         return self.config.get("study.rule") == "long_short"

@@ -178,7 +178,8 @@ def _tested(portfolio: Portfolio, mean: float, t: float, period: Period) -> Text
 
 
 def _benchmark_name(portfolio: Portfolio) -> str:
-    return ", ".join(filter(None, [portfolio.problem, f"benchmark: {portfolio.benchmark}"]))
+    problem = words.setting_words(dict(portfolio.estimate.problem))
+    return ", ".join(filter(None, [problem, f"benchmark: {portfolio.benchmark}"]))
 
 
 def _span(portfolios: list[Portfolio]) -> str:
