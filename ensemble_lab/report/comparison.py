@@ -117,6 +117,15 @@ class Comparison:
         keys = [key for key in self.naming_keys if key in estimate.candidate]
         return estimate.name(keys) or estimate.name(estimate.candidate)
 
+    def problem_words(self, winner: Estimate) -> str:
+        """A winner's problem, with the values that set it apart from another of that setting."""
+        parts, contest = [winner.words(dict(winner.problem))], [winner, *self.rivals(winner)]
+        for key in self.declaration.problem_values:
+            values = dict.fromkeys(each.words([key]) for each in contest if key in self.keys)
+            if values and len(values) < self.run.cells[key].nunique():
+                parts.append(" or ".join(values))
+        return ", ".join(filter(None, parts))
+
     def baseline_of(self, estimate: Estimate) -> Estimate:
         """What an estimate was compared with."""
         rows = self.estimates(estimate.measure)

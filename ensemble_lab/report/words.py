@@ -145,10 +145,17 @@ def users_label(key: str, value: Any) -> str:
     return _labels.get({}).get(f"{key}={value_text(value)}", "")
 
 
+def is_phrase(key: str, value: Any) -> bool:
+    """Whether a value's words stand alone, without the parameter's name."""
+    return bool(users_label(key, value)) or f"{key}={value_text(value)}" in _PHRASES
+
+
 def value_words(key: str, value: Any) -> str:
     """A parameter's value in words. Only the names of built-in options are reworded."""
     text = "all" if (key, value) == ("estimator.max_features", "none") else value_text(value)
-    usual = _OPTIONS.get(text, text) if names_options(key) else text
+    usual = _PHRASES.get(f"{key}={text}") or (
+        _OPTIONS.get(text, text) if names_options(key) else text
+    )
     return users_label(key, value) or _labels.get({}).get((key, text), usual)
 
 
@@ -165,9 +172,7 @@ def setting_words(setting: Setting) -> str:
 
 def _phrase(key: str, value: Any) -> str:
     name, text = key_words(key), value_words(key, value)
-    if phrase := users_label(key, value) or _PHRASES.get(f"{key}={text}"):
-        return phrase
-    if key in _SELF_EXPLAINING:
+    if key in _SELF_EXPLAINING or is_phrase(key, value):
         return text
     if value == math.inf:
         return f"unlimited {name}"

@@ -94,7 +94,7 @@ def test_the_page_says_what_was_compared_and_names_no_other_file(visit, depths):
 def test_the_first_click_sorts_the_best_first_and_gaps_come_last(visit, depths):
     table = visit(depths).locator(".table").first
     orders = []
-    for heading in ("Test AUC, Uniform", "Test AUC, Uniform", "Test log loss, Uniform", "Depth"):
+    for heading in ("Test AUC, uniform", "Test AUC, uniform", "Test log loss, uniform", "Depth"):
         table.get_by_role("button", name=heading).click()
         orders.append(labels(table))
     assert orders[0] == ["10", "2", "no limit", "4"]
@@ -116,7 +116,7 @@ def test_a_table_filters_by_any_parameter_and_by_ties(visit, depths):
     assert labels(table) == ["no limit"]
     table.get_by_label("Weighting", exact=True).select_option("Accuracy")
     headings = table.locator("th:visible").all_inner_texts()
-    assert headings == ["Depth", "Test AUC, Accuracy", "Test log loss, Accuracy"]
+    assert headings == ["Depth", "Test AUC, accuracy", "Test log loss, accuracy"]
     assert table.locator("tbody td:visible").count() == 3
 
 

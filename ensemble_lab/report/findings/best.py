@@ -25,7 +25,7 @@ def about_the_best(comparison: Comparison) -> list[str]:
 
 def _one_problem(comparison: Comparison, winner: Estimate) -> list[str]:
     rivals, name = comparison.rivals(winner), comparison.name(winner)
-    place = words.where([winner.name(dict(winner.problem))], 1, list(dict(winner.problem)))
+    place = _where(comparison, [winner])
     score = f"{winner.measure.label}{place}, {with_interval(winner)}"
     level = [each for each in rivals if each.is_level]
     second = min(rivals, key=lambda each: abs(each.gap))
@@ -85,18 +85,21 @@ def _matters(rival: Estimate) -> str:
     return f", which may or may not matter ({margin})"
 
 
-def _winners(comparison: Comparison) -> list[str]:
-    winners, keys = comparison.winners, list(dict(comparison.winners[0].problem))
-    clear = [each for each in winners if each.clear]
+def _where(comparison: Comparison, winners: list[Estimate]) -> str:
+    apart = [key for key in comparison.declaration.problem_values if key in comparison.keys]
+    keys = [*dict(winners[0].problem), *apart]
+    return words.where(list(map(comparison.problem_words, winners)), len(comparison.winners), keys)
 
-    def where(own: list[Estimate]) -> str:
-        return words.where([each.name(keys) for each in own], len(winners), keys)
+
+def _winners(comparison: Comparison) -> list[str]:
+    winners = comparison.winners
+    clear = [each for each in winners if each.clear]
 
     if not clear:
         name, own = max(grouped(winners, comparison.name).items(), key=lambda pair: len(pair[1]))
         return [
             f"no setting is clearly best by {comparison.criterion}",
-            f"{name} has the best score{where(own)}, but no clear lead",
+            f"{name} has the best score{_where(comparison, own)}, but no clear lead",
         ]
     sentences = []
     by_name = sorted(grouped(clear, comparison.name).items(), key=lambda pair: -len(pair[1]))
@@ -106,11 +109,11 @@ def _winners(comparison: Comparison) -> list[str]:
         lead = (
             f"{'at least ' if own[1:] else ''}{size_words(least, 'gap')} in {least.measure.label}"
         )
-        sentences.append(f"{name} is clearly best{where(own)}, by {lead}")
+        sentences.append(f"{name} is clearly best{_where(comparison, own)}, by {lead}")
     if by_name[_MOST_NAMED:]:
         sentences.append("the table of winners has the others")
     if unclear := [each for each in winners if each not in clear]:
-        sentences.append(f"there is no clear winner{where(unclear)}")
+        sentences.append(f"there is no clear winner{_where(comparison, unclear)}")
     return sentences
 
 

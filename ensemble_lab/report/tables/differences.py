@@ -7,6 +7,7 @@ from dataclasses import replace
 from ensemble_lab.report import digits, words
 from ensemble_lab.report.comparison import Comparison
 from ensemble_lab.report.estimate import Estimate
+from ensemble_lab.report.options import METRIC
 from ensemble_lab.report.quoting import difference_places, margin_words, places
 from ensemble_lab.report.tables.frames import long_frame
 from ensemble_lab.report.tables.layout import choose_layout
@@ -18,7 +19,7 @@ from ensemble_lab.report.tables.pivot import (
     pivot,
 )
 from ensemble_lab.report.tables.scores import marks
-from ensemble_lab.report.tables.table import Table, Text
+from ensemble_lab.report.tables.table import BEST, Table, Text
 
 _MOST_EXPLAINED = 6  # Settings whose baseline is spelt out under the table.
 _MOST_GAPS_PRINTED = 8  # A longer table of gaps is left out of the terminal.
@@ -58,7 +59,9 @@ def difference_table(comparison: Comparison) -> Table | None:
 
 def gap_table(comparison: Comparison) -> Table | None:
     """Each setting's gap to the best, with the interval that makes it a tie or not."""
-    contests = [[winner, *comparison.rivals(winner)] for winner in comparison.winners]
+    measures = dict.fromkeys([*comparison.deciding, *comparison.shown])
+    best = [each for each, mark in marks(comparison.estimates(*measures)).items() if mark == BEST]
+    contests = [[winner, *comparison.rivals(winner)] for winner in best]
     listed = [
         each for own in contests for each in sorted(own, key=lambda e: (not e.best, abs(e.gap)))
     ]
@@ -67,6 +70,8 @@ def gap_table(comparison: Comparison) -> Table | None:
     scores, signs = places(listed), marks(listed)
     gaps = difference_places([each for each in listed if not each.best], "gap")
     keys = sorted(comparison.keys, key=lambda key: not comparison.declaration.is_problem(key))
+    several = len({each.measure for each in listed}) > 1
+    keys = [METRIC, *keys] if several else keys
     rows = []
     for each in listed:
         score = Text(each.measure.text(each.value, scores[each]), signs[each], order=each.value)
@@ -74,9 +79,9 @@ def gap_table(comparison: Comparison) -> Table | None:
             judged = [Text("0", order=0.0), Text("best")]
         else:
             judged = [_difference(each, "gap", gaps[each], ends=True), Text(each.gap_verdict)]
-        rows.append([*(label(key, each.setting[key]) for key in keys), score, *judged])
+        rows.append([*map(label, keys, each.at(keys)), score, *judged])
     direction = listed[0].measure.direction
-    header = [Text(words.capital(comparison.criterion), order=direction)]
+    header = [Text("Value" if several else words.capital(listed[0].measure.label), order=direction)]
     header += [Text("Gap to the best", order=direction), Text("Verdict")]
     notes = [
         "[ ] 95% interval of the paired gap, corrected for the number of settings. A setting is "
@@ -85,7 +90,7 @@ def gap_table(comparison: Comparison) -> Table | None:
     ]
     has_ties = any(each.is_tied for each in listed)
     return Table(
-        f"Gap to the best {comparison.criterion}",
+        "Gap to the best" if several else f"Gap to the best {listed[0].measure.label}",
         [*map(key_heading, keys), *header],
         rows,
         len(keys),

@@ -45,17 +45,21 @@ def label(key: str, value: Any) -> Text:
     if isinstance(value, Measure):
         return Text(words.capital(value.label))
     order = float(value) if words.is_number(value) else math.nan
-    prose = words.capital(words.value_words(key, value)) if words.names_options(key) else ""
-    return Text(words.users_label(key, value) or words.value_text(value), order=order, prose=prose)
+    said = words.value_words(key, value)
+    is_phrase = words.is_phrase(key, value)
+    prose = words.capital(said) if is_phrase or words.names_options(key) else ""
+    return Text(said if is_phrase else words.value_text(value), order=order, prose=prose)
 
 
 def _heading(keys: Sequence[str], values: Sequence[Any]) -> Text:
-    parts, setting = [], []
+    parts: list[Text] = []
+    setting = []
     for key, value in zip(keys, values, strict=True):
         own = label(key, value)
         setting.append((key_heading(key).text, own.prose or own.text))
         if key == METRIC or (words.names_options(key) and value is not None):
-            parts.append(own)
+            is_first = not parts or key == METRIC
+            parts.append(own if is_first else replace(own, prose=words.value_words(key, value)))
         elif value is not None:
             phrase = words.setting_words({key: value})
             parts.append(Text(phrase if parts else words.capital(phrase)))

@@ -5,7 +5,6 @@ from typing import Any
 
 from ensemble_lab.report import digits, words
 from ensemble_lab.report.comparison import Comparison
-from ensemble_lab.report.estimate import Estimate
 from ensemble_lab.report.quoting import places
 from ensemble_lab.report.simplicity import simplest
 from ensemble_lab.report.tables.differences import probability
@@ -23,7 +22,7 @@ def winners_table(comparison: Comparison) -> Table | None:
         rivals, measure = comparison.rivals(winner), winner.measure
         level = [each for each in rivals if each.is_level]
         plain = simplest([winner, *level]) or winner
-        problem = _problem_words(comparison, winner)
+        problem = comparison.problem_words(winner)
         problem += f" ({words.metric_words(measure.metric)})" if several else ""
         names = (problem, comparison.name(winner), comparison.name(plain))
         decimals = places([winner, *rivals])[winner]
@@ -43,19 +42,6 @@ def winners_table(comparison: Comparison) -> Table | None:
     ]
     title = f"Winners by {comparison.criterion}"
     return Table(title, [*header, Text("Tied")], rows, 3, notes, name="winners")
-
-
-def _problem_words(comparison: Comparison, winner: Estimate) -> str:
-    """A problem's setting, with the values that set it apart from another of the same setting."""
-    parts = [winner.words(dict(winner.problem))]
-    for key in comparison.declaration.problem_values:
-        if (
-            key in comparison.keys
-            and sum(w.problem == winner.problem for w in comparison.winners) > 1
-        ):
-            contest = [winner, *comparison.rivals(winner)]
-            parts.append(" or ".join(dict.fromkeys(each.words([key]) for each in contest)))
-    return ", ".join(filter(None, parts))
 
 
 def ranks_table(comparison: Comparison) -> Table | None:
