@@ -109,6 +109,10 @@ class Composer:
         group = key.partition("@")[0]
         return group in _EMPTY_BY_DEFAULT or (group != "hydra" and self.loader.has_group(group))
 
+    def choices(self, point: Mapping[str, Any]) -> dict[str, Any]:
+        """The keys of `point` that choose among files."""
+        return {key: value for key, value in point.items() if self.is_group(key)}
+
     def offers(self, group: str, name: Any) -> bool:
         """Whether `group` has an option of this `name`."""
         return name in self.options(group) or self.loader.has_config(f"{group}/{name}")
@@ -141,8 +145,9 @@ class Composer:
             if value is not None or self.loader.has_group(key.partition("@")[0])
         }
 
-    def compose(self, choices: Mapping[str, Any]) -> Composition:
-        """The config for these `choices` of options."""
+    def compose(self, point: Mapping[str, Any]) -> Composition:
+        """The config for the options that `point` chooses."""
+        choices = self.choices(point)
         key = repr(choices)
         if key not in self._compositions:
             self._compositions[key] = self._merge(choices)

@@ -7,15 +7,9 @@ from typing import Any
 
 from omegaconf import DictConfig
 
-from ensemble_lab.config.composing import (
-    Composer,
-    Composition,
-    plain_errors,
-    resolvable,
-    resolved,
-)
+from ensemble_lab.config.composing import Composer, Composition, plain_errors, resolvable, resolved
 from ensemble_lab.config.configs import GROUPS, Config
-from ensemble_lab.config.grid import Axis, Grid, points, read_grids, replaced, values_of
+from ensemble_lab.config.grid import Axis, Grid, keys_of, points, read_grids, replaced, values_of
 from ensemble_lab.config.internals import Loader
 from ensemble_lab.config.nested import ABSENT, merged, value_at, with_value
 from ensemble_lab.config.overrides import Argument, parse
@@ -25,7 +19,6 @@ from ensemble_lab.config.sources import Sources
 from ensemble_lab.environment import variables
 from ensemble_lab.errors import InputError, suggest
 
-_ONE_A_RUN = ("metric", "experiment", "local")
 _PARAMS = "hydra.sweeper.params."
 
 
@@ -46,63 +39,62 @@ def open_composer(sources: Sources, name: str, arguments: Sequence[Argument]) ->
 def expand(
     composer: Composer, arguments: Sequence[Argument], multirun: bool
 ) -> tuple[list[Config], list[str], DictConfig]:
-    """The configs of the cells, the keys that were set, and the run's settings."""
+    """The configs of the cells, the keys that were set, and the first cell's whole config."""
     params = [item for item in arguments if f"{item.key}.".startswith(_PARAMS)]
     arguments = [item for item in arguments if item not in params]
-    for item in arguments:
-        if item.key in _ONE_A_RUN or (is_setting(item.key) and composer.is_group(item.key)):
-            _require_single(item, f"Run one {item.key} at a time; `report` can merge the runs.")
-        elif is_setting(item.key):
-            _require_single(item, f"{item.key} cannot be swept; put a comma within inner quotes.")
-    typed = {
-        item.key: _values(composer, item)
-        for item in arguments
-        if composer.is_group(item.key) or not is_setting(item.key)
-    }
-    first = {key: values[0] for key, values in typed.items() if composer.is_group(key)}
+    typed = _typed_values(composer, arguments)
+    first = {key: values[0] for key, values in typed.items()}
     own_grids = _own_grids(composer, composer.compose(first), [*arguments, *params])
     grids = [replaced(grid, typed) for grid in own_grids]
-    keys = list(dict.fromkeys(key for grid in grids for axis in grid for key in axis.keys))
+    keys = keys_of(grids)
     for key in keys:
-        if key not in typed and (is_setting(key) or key in _ONE_A_RUN):
+        if key not in typed and _is_one_a_run(key):
             raise InputError(f"{key} cannot be swept; set it outside the grid.")
         for name in values_of(grids + own_grids, key) if composer.is_group(key) else ():
             composer.require_option(key, name)
 
     start = next(points(grids))
-    choices = {key: value for key, value in start.items() if composer.is_group(key)}
-    settings = Settings(composer, choices, arguments)
+    choices = composer.choices(start)
+    base, settings = composer.compose(choices), Settings(composer, choices, arguments)
     if not multirun and settings.tree["hydra"]["mode"] != "MULTIRUN":
         for item in arguments:
-            if not is_setting(item.key):
-                _require_single(item, "Add -m to sweep, or write [a,b] for one list.")
-    base = composer.compose(choices)
-    if "experiment" in base.shared:
-        name = base.choices["experiment"]
-        raise InputError(f"experiments/{name}.yaml must begin with '# @package _global_'.")
-
+            _require_single(item, "Add -m to sweep, or write [a,b] for one list.")
     forced = [item.key for item in arguments if item.sign == "+"]
-    forced += [k[1:] for grid in own_grids for axis in grid for k in axis.keys if k[:1] == "+"]
+    forced += [key.lstrip("+") for key in keys_of(own_grids) if key.startswith("+")]
     listed = {group: values_of(own_grids, group) for group in GROUPS}
     resolver = Resolver(composer, listed, typed.keys(), forced, settings.at)
     whole = resolvable(resolver.tree(start) | settings.at(None, base))
     with variables(environment_of(whole)):
         configs = [resolver.config(point) for point in points(grids)]
-    values = [key for key in keys if not composer.is_group(key)]
-    texts: list[Any] = [settings.tree, *map(vars, resolver.compositions)]
-    texts += [value for key in values for value in values_of(grids, key) if isinstance(value, str)]
-    texts += [item.line for item in arguments]
-    _require_read([*values, *map(str, base.shared)], repr(texts), base)
+
+    everything = [settings.tree, grids, *map(vars, resolver.compositions)]
+    _require_read([key for key in keys if not composer.is_group(key)], repr(everything), base)
     resolver.require_known(typed, start)
     settings.require_agreement(resolver.compositions)
-
-    keys = [key for key in keys if not is_setting(key) and key not in _ONE_A_RUN]
-    keys += _set_by_files(composer, base, choices.keys() - set(GROUPS))
+    keys = [key for key in keys if not _is_one_a_run(key)] + _set_by_files(composer, choices)
     return configs, list(dict.fromkeys(keys)), whole
 
 
-def environment_of(settings: DictConfig) -> dict[str, str]:
-    return {name: str(value) for name, value in resolved(settings, "hydra.job.env_set").items()}
+def environment_of(whole: DictConfig) -> dict[str, str]:
+    """The variables that a config sets for its cells."""
+    return {name: str(value) for name, value in resolved(whole, "hydra.job.env_set").items()}
+
+
+def _is_one_a_run(key: str) -> bool:
+    return key in ("metric", "experiment", "local") or is_setting(key)
+
+
+def _typed_values(composer: Composer, arguments: Sequence[Argument]) -> dict[str, list[Any]]:
+    """The values of each typed key that chooses a file or belongs to the cells."""
+    typed = {}
+    for item in arguments:
+        if _is_one_a_run(item.key) and composer.is_group(item.key):
+            _require_single(item, f"Run one {item.key} at a time; `report` can merge the runs.")
+        elif is_setting(item.key):
+            _require_single(item, f"{item.key} cannot be swept; put a comma within inner quotes.")
+            continue
+        typed[item.key] = _values(composer, item)
+    return typed
 
 
 def _values(composer: Composer, item: Argument) -> list[Any]:
@@ -140,8 +132,11 @@ def _own_grids(composer: Composer, base: Composition, arguments: Sequence[Argume
 
 def _require_read(keys: Iterable[str], text: str, base: Composition) -> None:
     """Refuse keys that nothing reads. A key of the user's own is read if `text` refers to it."""
+    if "experiment" in base.shared:
+        name = base.choices["experiment"]
+        raise InputError(f"experiments/{name}.yaml must begin with '# @package _global_'.")
     known = [*base.names, *SETTINGS, "metric", "seed", "experiment", "hydra/launcher"]
-    for key in keys:
+    for key in [*keys, *map(str, base.shared)]:
         root = key.partition(".")[0]
         if root in (*GROUPS, "metric") or key in known:
             continue
@@ -153,10 +148,10 @@ def _require_read(keys: Iterable[str], text: str, base: Composition) -> None:
         raise InputError(f"{key} is not known. {nearest}")
 
 
-def _set_by_files(composer: Composer, base: Composition, extra_groups: set[str]) -> list[str]:
+def _set_by_files(composer: Composer, choices: dict[str, Any]) -> list[str]:
     """The groups and keys that the experiment and other such files set."""
-    keys = []
-    if extra_groups:
+    base, keys = composer.compose(choices), []
+    if choices.keys() - set(GROUPS):
         with suppress(InputError), plain_errors():  # The defaults alone may not compose.
             defaults = composer.compose({}).names
             keys = [group for group in GROUPS if base.names.get(group) != defaults.get(group)]

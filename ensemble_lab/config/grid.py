@@ -62,6 +62,11 @@ def replaced(grid: Grid, typed: Mapping[str, list[Any]]) -> Grid:
     return result + list(axes.values())
 
 
+def keys_of(grids: list[Grid]) -> list[str]:
+    """Every key of the grids, in order."""
+    return list(dict.fromkeys(key for grid in grids for axis in grid for key in axis.keys))
+
+
 def values_of(grids: list[Grid], key: str) -> list[Any]:
     """Every value that the grids give `key`."""
     axes = [axis for grid in grids for axis in grid if key in axis.keys]

@@ -52,13 +52,9 @@ class Resolver:
         self._components: dict[str, Component] = {}
         self._applied: set[str] = set()
 
-    def choices(self, point: Point) -> dict[str, Any]:
-        """The keys of `point` that choose among files."""
-        return {key: value for key, value in point.items() if self._composer.is_group(key)}
-
     def config(self, point: Point) -> Config:
         """The config at one point of the grid."""
-        composition = self._composer.compose(self.choices(point))
+        composition = self._composer.compose(point)
         if composition not in self.compositions:
             _require_slots(composition)
             self.compositions[composition] = None
@@ -81,7 +77,7 @@ class Resolver:
 
     def tree(self, point: Point) -> dict[str, Any]:
         """The whole config at `point` with its settings, before references are followed."""
-        composition = self._composer.compose(self.choices(point))
+        composition = self._composer.compose(point)
         tree = composition.tree | self._settings(point, composition)
         for slot in composition.names:
             options = self._options(point, composition, slot)
@@ -146,7 +142,8 @@ class Resolver:
         if slot not in GROUPS:
             return False
         intended: list[Any] = list(self._listed.get(slot, ()))
-        choices = {group: name for group, name in self.choices(point).items() if group != slot}
+        choices = self._composer.choices(point)
+        choices.pop(slot, None)
         with suppress(InputError), plain_errors():  # The default may not suit the other choices.
             intended.append(self._composer.compose(choices).choices.get(slot))
         if composition.names[slot] in intended:
@@ -163,7 +160,7 @@ class Resolver:
         return False
 
     def _own_config(self, point: Point, group: str, name: str) -> dict[str, Any]:
-        own = self._composer.compose(self.choices(point) | {group: name}).own
+        own = self._composer.compose({**point, group: name}).own
         return own[f"metric.{name}" if group == "metric" else group]
 
     def _named(

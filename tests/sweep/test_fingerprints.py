@@ -1,5 +1,6 @@
 """What the store notices: every change that can alter a result, and no other."""
 
+import re
 import shutil
 import sys
 from pathlib import Path
@@ -138,3 +139,14 @@ def test_every_file_that_runs_while_cells_are_computed_is_in_the_key(lab, monkey
     assert "studies/score.py" in names
     bookkeeping = {"config/configs.py", "runs/manifest.py", "sweep/fingerprint/user_code.py"}
     assert {name for name in names if not fingerprint.counts(name)} <= bookkeeping
+
+
+def test_whatever_studies_and_models_import_is_in_the_key():
+    imported = set()
+    for folder in ("studies", "models", "evaluation"):
+        for path in (fingerprint.PACKAGE / folder).rglob("*.py"):
+            if "presenters" not in path.parts:
+                imported |= set(re.findall(r"from ensemble_lab\.(\S+) import", path.read_text()))
+    names = {f"{module.replace('.', '/')}.py" for module in imported}
+    readers = {"data/io/files.py"}  # What a study reads is in the key through its `inputs`.
+    assert {name for name in names if not fingerprint.counts(name)} == readers

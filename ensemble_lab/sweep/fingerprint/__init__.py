@@ -26,20 +26,26 @@ LIBRARIES = {
 # These count only for the components whose module mentions them.
 _EXTRAS = ("lightgbm", "catboost", "optuna")
 # Whether a file or folder can change a stored result. The longest match decides, and what is not
-# listed counts. A test watches which files really run while cells are computed.
+# listed counts. Tests check this against what studies and models import, and really run.
 _COUNTS = {
     "cli.py": False,
     "config/": False,  # What it composes is in the key.
     "config/targets.py": True,
     "data/": False,  # What it reads is in the key.
     "data/dataset.py": True,
+    "data/io/names.py": True,
     "environment.py": False,
     "executors/": False,
+    "forecasting/": False,
+    "inference/": False,
+    "inference/bootstrap.py": True,  # A user's study may call it.
+    "inference/intervals.py": True,
     "paper/": False,
     "quoting.py": False,
     "report/": False,
     "runs/": False,
     "runs/archive.py": True,
+    "runs/columns.py": True,
     "runs/predictions.py": True,
     "runs/results.py": True,
     "runs/source.py": True,
