@@ -9,8 +9,9 @@ import numpy as np
 
 from ensemble_lab.data.dataset import Dataset
 from ensemble_lab.errors import InputError
+from ensemble_lab.studies.backtest.results import Analysis
 from ensemble_lab.studies.backtest.signals import class_worth, labelled_rows, neutral_score
-from ensemble_lab.studies.backtest.strategies import Analysis, Scores, Strategy
+from ensemble_lab.studies.backtest.strategies import Scores, Strategy
 from ensemble_lab.studies.backtest.trading import Trading
 from ensemble_lab.studies.backtest.universe import Universe, market_of
 

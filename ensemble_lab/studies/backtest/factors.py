@@ -11,7 +11,7 @@ from ensemble_lab.data.io.files import read_dated
 from ensemble_lab.data.io.names import name_key
 from ensemble_lab.errors import InputError
 from ensemble_lab.evaluation.performance import regress
-from ensemble_lab.studies.backtest.strategies import Analysis
+from ensemble_lab.studies.backtest.results import Analysis
 from ensemble_lab.studies.backtest.universe import Universe, shown
 
 _PERIODS = {"Y": 300, "Q": 80, "M": 25, "W": 6, "D": 0}  # The fewest days between rows of each.

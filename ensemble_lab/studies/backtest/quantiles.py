@@ -9,6 +9,7 @@ import pandas as pd
 from ensemble_lab.evaluation import performance
 from ensemble_lab.evaluation.cross_section import DateRanks
 from ensemble_lab.studies.backtest.portfolios import fully_invested
+from ensemble_lab.studies.backtest.results import Analysis
 from ensemble_lab.studies.backtest.signals import Signal
 from ensemble_lab.studies.backtest.trading import Trading
 
@@ -38,7 +39,7 @@ def memberships(ranks: DateRanks, count: int) -> Iterator[np.ndarray]:
 
 def quantile_portfolios(
     signal: Signal, count: int, hold: int, trading: Trading, per_year: float | None
-) -> tuple[dict[str, float], dict[str, np.ndarray], dict[str, pd.DataFrame]]:
+) -> Analysis:
     """The figures of the top less the bottom, its return on each date, and the table `quantiles`.
 
     There are at most as many quantiles as a typical date has assets.
@@ -46,7 +47,7 @@ def quantile_portfolios(
     universe, date = signal.universe, signal.ranks.date
     count = min(count, int(np.median(np.bincount(date, minlength=len(universe.dates)))))
     if count < 2:
-        return {}, {}, {}
+        return Analysis()
     returns = {}
     for quantile, share in enumerate(memberships(signal.ranks, count), 1):
         wanted = signal.portfolio(fully_invested(share * signal.value, date), hold)
@@ -63,4 +64,4 @@ def quantile_portfolios(
     figures = {SPREAD: rows[-1]["mean_return"], f"{SPREAD}_t": rows[-1]["t_stat_newey_west"]}
     if per_year is not None:
         figures[f"annual_{SPREAD}"] = rows[-1]["annual_return"]
-    return figures, {SPREAD: returns[SPREAD]}, {"quantiles": pd.DataFrame(rows)}
+    return Analysis(figures, {SPREAD: returns[SPREAD]}, {"quantiles": pd.DataFrame(rows)})

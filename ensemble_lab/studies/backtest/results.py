@@ -1,5 +1,7 @@
 """The figures and tables of one backtest: a portfolio's ledger beside its benchmark's."""
 
+from dataclasses import dataclass, field
+
 import numpy as np
 import pandas as pd
 
@@ -10,7 +12,39 @@ from ensemble_lab.studies.backtest.universe import shown
 _BLOCKS = 5  # Sub-periods, where the dates do not span two calendar years.
 
 
-def figures(
+@dataclass(frozen=True, eq=False)
+class Analysis:
+    """Some `figures` of a backtest, `columns` of its returns table, and `tables`."""
+
+    figures: dict[str, float] = field(default_factory=dict)
+    columns: dict[str, np.ndarray] = field(default_factory=dict)
+    tables: dict[str, pd.DataFrame] = field(default_factory=dict)
+
+    def __or__(self, other: "Analysis") -> "Analysis":
+        return Analysis(
+            self.figures | other.figures, self.columns | other.columns, self.tables | other.tables
+        )
+
+
+def against_benchmark(
+    ours: Ledger,
+    benchmark: Ledger,
+    is_long_short: bool,
+    n_subperiods: int | None,
+    per_year: float | None,
+) -> Analysis:
+    """What every backtest reports."""
+    # A long-short portfolio is already a difference, and owns none of the market's premium.
+    rival = None if is_long_short else benchmark
+    returns = _returns(ours, benchmark, rival)
+    tables = {
+        "holdings": ours.holdings(),
+        "subperiods": _by_subperiod(returns, n_subperiods, per_year),
+    }
+    return Analysis(_figures(ours, benchmark, rival, per_year), returns, tables)
+
+
+def _figures(
     ours: Ledger, benchmark: Ledger, rival: Ledger | None, per_year: float | None
 ) -> dict[str, float]:
     """The metrics. The excess return is over `rival`, or over nothing."""
@@ -33,7 +67,7 @@ def figures(
     return found
 
 
-def returns_table(ours: Ledger, benchmark: Ledger, rival: Ledger | None) -> dict[str, np.ndarray]:
+def _returns(ours: Ledger, benchmark: Ledger, rival: Ledger | None) -> dict[str, np.ndarray]:
     """The columns of the table `returns`."""
     return {
         "date": ours.universe.dates,
@@ -49,7 +83,7 @@ def returns_table(ours: Ledger, benchmark: Ledger, rival: Ledger | None) -> dict
     }
 
 
-def subperiods(
+def _by_subperiod(
     returns: dict[str, np.ndarray], count: int | None, per_year: float | None
 ) -> pd.DataFrame:
     """The main figures for each calendar year, or for `count` runs of equally many dates."""

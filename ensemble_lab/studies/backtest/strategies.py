@@ -1,16 +1,16 @@
 """What a backtest wants to hold on each date, and what it is compared with."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from ensemble_lab.data.dataset import Dataset
 from ensemble_lab.errors import InputError, require_number
 from ensemble_lab.evaluation.cross_section import summarize_ic
 from ensemble_lab.studies.backtest.portfolios import Rule, fully_invested
 from ensemble_lab.studies.backtest.quantiles import quantile_portfolios
+from ensemble_lab.studies.backtest.results import Analysis
 from ensemble_lab.studies.backtest.signals import Signal, class_worth, neutral_score
 from ensemble_lab.studies.backtest.trading import Trading
 from ensemble_lab.studies.backtest.universe import Universe, shown
@@ -27,15 +27,6 @@ class Scores:
     universe: Universe
     values: np.ndarray
     memo: dict[Any, Any] = field(default_factory=dict)
-
-
-@dataclass(frozen=True, eq=False)
-class Analysis:
-    """Further `figures` of a backtest, `columns` of its returns table, and `tables`."""
-
-    figures: dict[str, float] = field(default_factory=dict)
-    columns: dict[str, np.ndarray] = field(default_factory=dict)
-    tables: dict[str, pd.DataFrame] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -147,17 +138,13 @@ class ByRule(Strategy):
         return fully_invested(self._values(traded), traded.date)
 
     def analysis(self, scores: Scores, trading: Trading, per_year: float | None) -> Analysis:
-        key = (self.delay, self.value, self.hold, self.quantiles, trading.without_cost(), per_year)
+        trading = replace(trading, cost=0.0)
+        key = (self.delay, self.value, self.hold, self.quantiles, trading, per_year)
         if key not in scores.memo:
             signal = self._signal(scores)
-            figures, columns, tables = quantile_portfolios(
-                signal, self.quantiles, self.hold, trading.without_cost(), per_year
-            )
-            scores.memo[key] = Analysis(
-                summarize_ic(signal.rank_ic) | figures,
-                {"rank_ic": signal.rank_ic} | columns,
-                tables,
-            )
+            ranking = Analysis(summarize_ic(signal.rank_ic), {"rank_ic": signal.rank_ic})
+            sorting = quantile_portfolios(signal, self.quantiles, self.hold, trading, per_year)
+            scores.memo[key] = ranking | sorting
         return scores.memo[key]
 
     def notes(self, universe: Universe) -> list[str]:

@@ -12,12 +12,12 @@ from ensemble_lab.evaluation.splits import spans_of
 from ensemble_lab.models.model import fit_together
 from ensemble_lab.runs import Result, Score
 from ensemble_lab.seeds import stream
-from ensemble_lab.studies.backtest import results
 from ensemble_lab.studies.backtest.events import Events, require_direction
 from ensemble_lab.studies.backtest.factors import Factors
 from ensemble_lab.studies.backtest.metrics import DECLARATION
 from ensemble_lab.studies.backtest.portfolios import Rule
 from ensemble_lab.studies.backtest.refits import OnPaths, Piece, fit_tables, refits_of
+from ensemble_lab.studies.backtest.results import against_benchmark
 from ensemble_lab.studies.backtest.schedule import Schedule
 from ensemble_lab.studies.backtest.signals import as_score
 from ensemble_lab.studies.backtest.strategies import ByRule, Scores, Strategy
@@ -166,28 +166,17 @@ class Backtest(StudyInParts):
         per_year = self.periods_per_year or universe.periods_per_year
         ours = self.trading.run(universe, strategy.weights(scores))
         benchmark = self.trading.run(universe, strategy.benchmark(scored))
-        # A long-short portfolio is already a difference, and owns none of the market's premium.
-        rival = None if strategy.is_long_short else benchmark
-        figures = results.figures(ours, benchmark, rival, per_year)
-        returns = results.returns_table(ours, benchmark, rival)
-        tables = {
-            "holdings": ours.holdings(),
-            "subperiods": results.subperiods(returns, self.subperiods, per_year),
-        }
-        analyses = [strategy.analysis(scores, self.trading, per_year)]
+        found = against_benchmark(
+            ours, benchmark, strategy.is_long_short, self.subperiods, per_year
+        )
+        found |= strategy.analysis(scores, self.trading, per_year)
         if self.factors:
-            analyses.append(self.factors.analysis(universe, ours.returns, ours.exposure, per_year))
-        for analysis in analyses:
-            figures |= analysis.figures
-            returns |= analysis.columns
-            tables |= analysis.tables
+            found |= self.factors.analysis(universe, ours.returns, ours.exposure, per_year)
+        tables = {"returns": pd.DataFrame(found.columns), **found.tables}
         if self.keep_scores:
             columns = {"date": scored.time, "entity": scored.entity, "score": scores.values}
             tables["scores"] = pd.DataFrame(columns | {"next_return": scored.next_return})
-        return Result(
-            [Score(name, float(value)) for name, value in figures.items()],
-            {"returns": pd.DataFrame(returns), **tables},
-        )
+        return Result([Score(name, float(value)) for name, value in found.figures.items()], tables)
 
     def _notes(self, scored: Universe) -> list[str]:
         universe = scored.after(self.strategy.delay)

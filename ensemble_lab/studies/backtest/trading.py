@@ -7,9 +7,8 @@ Nobody knows at the time whether a price will come back, so a delisted asset is 
 a fixed wait its capital is reinvested. If the price returns even later, the move is still booked.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -97,10 +96,6 @@ class Trading:
         require_number("study.missing_return", self.missing_return, -1)
         if self.carry is not None:
             require_number("study.carry", self.carry, 0, 10**9, whole=True)
-
-    def without_cost(self) -> Self:
-        """The same terms, for returns before costs."""
-        return replace(self, cost=0.0)
 
     def run(self, universe: Universe, wanted: np.ndarray) -> Ledger:
         """Start from cash, and trade to each row's `wanted` weight as far as capital allows."""
