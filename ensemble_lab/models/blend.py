@@ -173,8 +173,8 @@ def _committee(
     """The members, judged on the rows that all of them held out, or else given an equal say."""
     forecasts: list[Any] = [trial.held_out for trial in trials]
     lacking = np.any([np.isnan(each.reshape(len(data), -1)[:, 0]) for each in forecasts], axis=0)
-    for forecast in forecasts:
-        forecast[lacking] = np.nan
+    if lacking.any():
+        forecasts = [np.where(lacking, np.nan, forecast.T).T for forecast in forecasts]
     schemes = [uniform if lacking.all() or scheme is None else scheme for scheme in schemes]
     views = [View(len(trials), scheme, skill_on="oob") for scheme in schemes]
     members = [Column(position) for position in range(len(trials))]

@@ -21,7 +21,7 @@ from ensemble_lab.models.boosting import CatBoost, LightGBM, XGBoost
 from ensemble_lab.models.built_in import MODELS
 from ensemble_lab.models.forest import Forest, SingleTree
 from ensemble_lab.models.linear import Linear
-from ensemble_lab.models.model import fit_together
+from ensemble_lab.models.model import Randomness, fit_together
 from ensemble_lab.models.tuning.search import Grid, Optuna, Random
 from ensemble_lab.seeds import stream
 
@@ -273,3 +273,8 @@ def test_the_elastic_net_equals_scikit_learns_and_ignores_the_targets_units():
 def test_the_lasso_drops_features_for_classes_too():
     weights = fit_together([Linear(alpha=15, l1_ratio=1)], CREDIT, 0).fitted.estimator.coef_
     assert 0 < np.count_nonzero(weights) < weights.size / 2
+
+
+def test_a_space_that_samples_rows_makes_the_seed_matter():
+    assert XGBoost().tuned(Grid(space={"max_depth": [1, 2]})).randomness(CREDIT) == Randomness.NONE
+    assert XGBoost().tuned(Grid()).randomness(CREDIT) == Randomness.UNMEASURED

@@ -92,7 +92,8 @@ class Grid:
 
     def randomness(self, model: Model, data: Dataset) -> Randomness:
         """What the seed changes in the tuned model. Its inner folds count as training rows do."""
-        return model.randomness(data)
+        tried = one_at_a_time(self.space_for(model, data))
+        return max(Candidate.of(model, settings).model.randomness(data) for settings in tried)
 
     def trials(
         self, model: Model, data: Dataset, seed: int, threads: int, keep_forecasts: bool = False
