@@ -7,10 +7,10 @@ import numpy as np
 from ensemble_lab.compiled import read_only
 from ensemble_lab.trees.categories import CategoryOrders
 from ensemble_lab.trees.encoding import Encoding
-from ensemble_lab.trees.routing import RANKED, route
+from ensemble_lab.trees.routing import RANKED, Splits, route
 from ensemble_lab.trees.views import WHOLE, TreeView, ViewReader, node_maps, value_tables
 
-_BLOCK = 512
+_BLOCK = 256
 
 
 class Tree(NamedTuple):
@@ -21,7 +21,7 @@ class Tree(NamedTuple):
     left
         The left child, or 0 at a leaf. The right child is the next node.
     feature, threshold
-        A row goes left if its value is at most the threshold.
+        A row goes left if its value is at most the threshold. A leaf has 0 and NaN.
     flags
         `MISSING_LEFT` if missing values go left. `SUBSET` if the split is on categories: then
         `threshold` points into `subsets`, at a count followed by the sorted codes that go left.
@@ -63,6 +63,8 @@ class Tree(NamedTuple):
         kept = node_maps(self, (view,))[:, 0] == np.arange(len(self.left))
         tree = self.select(kept, self.subsets)
         tree.left[:] = (np.cumsum(kept) - 1)[tree.left] * kept[tree.left]
+        is_leaf = tree.left == 0
+        tree.feature[is_leaf], tree.threshold[is_leaf], tree.flags[is_leaf] = 0, np.nan, 0
         return tree._replace(value=value_tables(tree, np.array([float(view.shrinkage)]))[:, 0])
 
     def subset(self, node: int) -> np.ndarray:
@@ -102,8 +104,8 @@ class Tree(NamedTuple):
     def _route(
         self, cells: np.ndarray, n_rows: int, strides: tuple[int, int], levels: np.ndarray | None
     ) -> np.ndarray:
-        leaves, work = np.empty(n_rows, np.uint32), np.empty((3, _BLOCK), np.uint32)
-        splits = self.left, self.feature, self.threshold, self.flags, self.subsets, self.orders
+        leaves, work = np.empty(n_rows, np.uint32), np.empty((2, _BLOCK), np.uint32)
+        splits = Splits(*self[:4], self.depth, self.subsets, self.orders)
         route(splits, cells, strides, levels, leaves, work)
         return leaves
 

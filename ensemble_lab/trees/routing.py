@@ -3,12 +3,28 @@
 That way no branch depends on the data, and the loads of different rows overlap.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from ensemble_lab.compiled import kernel
 from ensemble_lab.trees.categories import CategoryOrders
+from ensemble_lab.trees.instructions import prefetch
 
 MISSING_LEFT, SUBSET, RANKED = 1, 2, 4
+_STEPS = 4  # Levels between the passes that drop the rows which have arrived.
+
+
+class Splits(NamedTuple):
+    """The parts of a `Tree` that decide where a row goes."""
+
+    left: np.ndarray
+    feature: np.ndarray
+    threshold: np.ndarray
+    flags: np.ndarray
+    depth: np.ndarray
+    subsets: np.ndarray
+    orders: CategoryOrders
 
 
 @kernel(inline=True)
@@ -29,39 +45,60 @@ def _rank(orders: CategoryOrders, feature: int, code: float) -> float:
 
 
 @kernel(inline=True)
-def _step(
-    splits: tuple,
+def _goes_right(splits: Splits, node: int, x: float) -> bool:
+    flags, threshold = splits.flags[node], splits.threshold[node]
+    if flags >= SUBSET and x == x:
+        if flags & SUBSET:
+            return not _is_listed(splits.subsets, int(threshold), x)
+        x = _rank(splits.orders, splits.feature[node], x)
+    return (x > threshold) | ((x != x) & (flags & MISSING_LEFT == 0) & (splits.left[node] > 0))
+
+
+@kernel(inline=True)
+def _descend(
+    splits: Splits,
     cells: np.ndarray,
-    stride: int,
+    strides: tuple[int, int],
     levels: np.ndarray | None,
-    offset: np.ndarray,
-    at: np.ndarray,
-) -> int:
-    """Take each row one level down, or leave it in its leaf. Returns how many moved."""
-    left, feature, threshold, flags, subsets, orders = splits
-    has_categories, moved = len(subsets) + len(orders.ranks) > 0, 0
-    for i in range(len(at)):
-        node = at[i]
-        if levels is None:
-            x = cells[offset[i] + feature[node]]
-        else:
-            x = levels[feature[node], cells[offset[i] + feature[node] * np.uintp(stride)]]
-        right = x > threshold[node]
-        if x != x:
-            right = not flags[node] & MISSING_LEFT
-        elif has_categories and flags[node] & RANKED:
-            right = _rank(orders, feature[node], x) > threshold[node]
-        elif has_categories and flags[node] & SUBSET:
-            right = not _is_listed(subsets, int(threshold[node]), x)
-        child = left[node]
-        at[i] = max(np.uint32(child + (right & (child > 0))), node)  # Children follow their parent.
-        moved += child > 0
-    return moved
+    height: int,
+    numbers_only: bool,
+    leaves: np.ndarray,
+    work: np.ndarray,
+) -> bool:
+    """Take a block of rows to their `leaves`. Returns whether a missing value may have been met.
+
+    With `numbers_only` that is faster, but only right without categories and missing values.
+    """
+    row, at, n, seen = work[0], work[1], len(leaves), 0.0
+    row_stride, feature_stride = np.uintp(strides[0]), np.uintp(strides[1])
+    for i in range(n):
+        row[i], at[i] = i, 0
+    while n:
+        steps = height if height < 2 * _STEPS else _STEPS
+        height -= steps
+        for _ in range(steps):
+            for i in range(n):
+                node = at[i]
+                feature, left = splits.feature[node], splits.left[node]
+                if levels is None:
+                    x = cells[row[i] * row_stride + feature]
+                else:
+                    x = levels[feature, cells[row[i] * row_stride + feature * feature_stride]]
+                seen += x
+                right = x > splits.threshold[node] if numbers_only else _goes_right(splits, node, x)
+                at[i] = max(np.uint32(left + right), node)  # A row in a leaf stays there.
+        kept = np.uintp(0)
+        for i in range(n):
+            node = leaves[row[i]] = at[i]
+            row[kept], at[kept] = row[i], node
+            kept += np.uintp(splits.left[node] > 0)
+        n = np.int64(kept)  # type: ignore[assignment]
+    return seen != seen
 
 
 @kernel()
 def route(
-    splits: tuple,
+    splits: Splits,
     cells: np.ndarray,
     strides: tuple[int, int],
     levels: np.ndarray | None,
@@ -70,23 +107,23 @@ def route(
 ) -> None:
     """Fill `leaves` for the rows of a flattened matrix with these (row, feature) `strides`.
 
-    Its `cells` are values, or bins whose values are in `levels`. `work` has three lines as long
+    Its `cells` are values, or bins whose values are in `levels`. `work` has two lines as long
     as a block.
     """
-    left, n_rows = splits[0], len(leaves)
-    row, offset, at = work[0], work[1], work[2]
-    for start in range(0, n_rows, len(at)):
-        n = min(len(at), n_rows - start)
-        block, reached = cells[start * strides[0] :], leaves[start:]
-        for i in range(n):
-            row[i], offset[i], at[i] = i, i * strides[0], 0
-        while n:
-            moved = _step(splits, block, strides[1], levels, offset, at[:n])
-            # Dropping the rows that have arrived costs a step, so wait until they are many.
-            if 4 * moved < 3 * n:
-                kept = np.uintp(0)
-                for i in range(n):
-                    node = reached[row[i]] = at[i]
-                    row[kept], offset[kept], at[kept] = row[i], offset[i], node
-                    kept += np.uintp(left[node] > 0)
-                n = np.int64(kept)  # type: ignore[assignment]
+    n_nodes, size = len(splits.left), work.shape[1]
+    # Many rows touch most of the tree, and memory delivers it far faster in order.
+    for node in range(0, n_nodes if 32 * len(leaves) > n_nodes else 0, 8):
+        prefetch(splits.left, node)
+        prefetch(splits.feature, node)
+        prefetch(splits.threshold, node)
+    height = n_nodes  # Finding a large tree's true height would take too long for a few rows.
+    if n_nodes < 256:
+        height = 0
+        for depth in splits.depth:
+            height = max(height, depth)
+    careful = len(splits.subsets) + len(splits.orders.ranks) > 0
+    for start in range(0, len(leaves), size):
+        block, out = cells[start * strides[0] :], leaves[start : start + size]
+        careful = careful or _descend(splits, block, strides, levels, height, np.True_, out, work)
+        if careful:
+            _descend(splits, block, strides, levels, height, np.False_, out, work)
