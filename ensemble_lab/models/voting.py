@@ -1,6 +1,8 @@
 """The weighted vote of fitted members, for many ensembles of the same members at once."""
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from functools import partial
+from itertools import cycle, islice
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -10,7 +12,8 @@ from ensemble_lab.threads import map_threads
 from ensemble_lab.trees.nodes import expand, narrow, value_width
 
 _TIE = 1e-12  # Shares of the vote this close are a tie that rounding has broken.
-_MEMBERS_AT_ONCE = 16  # They vote on a slab of rows while it is in the processor's cache.
+# A batch of members votes on a slab of rows, so that its features and totals stay in the cache.
+_BATCH, _VOTES_AT_ONCE = 16, 2**20
 _EVERY_ROW = np.empty(0, dtype=np.int64)
 
 Reader = Callable[[np.ndarray], np.ndarray]
@@ -92,11 +95,13 @@ class WeightedVote:
         """Each rule's forecasts for rows whose outcomes are given. `watch` sees every vote."""
         totals = np.zeros((len(self.kind), self.width, n_rows))
 
-        def add(index: int, read: Reader, slab: slice) -> None:
-            votes = read(outcomes(index, slab))
-            _add(votes, self.kind, self._weights[index], slab.start, _EVERY_ROW, totals)
+        def add(readers: dict[int, Reader], slab: slice) -> None:
+            votes = {index: read(outcomes(index, slab)) for index, read in readers.items()}
+            weights, rows = self._weights[list(readers)], [_EVERY_ROW]
+            _add(_batch(votes.values()), _batch(rows), self.kind, weights, slab.start, totals)
             if watch is not None:
-                watch(index, slab, votes)
+                for index, own in votes.items():
+                    watch(index, slab, own)
 
         self._poll(add, n_rows, threads)
         return self._forecasts(totals, self._weights.cumsum(axis=0)[-1])
@@ -113,12 +118,17 @@ class WeightedVote:
         weights, first = np.ascontiguousarray(weights), np.zeros(weights.shape[1], dtype=np.int64)
         turnout = np.zeros((weights.shape[1], 1, n_rows))
 
-        def add(index: int, read: Reader, slab: slice) -> None:
-            bits = np.unpackbits(left_out[index, slab.start // 8 :], count=slab.stop - slab.start)
-            rows = np.flatnonzero(bits.view(bool))
-            votes = read(outcomes(index, slab).take(rows, axis=0))
-            _add(votes, self.kind, self._weights[index], slab.start, rows, totals)
-            _add(np.ones((1, 1, len(rows))), first, weights[index], slab.start, rows, turnout)
+        def add(readers: dict[int, Reader], slab: slice) -> None:
+            voters, size = list(readers), slab.stop - slab.start
+            bits = np.unpackbits(left_out[voters, slab.start // 8 :], axis=1, count=size)
+            rows = [np.flatnonzero(own) for own in bits.view(bool)]
+            votes = [
+                readers[index](outcomes(index, slab).take(own, axis=0))
+                for index, own in zip(voters, rows, strict=True)
+            ]
+            _add(_batch(votes), _batch(rows), self.kind, self._weights[voters], slab.start, totals)
+            present, rows = bits.astype(np.float64)[:, None, None], [_EVERY_ROW]
+            _add(_batch(present), _batch(rows), first, weights[voters], slab.start, turnout)
 
         self._poll(add, n_rows, threads)
         return self._forecasts(totals, (turnout[place] for place in column.ravel()))
@@ -135,18 +145,14 @@ class WeightedVote:
 
         return votes
 
-    def _poll(self, add: Callable[[int, Reader, slice], None], n_rows: int, threads: int) -> None:
-        """Call `add` for each member with a say, in order, on each slab of rows."""
-        voters = np.flatnonzero(self._weights.any(axis=1)).tolist()
-        readers: dict[int, Reader] = {}
-
-        def add_batch(slab: slice) -> None:
-            for index, read in readers.items():
-                add(index, read, slab)
-
-        for first in range(0, len(voters), _MEMBERS_AT_ONCE):
-            readers = {i: self.reader(i) for i in voters[first : first + _MEMBERS_AT_ONCE]}
-            map_threads(add_batch, slabs(n_rows), threads)
+    def _poll(self, add: Callable[[dict, slice], None], n_rows: int, threads: int) -> None:
+        """Call `add` for each slab of rows with the readers of a few members at a time, in order."""
+        voters, parts = np.flatnonzero(self._weights.any(axis=1)).tolist(), slabs(n_rows)
+        votes_of_one = len(self._views) * self.width * (parts[0].stop if parts else 1)
+        step = max(1, min(_BATCH, _VOTES_AT_ONCE // votes_of_one))
+        for first in range(0, len(voters), step):
+            readers = {index: self.reader(index) for index in voters[first : first + step]}
+            map_threads(partial(add, readers), parts, threads)
 
     def _forecasts(self, totals: np.ndarray, weights: Iterable[Any]) -> Iterator[np.ndarray]:
         """One rule's at a time, since for classes they take twice the room of the totals."""
@@ -198,23 +204,30 @@ def _restore_ties(shares: np.ndarray) -> None:
                 shares[label, row] = most
 
 
+def _batch(arrays: Iterable[np.ndarray]) -> tuple[np.ndarray, ...]:
+    """Repeats fill the tuple up, since numba would compile again for each length."""
+    return tuple(islice(cycle(arrays), _BATCH))
+
+
 @kernel()
 def _add(
-    votes: np.ndarray,
-    kind: np.ndarray,
-    weights: np.ndarray,
-    start: int,
-    rows: np.ndarray,
-    totals: np.ndarray,
+    votes: tuple, rows: tuple, kind: np.ndarray, weights: np.ndarray, start: int, totals: np.ndarray
 ) -> None:
-    """Add a member's votes to each rule's totals, for `rows` (or all) counted from `start`."""
+    """Add the votes of some members, with their `weights` (members, rules), to each rule's totals.
+
+    A member votes on its `rows`, counted from `start`, or on all rows if it lists none.
+    """
     for rule in range(len(kind)):
-        weight = weights[rule]
-        for line in range(votes.shape[1] if weight else 0):
-            total, vote = totals[rule, line, start:], votes[kind[rule], line]
-            if len(rows):
-                for i in range(len(vote)):
-                    total[np.uintp(rows[i])] += weight * vote[i]
-            else:
-                for i in range(len(vote)):
-                    total[i] += weight * vote[i]
+        for line in range(totals.shape[1]):
+            total = totals[rule, line, start:]
+            for member in range(len(weights)):
+                weight = weights[member, rule]
+                if weight == 0:
+                    continue
+                vote, own = votes[member][kind[rule], line], rows[member]
+                if len(own):
+                    for i in range(len(vote)):
+                        total[np.uintp(own[i])] += weight * vote[i]
+                else:
+                    for i in range(len(vote)):
+                        total[i] += weight * vote[i]
