@@ -146,7 +146,7 @@ class WeightedVote:
         return votes
 
     def _poll(self, add: Callable[[dict, slice], None], n_rows: int, threads: int) -> None:
-        """Call `add` for each slab of rows with the readers of a few members at a time, in order."""
+        """Call `add` for each slab of rows with the readers of each batch of members in turn."""
         voters, parts = np.flatnonzero(self._weights.any(axis=1)).tolist(), slabs(n_rows)
         votes_of_one = len(self._views) * self.width * (parts[0].stop if parts else 1)
         step = max(1, min(_BATCH, _VOTES_AT_ONCE // votes_of_one))

@@ -5,7 +5,7 @@ import pandas as pd
 
 from ensemble_lab.compiled import kernel, read_only
 from ensemble_lab.threads import map_threads
-from ensemble_lab.trees.encoding import Encoding
+from ensemble_lab.trees.encoding import Encoding, count_categories
 from ensemble_lab.trees.features import Features
 
 MAX_BINS = 255  # A byte's last code is for missing values.
@@ -54,7 +54,10 @@ def encode_in_bins(
     lowers, uppers = zip(*map_threads(encode, shares, threads), strict=True)
     lower, upper = np.min(lowers, axis=0), np.max(uppers, axis=0)
     upper[np.arange(n_features), missing] = np.nan
-    return Encoding(ranks, missing, unordered, lower=read_only(lower), upper=read_only(upper))
+    counts = count_categories(ranks, missing, unordered)
+    return Encoding(
+        ranks, missing, unordered, counts, lower=read_only(lower), upper=read_only(upper)
+    )
 
 
 def bin_edges(values: np.ndarray, max_bins: int) -> np.ndarray:

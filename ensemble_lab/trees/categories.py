@@ -30,26 +30,41 @@ def part_of(orders: CategoryOrders, feature: int) -> slice:
     return slice(orders.starts[np.uintp(feature)], orders.starts[np.uintp(feature + 1)])
 
 
-def order_categories(
-    data: Encoding,
-    starts: np.ndarray,
-    targets: np.ndarray,
-    n_classes: int,
-    bag: np.ndarray,
-    seed: int,
-) -> CategoryOrders:
-    """Order the features to which `starts` gives room, by the (weight, y) of the bag's rows."""
-    ranks = np.empty(starts[-1], dtype=np.uint32)
-    if len(ranks):
+class CategoryOrderer:
+    """Orders the features with more than `most` categories, given each row's (weight, y)."""
+
+    def __init__(self, data: Encoding, targets: np.ndarray, n_classes: int, most: int) -> None:
+        self.data, self.targets, self.n_classes = data, targets, n_classes
+        self.is_ordered = data.unordered & (data.n_categories > most)
+        self.starts = np.append(0, np.cumsum(self.is_ordered * (data.missing + 1)))
+        self.places = {
+            feature: self._places(feature) for feature in np.flatnonzero(self.is_ordered).tolist()
+        }
+
+    def _places(self, feature: int) -> np.ndarray:
+        """Each code's place among those that training rows hold. The rest count as missing."""
+        is_held = (
+            np.bincount(self.data.ranks[feature], minlength=self.data.missing[feature] + 1) > 0
+        )
+        is_held[-1] = False
+        return np.where(is_held, is_held.cumsum() - 1, is_held.sum())
+
+    def __call__(self, bag: np.ndarray, seed: int) -> CategoryOrders:
+        """The orders of the tree on this bag."""
+        ranks = np.empty(self.starts[-1], dtype=np.uint32)
+        if not self.places:
+            return CategoryOrders(self.starts, ranks)
         rng, rows = np.random.default_rng(seed), bag >> 32
-        weight, y = targets[rows, 0] * (bag & 0xFFFFFFFF), targets[rows, 1]
-        weight = np.maximum(weight / weight.max(), LIGHTEST)
-        for feature in np.flatnonzero(np.diff(starts)):
-            own, codes = ranks[starts[feature] : starts[feature + 1]], data.ranks[feature, rows]
-            score = y if n_classes <= 2 else _class_scores(codes, y, weight, len(own), n_classes)
-            effects = _plausible_effects(codes, score, weight, len(own), rng)
-            own[np.argsort(effects, kind="stable")] = np.arange(len(own))
-    return CategoryOrders(starts, ranks)
+        weight, y = self.targets[:, 0].take(rows), self.targets[:, 1].take(rows)
+        weight = np.maximum(weight / weight.max(), LIGHTEST) * (bag & 0xFFFFFFFF)
+        for feature, places in self.places.items():
+            codes, size = places.take(self.data.ranks[feature].take(rows)), places[-1] + 1
+            score = (
+                y if self.n_classes <= 2 else _class_scores(codes, y, weight, size, self.n_classes)
+            )
+            order = np.argsort(_plausible_effects(codes, score, weight, size, rng), kind="stable")
+            ranks[self.starts[feature] : self.starts[feature + 1]] = np.argsort(order)[places]
+        return CategoryOrders(self.starts, ranks)
 
 
 def _plausible_effects(
@@ -86,7 +101,7 @@ def _class_scores(
     Follows Coppersmith, Hong and Hosking (1999).
     """
     labels = y.astype(np.int64)
-    sums = np.bincount(codes * np.int64(n_classes) + labels, weight, size * n_classes)
+    sums = np.bincount(codes * n_classes + labels, weight, size * n_classes)
     sums = sums.reshape(size, n_classes)
     total = sums.sum(axis=1, keepdims=True)
     excess = sums - total * sums.sum(axis=0) / total.sum()

@@ -22,6 +22,9 @@ class Encoding(NamedTuple):
         Per feature, the rank of a missing value: one above all others.
     unordered
         Per feature, whether it holds unordered categories.
+    n_categories
+        Per feature, how many unordered categories its rows hold. Codes may have gaps, left by
+        categories of other rows, and no result may depend on those.
     values
         If exact, the matrix itself, (rows, features). Thresholds are read from it.
     lower, upper
@@ -32,6 +35,7 @@ class Encoding(NamedTuple):
     ranks: np.ndarray
     missing: np.ndarray
     unordered: np.ndarray
+    n_categories: np.ndarray
     values: np.ndarray = NO_TABLE
     lower: np.ndarray = NO_TABLE
     upper: np.ndarray = NO_TABLE
@@ -70,8 +74,17 @@ def encode(X: np.ndarray, unordered: np.ndarray, threads: int = 1) -> Encoding:
         order = np.argsort(np.fmin(column, np.inf))
         return _rank_in_order(read_only(column), order, ranks[feature])
 
-    missing = map_threads(rank, range(X.shape[1]), threads if X.size > 50_000 else 1)
-    return Encoding(ranks, np.array(missing, dtype=np.int64), unordered, read_only(X))
+    missing = np.array(map_threads(rank, range(X.shape[1]), threads if X.size > 50_000 else 1))
+    counts = count_categories(ranks, missing, unordered)
+    return Encoding(ranks, missing, unordered, counts, read_only(X))
+
+
+def count_categories(ranks: np.ndarray, missing: np.ndarray, unordered: np.ndarray) -> np.ndarray:
+    """`Encoding.n_categories`."""
+    counts = np.zeros(len(ranks), dtype=np.int64)
+    for feature in np.flatnonzero(unordered):
+        counts[feature] = np.count_nonzero(np.bincount(ranks[feature])[: missing[feature]])
+    return counts
 
 
 @kernel()

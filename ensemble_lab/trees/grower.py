@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ensemble_lab.trees.categories import CategoryOrders, order_categories
+from ensemble_lab.trees.categories import CategoryOrderer, CategoryOrders
 from ensemble_lab.trees.depth_first import grow_nodes
 from ensemble_lab.trees.encoding import Encoding
 from ensemble_lab.trees.nodes import Tree, value_width
@@ -48,7 +48,7 @@ class Grower:
         self.rows = np.flatnonzero(weight > 0)
         if len(self.rows) == 0:
             raise ValueError("Every row has a weight of zero; at least one must be positive.")
-        self.data, self.weight, self.settings = data, weight, settings
+        self.data, self.weight = data, weight
         self.rules = settings.rules(len(self.rows), len(data.ranks), n_classes)
         weight = weight * safe_scale(weight)
         lightest, heaviest = weight[self.rows].min(), weight.max()
@@ -61,9 +61,9 @@ class Grower:
         self.targets = np.column_stack([weight, y * self.y_scale])
         # A random cut needs an order, however few the categories are.
         most = -1 if self.rules.splitter else self.rules.max_subset_categories
-        ordered_once = data.unordered & (data.missing > most)
-        self.order_starts = np.append(0, np.cumsum(ordered_once * (data.missing + 1)))
-        self.n_categories = int(data.missing[data.unordered & ~ordered_once].max(initial=-1)) + 1
+        self._orderer = CategoryOrderer(data, self.targets, n_classes, most)
+        by_subsets = data.unordered & ~self._orderer.is_ordered
+        self._subset_codes = int(data.missing[by_subsets].max(initial=-1)) + 1
         self._per_thread = threading.local()  # Working memory, reused from tree to tree.
 
     def grow(self, seed: int, draws: np.ndarray | None = None) -> Tree:
@@ -77,13 +77,10 @@ class Grower:
         rules, own = self.rules, self._per_thread
         if getattr(own, "n_rows", 0) < len(bag):
             own.n_rows = n = len(bag) + len(bag) // 8
-            scratch = make_scratch(n, len(self.data.ranks), rules.n_classes, self.n_categories)
+            scratch = make_scratch(n, len(self.data.ranks), rules.n_classes, self._subset_codes)
             own.memory = self._room(n), scratch
         tree, scratch = own.memory
-        orders = order_categories(
-            self.data, self.order_starts, self.targets, rules.n_classes, bag, seed
-        )
-        tree = tree._replace(orders=orders)
+        tree = tree._replace(orders=self._orderer(bag, seed))
         n_nodes, n_codes = grow_nodes(
             self.data, self.targets, self.weights_are_wide, bag, seed, rules, tree, scratch
         )
@@ -114,7 +111,7 @@ class Grower:
         rules = self.rules
         size = 2 * min(max(n_rows // rules.min_samples_leaf, 1), 2 ** min(rules.max_depth, 32))
         # A subset lists the smaller side, and a row can be on that side only log2(rows) times.
-        n_codes = n_rows * (n_rows.bit_length() + 1) if self.n_categories else 0
+        n_codes = n_rows * (n_rows.bit_length() + 1) if self._subset_codes else 0
         return Tree(
             left=np.empty(size, np.uint32),
             feature=np.empty(size, np.uint32),
@@ -126,7 +123,7 @@ class Grower:
             n_rows=np.empty(size, np.int32),
             depth=np.empty(size, np.int32),
             subsets=np.empty(n_codes, np.int32),
-            orders=CategoryOrders(self.order_starts, np.empty(0, np.uint32)),
+            orders=CategoryOrders(self._orderer.starts, np.empty(0, np.uint32)),
             n_classes=rules.n_classes,
             row_weight=self.row_weight,
         )

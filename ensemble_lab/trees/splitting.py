@@ -57,24 +57,36 @@ def _draw_feature(key: int, place: int, scratch: Scratch) -> None:
 
 
 @kernel(inline=True)
+def _n_labels(rules: Rules) -> int:
+    """How many classes items must keep apart."""
+    return 1 if rules.criterion == SQUARED_ERROR else rules.n_classes
+
+
+@kernel(inline=True)
 def _cut_of_feature(
+    data: Encoding,
     feature: int,
+    is_ranked: bool,
     n: int,
-    missing: int,
-    is_subset: bool,
+    drawn: float,
     node: Node,
     to_beat: float,
     rules: Rules,
     min_weight: float,
     scratch: Scratch,
 ) -> tuple[BestCut, float]:
-    """The best cut of the `n` items in `scratch.ordered` that beats `to_beat`, and the new gain."""
-    n_labels = 1 if rules.criterion == SQUARED_ERROR else rules.n_classes
-    best, ordered = BestCut(-1, 0, 0, np.nan, False, False, False), scratch.ordered
+    """The best cut of the `n` items in `scratch.ordered` that beats `to_beat`, and the new gain.
+
+    If the feature `is_ranked` by the tree, a missing value is just one more category.
+    """
+    n_labels, ordered = _n_labels(rules), scratch.ordered
+    best = BestCut(-1, 0, 0, np.nan, False, False, False)
+    missing = -1 if is_ranked else data.missing[feature]
+    is_subset = data.unordered[feature] and not is_ranked
     has_missing = ordered.ranks[np.uintp(n - 1)] == missing
     n_orders, exhaustive = 1 + has_missing, False
     if is_subset:
-        n_orders, exhaustive = count_orders(ordered, n, n_labels, missing)
+        n_orders, exhaustive = count_orders(ordered, n, n_labels, data.n_categories[feature])
     for order in range(n_orders):
         items, size, skipped = scratch.reordered if is_subset or order else ordered, n, 0
         if is_subset:
@@ -92,7 +104,7 @@ def _cut_of_feature(
             below, above = np.int64(items.ranks[at]), np.int64(items.ranks[at + 1])
             if above == missing and not is_subset:  # Every known value goes left.
                 below = np.int64(missing - 1)
-            best = BestCut(feature, below, above, np.nan, is_subset, has_missing, order > 0)
+            best = BestCut(feature, below, above, drawn, is_subset, has_missing, order > 0)
             for i in range(n if is_subset else 0):
                 category = ordered.ranks[i]
                 scratch.goes_left[category] = scratch.category_rank[category] <= below
@@ -116,7 +128,7 @@ def best_cut(
     the search goes on until it has seen one that is not.
     """
     features, n_features = scratch.features, len(scratch.features)
-    n_labels = 1 if rules.criterion == SQUARED_ERROR else rules.n_classes
+    n_labels = _n_labels(rules)
     best, to_beat = BestCut(-1, 0, 0, np.nan, False, False, False), -1.0
     drawn = tried = 0
     varied = False
@@ -141,22 +153,19 @@ def best_cut(
         if n == 0:
             continue
         varied = True
-        # Among categories that the tree has put in order, a missing value is one more category.
-        missing = -1 if len(new_ranks) else data.missing[feature]
-        is_subset = data.unordered[feature] and len(new_ranks) == 0
         cut, to_beat = _cut_of_feature(
-            feature, n, missing, is_subset, node, to_beat, rules, min_weight, scratch
+            data,
+            feature,
+            len(new_ranks) > 0,
+            n,
+            threshold,
+            node,
+            to_beat,
+            rules,
+            min_weight,
+            scratch,
         )
-        if cut.feature >= 0:
-            best = BestCut(
-                feature,
-                cut.below,
-                cut.above,
-                threshold,
-                is_subset,
-                cut.has_missing,
-                cut.missing_left,
-            )
+        best = cut if cut.feature >= 0 else best
         if to_beat >= node.impurity:  # Both sides are pure, so nothing can beat this cut.
             break
     # The next node's order must not depend on which nodes came before it.

@@ -68,3 +68,17 @@ def test_the_order_of_categories_leaks_nothing_to_rows_out_of_bag():
         rng.integers(2, size=2000),
     )
     assert ForestClassifier(30, oob_score=True, random_state=0).fit(X, y).oob_score_ < 0.53
+
+
+@pytest.mark.parametrize("options", [{}, {"splitter": "random", "max_bins": 16}])
+@pytest.mark.parametrize("count", [9, 30])
+def test_categories_that_only_later_rows_hold_change_no_forecast(options, count):
+    rng = np.random.default_rng(0)
+    codes, y = 3 * rng.integers(count, size=400), rng.integers(3, size=400)
+
+    def forecasts(listed):
+        X = pd.DataFrame({"sector": pd.Categorical(codes, listed), "x": np.arange(400) % 7})
+        forest = ForestClassifier(5, max_depth=3, random_state=0, **options).fit(X, y)
+        return forest.predict_proba(pd.DataFrame({"sector": range(-5, 99), "x": 0}))
+
+    np.testing.assert_array_equal(forecasts(range(-5, 99)), forecasts(np.unique(codes)))
