@@ -54,7 +54,7 @@ class VarianceStudy(ReplicatedStudy):
         if cell.data.n_classes > 2:
             notes.append(f"The variance is that of the probability of {cell.data.classes[-1]!r}.")  # type: ignore[index]
         if not isinstance(cell.model, VotedModel):
-            notes.append("The formula is left out for estimators that do not average members.")
+            notes.append("The formula is given only for bagged estimators that are not tuned.")
         return notes
 
     def numbers(self, cell: Cell) -> range:
