@@ -149,3 +149,11 @@ def test_a_repeating_identifier_in_a_dated_table_proposes_the_entity(pasted):
         prepare(frame, "y", time="day")
     assert pasted(error.value) == {"entity": "customer_id"}
     assert prepare(frame, "y", time="day", entity="customer_id").group is None
+
+
+def test_serial_codes_need_less_evidence_than_postcodes():
+    frame = customers().rename(columns={"customer_id": "code"})
+    frame["y"] += np.random.default_rng(1).normal(0, 0.6, 500)
+    with pytest.raises(InputError, match="that repeats"):
+        prepare(frame.assign(code=[f"K{n:04}" for n in frame.code]), "y")
+    assert prepare(frame.assign(code=[f"z{95000 + 7 * n}" for n in frame.code]), "y").group is None

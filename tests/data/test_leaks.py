@@ -159,3 +159,13 @@ def test_a_left_out_exit_date_stops_overlapping_labels_only(months, pasted):
         prepare(frame, "y", features=["x0"], **PANEL)
     assert prepare(frame, "y", drop="exit", **PANEL, **pasted(error.value)).spans.date_end[0] == 6
     assert prepare(frame.assign(y=noise() > 0), "y", drop="exit", **PANEL).spans.date_end[0] == 1
+
+
+def test_a_left_out_year_of_birth_is_not_taken_for_the_time():
+    year = 1940 + np.arange(600) % 60
+    frame = pd.DataFrame({"year": year, "x": noise(seed=2), "y": year + noise(10)})
+    with pytest.raises(InputError, match="close in time"):
+        prepare(frame, "y", drop="year")
+    assert (
+        prepare(frame.rename(columns={"year": "birth_year"}), "y", drop="birth_year").time is None
+    )

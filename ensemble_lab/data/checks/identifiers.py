@@ -17,11 +17,11 @@ _ENTITY = re.compile(
     r"|(cust(omer)?|client|borrower|obligor|account|acct|user|member|person|patient|subject"
     r"|household|firm|company|issuer|ticker|symbol)( ?(id|no|num|number|code|name))?"
 )
-_SERIAL = re.compile(r"\D{1,12}\d{3,}")  # Such as C0042.
+_SERIAL = re.compile(r"^\D{1,12}([0-9]{3,})$")  # Such as C0042.
 _FEWEST_VALUES = 20  # With fewer, an honest feature can look like an identifier by chance.
 _FEWEST_NAMED = 10
 _LARGEST_GROUP = 25  # Values with more rows each are categories, unless their name says otherwise.
-_SLIGHT, _STRONG = 0.05, 0.5
+_SLIGHT, _STRONG = 0.05, 0.7
 
 
 def is_whole_or_text(column: pd.Series) -> bool:
@@ -95,8 +95,13 @@ def _is_named(column: pd.Series) -> bool:
     """Whether a column's name, or the spelling of its values, is that of an identifier."""
     if _ENTITY.fullmatch(" ".join(words(str(column.name)))):
         return True
-    some = column.dropna().head(20)
-    return column.dtype.kind != "f" and all(_SERIAL.fullmatch(str(value)) for value in some)
+    if column.dtype.kind == "f" or not _SERIAL.fullmatch(str(column.dropna().iloc[0])):
+        return False
+    # Serial numbers leave few gaps, unlike postcodes.
+    numbers = (
+        pd.Series(column.dropna().unique()).astype("str").str.extract(_SERIAL)[0].astype(float)
+    )
+    return bool(numbers.notna().all() and np.ptp(numbers) < 2 * len(numbers))
 
 
 def _has_small_groups(column: pd.Series) -> bool:

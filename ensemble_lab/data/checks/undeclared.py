@@ -18,6 +18,7 @@ from ensemble_lab.data.target import label
 from ensemble_lab.errors import InputError
 
 _END = re.compile(r"\b(end|exit|until|t1|resolved|resolution|closed|maturity)\b")
+_AGE = re.compile(r"\b(birth\w*|born|dob|built|founded|remod\w*|renovat\w*)\b")
 _DEPENDENT = 0.1
 
 
@@ -56,7 +57,8 @@ def ignored_dates(
     if not dated:
         return []
     for name in sorted(dated, key=lambda name: _doubt(table[name])):
-        if name not in options.keep:
+        # A date of birth says how old something is, not when it was observed.
+        if name not in options.keep and not _AGE.search(" ".join(words(name))):
             _refuse_dependence(frame[name], table, options)
     time = min(dated, key=lambda name: _doubt(table[name]))
     return [

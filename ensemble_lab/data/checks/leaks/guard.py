@@ -62,6 +62,8 @@ def check_leaks(
         f"{finding} That is a leak: a feature must be known on its row's date, and the target "
         f"must begin after it. Lag {it} or leave {it} out, or confirm {it} with dataset.keep."
     )
+    if not follows_price and limits.looks_like_return(target):
+        cause += " If the target is the return up to its row's date, make it dataset.returns."
     raise Unsettled(Problem(cause, {"drop": names}))
 
 
