@@ -1,7 +1,7 @@
 """What the models whose members vote have in common: forests, bagging and bagged SVMs."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -15,7 +15,7 @@ from ensemble_lab.models.diversity import decompose
 from ensemble_lab.models.jackknife import without_each_group
 from ensemble_lab.models.model import Fit, Model, Randomness
 from ensemble_lab.models.samplers import bootstrap
-from ensemble_lab.models.voting import Member
+from ensemble_lab.models.voting import Member, Outcomes
 from ensemble_lab.models.weights import uniform
 from ensemble_lab.threads import map_threads
 
@@ -28,6 +28,7 @@ class CommitteeFit(Fit):
 
     committee: Committee
     matrix: Callable[[pd.DataFrame], Any]
+    _tested: tuple[pd.DataFrame, Outcomes] | None = field(default=None, kw_only=True, repr=False)
 
     def __len__(self) -> int:
         return len(self.committee.views)
@@ -36,9 +37,15 @@ class CommitteeFit(Fit):
         return self.committee.predict(self.matrix(X))
 
     def assess(self, test: Dataset) -> Iterator[tuple[np.ndarray, dict[str, float]]]:
-        X = self.matrix(test.X)
+        outcomes = self._outcomes_on(test.X)
         for vote in self.committee.votes_in_turn(len(test)):
-            yield from decompose(vote, X, test.y, test.weight, self.committee.threads)
+            yield from decompose(vote, outcomes, test.y, test.weight, self.committee.threads)
+
+    def _outcomes_on(self, X: pd.DataFrame) -> Outcomes:
+        """Test rows are both assessed and jackknifed, and go down the trees once for the two."""
+        if self._tested is None or self._tested[0] is not X:
+            self._tested = X, self.committee.outcomes_on(self.matrix(X))
+        return self._tested[1]
 
     def in_sample(self, data: Dataset) -> Iterator[dict[str, np.ndarray]]:
         forecasts = zip(self.committee.in_sample(), self.out_of_bag(), strict=True)
@@ -76,7 +83,7 @@ class BaggedFit(CommitteeFit):
     sampling: Bags
 
     def jackknife(self, X: pd.DataFrame) -> Iterator[list[np.ndarray]]:
-        return without_each_group(self.committee, self.matrix(X))
+        return without_each_group(self.committee, self._outcomes_on(X), len(X))
 
     def bags(self) -> Iterator[np.ndarray]:
         """The rows of each member of the largest model."""

@@ -113,6 +113,20 @@ class Committee:
         for vote in self.votes_in_turn(len(self.y)):
             yield from vote.out_of_bag(self._outcomes, self.left_out, len(self.y), self.threads)
 
+    def outcomes_on(self, X: Any) -> Outcomes:
+        """The members' outcomes on new rows, slab by slab. As many as is cheap are kept."""
+        count = _OUTCOMES_KEPT // (2 * max(1, X.shape[0]) * value_width(self.n_classes))
+        kept: dict[tuple[int, int], np.ndarray] = {}
+
+        def outcomes(index: int, rows: slice) -> np.ndarray:
+            if (found := kept.get((index, rows.start))) is None:
+                found = self.members[index].apply(X[rows])
+                if index < count:
+                    kept[index, rows.start] = found
+            return found
+
+        return outcomes
+
     def votes_in_turn(self, n_rows: int) -> Iterator[WeightedVote]:
         """The views' votes, in groups whose forecasts fit in memory together."""
         step = max(1, _FORECASTS_AT_ONCE // (max(1, n_rows) * value_width(self.n_classes)))

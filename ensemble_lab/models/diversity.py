@@ -7,17 +7,16 @@ For weights w that sum to 1, votes v and their mean m (Krogh and Vedelsby, 1995)
 
 import math
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 
 from ensemble_lab.compiled import kernel
-from ensemble_lab.models.voting import WeightedVote, slabs
+from ensemble_lab.models.voting import Outcomes, WeightedVote, slabs
 from ensemble_lab.trees.nodes import narrow
 
 
 def decompose(
-    vote: WeightedVote, X: Any, y: np.ndarray, weight: np.ndarray | None, threads: int
+    vote: WeightedVote, outcomes: Outcomes, y: np.ndarray, weight: np.ndarray | None, threads: int
 ) -> Iterator[tuple[np.ndarray, dict[str, float]]]:
     """Each rule's forecasts, with its `effective_members`, `member_loss` and `diversity`.
 
@@ -33,7 +32,7 @@ def decompose(
     def watch(member: int, slab: slice, votes: np.ndarray) -> None:
         _squared_errors(votes, targets, share, slab.start, by_slab[slab.start][member])
 
-    forecasts = vote.predict(X, threads, watch)
+    forecasts = vote.mean(outcomes, len(y), threads, watch)
     losses = sum(by_slab.values(), np.zeros(shape))
     for rule, kind, forecast in zip(vote.rules, vote.kind, forecasts, strict=True):
         total, own = math.fsum(rule.weights), np.empty(1)

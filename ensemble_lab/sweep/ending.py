@@ -20,28 +20,33 @@ def present(run: Run, options: dict[str, Any] | None = None) -> None:
     from ensemble_lab.report.build import build_report
     from ensemble_lab.studies.presenters import PRESENTERS
 
-    counts = run.manifest["cells"]
     try:
         if len(run.results) or not unfinished(run.manifest):
             print(build_report(run, options, PRESENTERS).rstrip("\n"), flush=True)
     except Damaged:
         raise
-    except InputError as error:
+    except Exception as error:
+        _present_state(run)
+        if not isinstance(error, InputError):
+            raise
         again = f"ensemble-lab report {shlex.quote(short(run.folder))}"
         raise InputError(
             f"{error} The results are saved; `{again} report.KEY=VALUE` makes the report."
         ) from error
-    finally:
-        warnings = list(run.manifest.get("warnings", {}).items())
-        for text, count in warnings[:_CAUSES_SHOWN]:
-            say(f"{text} ({counted(count, 'time')})")
-        if len(warnings) > _CAUSES_SHOWN:
-            say(f"manifest.json lists {len(warnings) - _CAUSES_SHOWN:,} more warnings.")
-        say(f"Run folder: {short(run.folder)}")
-        if pending := unfinished(run.manifest) - counts["failed"]:
-            say(f"{pending:,} of {counted(counts['total'], 'cell')} have not finished.")
-        if counts["failed"]:
-            _present_failures(run)
+    _present_state(run)
+
+
+def _present_state(run: Run) -> None:
+    counts, warnings = run.manifest["cells"], list(run.manifest.get("warnings", {}).items())
+    for text, count in warnings[:_CAUSES_SHOWN]:
+        say(f"{text} ({counted(count, 'time')})")
+    if len(warnings) > _CAUSES_SHOWN:
+        say(f"manifest.json lists {len(warnings) - _CAUSES_SHOWN:,} more warnings.")
+    say(f"Run folder: {short(run.folder)}")
+    if pending := unfinished(run.manifest) - counts["failed"]:
+        say(f"{pending:,} of {counted(counts['total'], 'cell')} have not finished.")
+    if counts["failed"]:
+        _present_failures(run)
 
 
 def _present_failures(run: Run) -> None:

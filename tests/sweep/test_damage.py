@@ -30,8 +30,9 @@ def test_a_truncated_file_gets_one_line_and_advice_that_works(lab, pattern, comm
     assert lab.command(TREES, "hydra.sweep.dir=run")[0] == 0
     (path,) = Path("run").glob(pattern)
     truncate(path)
-    refusal = lab.refusal(command, "run")
-    assert refusal.endswith(f"{path} is damaged or lost; run the command that made it again.")
+    status, text = lab.command(command, "run")
+    assert (status, text.count("\n")) == (2, 1)
+    assert text.endswith(f"{path} is damaged or lost; run the command that made it again.\n")
     assert lab.command(TREES, "hydra.sweep.dir=run")[0] == 0
     assert lab.command(command, "run")[0] == 0
 
