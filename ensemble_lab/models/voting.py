@@ -79,15 +79,13 @@ class WeightedVote:
         for column, rule in enumerate(rules):
             self._weights[: len(rule.weights), column] = rule.weights
 
-    def predict(
-        self, X: Any, threads: int = 1, watch: Watcher | None = None
-    ) -> Iterator[np.ndarray]:
+    def predict(self, X: Any, threads: int = 1) -> Iterator[np.ndarray]:
         """Each rule's forecasts."""
 
         def outcomes(index: int, rows: slice) -> np.ndarray:
             return self.members[index].apply(X[rows])
 
-        return self.mean(outcomes, X.shape[0], threads, watch)
+        return self.mean(outcomes, X.shape[0], threads)
 
     def mean(
         self, outcomes: Outcomes, n_rows: int, threads: int, watch: Watcher | None = None
