@@ -215,6 +215,13 @@ def test_yfinance_tables_are_read(wide, tmp_path, tickers, by_ticker, saved):
     assert set(read(time="Date", entity="Ticker", price="Close").entity) == set(tickers)
 
 
+@pytest.mark.parametrize(("old", "new"), [(",", ", "), ("\n", ",\n"), ("\n", "\n\n"), (",", ";")])
+def test_yfinance_headers_survive_a_spreadsheet(wide, tmp_path, old, new):
+    (tmp_path / "a.csv").write_text(yfinance(wide).to_csv().replace(old, new))
+    data = load(tmp_path / "a.csv", time="Date", price="Close")
+    assert data.content == prepare(yfinance(wide), time="Date", price="Close").content
+
+
 def test_a_vendors_close_as_the_target_proposes_the_price(wide, pasted):
     data, _ = settled(yfinance(wide), pasted, "moves like a price", target="Close", time="Date")
     assert data.target == "forward_return"

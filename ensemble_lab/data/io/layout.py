@@ -92,20 +92,24 @@ def _header_levels(grid: pd.DataFrame, header: int) -> tuple[int, int, pd.MultiI
         Ticker,AAPL,MSFT         ,AAPL,MSFT
         Date,,
     """
-    for top in range(max(header - 2, 0), min(header + 1, len(grid) - 3)):
-        upper, lower, third = (_cells(grid, row) for row in grid.index[top : top + 3])
-        if not len(upper) == len(lower) == len(third) > 1 or _count_numbers(upper[1:]):
+    near = range(max(header - 2, 0), min(header + 6, len(grid)))
+    rows = {at: [cell.strip() for cell in _cells(grid, grid.index[at])] for at in near}
+    filled = [at for at in near if any(rows[at])]
+    for top, middle, bottom in zip(filled, filled[1:], filled[2:], strict=False):
+        upper, lower, third = rows[top], rows[middle], rows[bottom]
+        if top > header or not len(upper) == len(lower) == len(third) or _count_numbers(upper[1:]):
             continue
         keys = sum(map(bool, third))
         is_index = 0 < keys < len(third) and all(third[:keys]) and not _count_numbers(third)
-        if is_index and all(upper[keys:] + lower[keys:]):
+        is_paired = list(map(bool, upper[keys:])) == list(map(bool, lower[keys:]))
+        if is_index and is_paired and any(lower[keys:]):
             columns = [third[:keys] + upper[keys:], [""] * keys + lower[keys:]]
-            return top, top + 2, pd.MultiIndex.from_arrays(columns)
+            return top, bottom, pd.MultiIndex.from_arrays(columns)
         repeats = any(len(set(row[1:])) < len(row[1:]) for row in (upper, lower))
         is_names = not _count_numbers(lower) and not set(lower[1:]) & set(MISSING)
         over_numbers = _count_numbers(third[1:]) > 0
         if all(upper) and not lower[0] and repeats and is_names and over_numbers:
-            return top, top + 1, pd.MultiIndex.from_arrays([upper, lower])
+            return top, middle, pd.MultiIndex.from_arrays([upper, lower])
     return None
 
 
