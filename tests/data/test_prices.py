@@ -175,6 +175,12 @@ def test_a_level_beside_its_own_lags_is_no_wide_table(wide):
     assert len(prepare(pd.DataFrame({"level": wide.C, **lags}), "level", time="date")) == 120
 
 
+def test_series_that_grow_smoothly_are_no_other_assets(wide):
+    trends = np.random.default_rng(0).uniform(0, 1, (120, 2)).cumsum(axis=0) + 100
+    frame = wide[["C"]].assign(output=trends[:, 0], population=trends[:, 1])
+    assert list(prepare(frame, "C", time="date").X) == ["output", "population"]
+
+
 def test_a_wide_file_keeps_its_row_numbers_and_late_listings(wide, tmp_path):
     wide.iloc[:100, 0] = np.nan
     wide.to_csv(tmp_path / "a.csv")

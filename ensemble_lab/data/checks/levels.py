@@ -33,7 +33,10 @@ def _is_bar(name: str) -> bool:
 def _refuse_price_as_target(table: pd.DataFrame, target: str, options: Options) -> None:
     if options.entity:
         table = table[table[options.entity] == table[options.entity].mode()[0]]
-    if "volume" in words(target) or not _moves_like_a_price(table, target, options):
+    level = table.sort_values(options.time)[target].dropna()
+    if "volume" in words(target) or not (
+        table[options.time].is_unique and _moves_like_a_price(level)
+    ):
         return
     cause = (
         f"The target {quoted(target)} moves like a price, and other columns repeat it or tell the "
@@ -47,7 +50,7 @@ def _refuse_wide(table: pd.DataFrame, chosen: str, others: list[str], options: O
         return
     if not options.forward and (options.horizon or options.label_end):
         return  # The target was made on purpose.
-    if not _moves_like_a_price(table, chosen, options):
+    if not table[options.time].is_unique:
         return
     levels = table.sort_values(options.time)[[chosen, *others]]
     walks = [_is_random_walk(column.dropna()) for _, column in levels.items()]
@@ -63,9 +66,9 @@ def _refuse_wide(table: pd.DataFrame, chosen: str, others: list[str], options: O
 
 def _is_random_walk(level: pd.Series) -> bool:
     """Dickey and Fuller's test, which a series that reverts, such as a volatility, fails."""
-    if level.nunique() < 10 or level.min() < 0:
+    if not _moves_like_a_price(level):
         return False
-    return bool(level.diff().var() / level.var() < min(0.5, 2 * _UNIT_ROOT / len(level)))
+    return bool(level.diff().var() / level.var() < 2 * _UNIT_ROOT / len(level))
 
 
 def _has_own_lag(levels: pd.DataFrame) -> bool:
@@ -76,13 +79,10 @@ def _has_own_lag(levels: pd.DataFrame) -> bool:
     return any((others.corrwith(own.shift(lag)) > 0.9).any() for lag in (1, 2, 3, 5))
 
 
-def _moves_like_a_price(table: pd.DataFrame, name: str, options: Options) -> bool:
-    """Whether a column is one positive series that wanders. A smooth one, such as GDP, is not."""
-    time = table[options.time]
-    if table[name].dtype.kind != "f" or not time.is_unique:
-        return False
-    level = table[name].iloc[np.argsort(time.to_numpy())].dropna()
-    if level.nunique() < 10 or level.min() < 0:
+def _moves_like_a_price(level: pd.Series) -> bool:
+    """Whether a positive series wanders. One that grows smoothly, such as GDP, does not."""
+    if level.dtype.kind != "f" or level.nunique() < 10 or level.min() < 0:
         return False
     change = level.diff()
-    return bool(0 < change.var() < 0.5 * level.var() and change.autocorr() < 0.5)
+    is_smooth = (change > 0).mean() > 0.8 or (change.var() > 0 and change.autocorr() > 0.5)
+    return bool(0 < change.var() < 0.5 * level.var() and not is_smooth)
