@@ -121,10 +121,11 @@ class Comparison:
         """A winner's problem, with the values that set it apart from another of that setting."""
         parts, contest = [winner.words(dict(winner.problem))], [winner, *self.rivals(winner)]
         for key in self.declaration.problem_values:
-            values = dict.fromkeys(each.words([key]) for each in contest if key in self.keys)
+            values = sorted({each.words([key]) for each in contest if key in self.keys})
             if values and len(values) < self.run.cells[key].nunique():
                 parts.append(" or ".join(values))
-        return ", ".join(filter(None, parts))
+        first, *rest = [*filter(None, parts)] or [""]
+        return f"{first} ({', '.join(rest)})" if rest else first
 
     def baseline_of(self, estimate: Estimate) -> Estimate:
         """What an estimate was compared with."""

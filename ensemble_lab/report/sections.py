@@ -114,11 +114,13 @@ def _compared(comparison: Comparison) -> str:
         if key in DATA_KEYS:
             listed = words.listing(words.value_words(key, value) for value in values or [None])
             data.append(listed if is_listed else f"{len(values):,} datasets")
+        elif key not in comparison.naming_keys:
+            continue
         elif is_listed and len(values) > 1:
             *first, last = (words.setting_words({key: value}) for value in values)
             suffix = f" {words.key_words(key)}" if last.endswith(words.key_words(key)) else ""
             named.append(" vs ".join([*(each.removesuffix(suffix) for each in first), last]))
-        elif key in comparison.naming_keys:
+        else:
             others.append(words.key_words(key))
     estimator, dataset = comparison.fixed
     measured = comparison.described[0].label if comparison.described else "results"

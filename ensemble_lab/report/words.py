@@ -222,10 +222,16 @@ def varying_keys(cells: pd.DataFrame, keys: Sequence[str]) -> list[str]:
 
 
 def naming_keys(cells: pd.DataFrame, keys: Sequence[str]) -> list[str]:
-    """`keys` without the options that merely follow from the components that were swept."""
+    """`keys` without those that merely follow from the components that were swept."""
+
+    def follows(key: str, others: list[str]) -> bool:
+        distinct = len(cells[[*others, key]].drop_duplicates())
+        return bool(others) and distinct == len(cells[others].drop_duplicates())
+
+    estimator = [key for key in keys if key == "estimator"]
     groups = [key for key in keys if "." not in key]
-    count = len(cells[groups].drop_duplicates()) if groups else 1
-    return [k for k in keys if k in groups or len(cells[[*groups, k]].drop_duplicates()) > count]
+    groups = [k for k in groups if k in ("dataset", "estimator") or not follows(k, estimator)]
+    return [key for key in keys if key in groups or ("." in key and not follows(key, groups))]
 
 
 def settings(frame: pd.DataFrame, keys: Sequence[str]) -> list[dict[str, Any]]:

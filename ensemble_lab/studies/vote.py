@@ -69,7 +69,7 @@ class VoteStudy(Study):
         else:
             notes.append("Correlated votes among more than two classes are only simulated.")
         if self.correlation != 0:
-            notes.append("threshold_probability takes the voters to be independent.")
+            notes.append("P(X>N/k) takes the voters to be independent.")
 
         path = (repr(float(option)) for option in (*voters, self.correlation))
         wins = self._simulate(np.random.default_rng(stream(cell.seed, "vote", *path)))

@@ -147,7 +147,26 @@ def test_the_vote_names_the_largest_miss_of_the_threshold_formula(make_run):
         return scores(threshold_probability=threshold, vote_accuracy=exact)
 
     text = finding(make_run({"study": ["vote"], "study.n_estimators": [10, 100]}, result=result))
-    assert "misses it by up to 0.120, giving 0.6177 for 0.4978 (10 voters)" in text
+    assert "misses the accuracy by up to 0.120, giving 0.6177 for 0.4978 (10 voters)" in text
+
+
+def test_the_vote_says_what_correlation_costs(make_run):
+    def result(config):
+        gain = 0.004 * config["study.n_estimators"] * (1 - 5 * config["study.correlation"])
+        return scores(vote_accuracy=0.5 + gain)
+
+    grid = {"study": ["vote"], "study.correlation": [0.1, 0.0], "study.n_estimators": [10, 100]}
+    assert finding(make_run(grid, result=result)).startswith(
+        "The vote's accuracy is 0.9000 at correlation 0, and 0.7000 at correlation 0.1 (100 vo"
+    )
+
+
+def test_challengers_without_a_lead_share_a_sentence(make_run):
+    skills = {"linear": 1.0, "tree": 1.0, "bagging": 1.0, "xgboost": 2.5}
+    run = make_run({"estimator": list(skills)}, lambda config: skills[config["estimator"]])
+    text = finding(run, baseline="linear", margin=0.1)
+    assert text.startswith("XGBoost is better than linear model")
+    assert ". Tree and bagging are equivalent to linear model. " in text
 
 
 def test_the_error_is_split_into_its_parts(make_run):

@@ -33,9 +33,7 @@ def against_baseline(comparison: Comparison) -> list[str]:
         relation = "beats" if "worse" in verdicts else "beats or trails"
         sentences.append(f"no setting clearly {relation} {baseline} by enough to matter")
     if challengers := _challengers(comparison, judged):
-        challengers.sort(key=lambda pair: -sum(each.verdict == "better" for each in pair[1]))
-        first, *others = (_challenger(comparison, keys, own) for keys, own in challengers)
-        sentences += [first, *(each.removeprefix(f"against {baseline}, ") for each in others)]
+        sentences += _by_challenger(comparison, challengers, baseline)
     else:
         sentences.append(_overall(comparison, judged, baseline))
     return [
@@ -60,6 +58,25 @@ def _challengers(
         if len(groups) <= _MOST_NAMED:
             return [(own[0][1], [each for each, _ in own]) for own in groups]
     return []
+
+
+def _by_challenger(
+    comparison: Comparison, challengers: list[tuple[list[str], list[Estimate]]], baseline: str
+) -> list[str]:
+    """A sentence each, the better first. Single comparisons that found no lead share one."""
+    level = {
+        own[0]: own[0].name(keys)
+        for keys, own in challengers
+        if len(own) == 1 and own[0].verdict in ("equivalent", "undecided")
+    }
+    level = level if len(level) > 1 else {}
+    others = [(keys, own) for keys, own in challengers if own[0] not in level]
+    others.sort(key=lambda pair: -sum(each.verdict == "better" for each in pair[1]))
+    sentences = [_challenger(comparison, keys, own) for keys, own in others]
+    for verdict, cases in _by_verdict(list(level)):
+        names, verb = words.listing(level[each] for each in cases), "are" if cases[1:] else "is"
+        sentences.append(f"{names} {verb} {_RELATIONS[verdict]} {baseline}{_sizes(cases)}")
+    return [sentences[0], *(each.removeprefix(f"against {baseline}, ") for each in sentences[1:])]
 
 
 def _challenger(comparison: Comparison, keys: list[str], own: list[Estimate]) -> str:

@@ -4,10 +4,13 @@ from typing import ClassVar
 
 from ensemble_lab.report import digits
 from ensemble_lab.report.comparison import Comparison
+from ensemble_lab.report.estimate import grouped
 from ensemble_lab.report.findings.describing import trends_of
 from ensemble_lab.report.presenter import Presenter
 from ensemble_lab.report.quoting import at_setting, value_words
 from ensemble_lab.report.words import Labels
+
+_CORRELATION = "study.correlation"
 
 
 class VotePresenter(Presenter):
@@ -21,13 +24,31 @@ class VotePresenter(Presenter):
     }
 
     def findings(self, comparison: Comparison, usual: list[str]) -> list[str]:
-        sentences = trends_of(comparison, comparison.find(["vote_accuracy"]))
+        sentences = _cost_of_correlation(comparison)
+        sentences += trends_of(comparison, comparison.find(["vote_accuracy"]))
         if pairs := comparison.pairs("threshold_probability", "vote_accuracy"):
             claim, exact = max(pairs, key=lambda pair: abs(pair[0].value - pair[1].value))
             if value_words(claim) != value_words(exact):
                 miss = digits.number(abs(claim.value - exact.value))
                 sentences.append(
-                    f"P(X>N/k) misses it by {'up to ' if len(pairs) > 1 else ''}{miss}, giving "
-                    f"{value_words(claim)} for {value_words(exact)}{at_setting(exact)}"
+                    f"P(X>N/k) misses the accuracy by {'up to ' if pairs[1:] else ''}{miss}, "
+                    f"giving {value_words(claim)} for {value_words(exact)}{at_setting(exact)}"
                 )
         return [*sentences, *usual]
+
+
+def _cost_of_correlation(comparison: Comparison) -> list[str]:
+    """The largest change in accuracy between votes that differ only in their correlation."""
+    if _CORRELATION not in comparison.keys:
+        return []
+    others = [key for key in comparison.keys if key != _CORRELATION]
+    ascending = sorted(comparison.scored("vote_accuracy"), key=lambda e: e.setting[_CORRELATION])
+    alike = [own for own in grouped(ascending, lambda e: e.at(others)).values() if len(own) > 1]
+    if not alike:
+        return []
+    first, *_, last = max(alike, key=lambda own: abs(own[0].value - own[-1].value))
+    where = f" ({first.words(others)})" if others else ""
+    return [
+        f"the vote's accuracy is {value_words(first)} at {first.words([_CORRELATION])}, and "
+        f"{value_words(last)} at {last.words([_CORRELATION])}{where}"
+    ]

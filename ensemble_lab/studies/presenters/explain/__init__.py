@@ -36,6 +36,8 @@ class ExplainPresenter(Presenter):
     def charts(self, comparison: Comparison) -> Iterator[Chart]:
         from ensemble_lab.studies.presenters.explain import features, tree
 
-        for chart in [*tree.charts(comparison.run), *features.charts(comparison.run)]:
+        # Where estimators are compared, what they share comes before one tree's drawing.
+        kinds = (features, tree) if "estimator" in comparison.keys else (tree, features)
+        for chart in (chart for kind in kinds for chart in kind.charts(comparison.run)):
             # A cell's id depends on where its data file lies, and a figure's numbers must not.
             yield replace(chart, data=chart.data.drop(columns="cell", errors="ignore"))
