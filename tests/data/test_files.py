@@ -70,6 +70,8 @@ FORMS = {
     ),
     "Swiss thousands": lambda f: text(spelt(f, income=lambda v: f"{v:,}".replace(",", "'"))),
     "accountants' negatives": lambda f: text(spelt(f, rate=lambda v: f"({-v})" if v < 0 else v)),
+    "minus signs": lambda f: text(f).replace(",-", ",−"),
+    "full-width letters": lambda f: text(f).replace("New", "Ｎｅｗ", 1),
     "magnitudes": lambda f: text(spelt(f, income=lambda v: f"{v / 1000}K")),
     "units": lambda f: text(spelt(f, amount="{} kg".format)),
     "row numbers": lambda f: f.to_csv(),
