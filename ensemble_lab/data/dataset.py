@@ -91,6 +91,8 @@ class Dataset:
         How `prepare` made the features; None where `X` was given ready.
     by_uniqueness
         Whether `weight` is the labels' average uniqueness, which `take` then works out afresh.
+    drawn_from
+        In a bootstrap of single rows: the row that each one repeats.
     """
 
     X: pd.DataFrame
@@ -112,6 +114,7 @@ class Dataset:
     group: np.ndarray | None = None
     schema: Schema | None = None
     by_uniqueness: bool = False
+    drawn_from: np.ndarray | None = None
 
     def __len__(self) -> int:
         return len(self.y)
@@ -130,7 +133,9 @@ class Dataset:
 
     def take(self, rows: np.ndarray) -> "Dataset":
         """The dataset of the rows at these positions."""
-        columns = {name: getattr(self, name) for name in (*_PER_ROW, "source_row", "group")}
+        columns = {
+            name: getattr(self, name) for name in (*_PER_ROW, "source_row", "group", "drawn_from")
+        }
         taken = {name: column[rows] for name, column in columns.items() if column is not None}
         data = replace(self, X=self.X.take(rows), **taken)
         return data.weighted_by_uniqueness() if self.by_uniqueness and len(data) else data

@@ -1,7 +1,7 @@
 """Refit on many training sets while the test rows stay fixed: the basis of the variance studies."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -56,7 +56,8 @@ class Replicates:
         if self.data.group is not None:
             drawn = Groups(self.data.group[train]).draw(bootstrap, None, rng)
         elif self.data.time is None:
-            drawn = bootstrap(Rows(len(train)), None, rng)
+            rows = train[np.sort(bootstrap(Rows(len(train)), None, rng))]
+            return replace(self.data.take(rows), drawn_from=rows)
         else:
             drawn = blocks(Rows(len(train), spans_of(self.data).take(train)), None, rng)
         return self.data.take(train[np.sort(drawn)])

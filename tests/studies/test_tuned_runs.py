@@ -62,3 +62,13 @@ def test_a_blend_needs_a_list_of_known_estimators():
     for members in ("linear", "[forest]", "[]"):
         with pytest.raises(InputError):
             run("estimator=blend", f"estimator.members={members}", "dry_run=true")
+
+
+def test_the_repeated_rows_of_a_bootstrap_do_not_validate_one_another():
+    data = replace(
+        friedman(200), y=np.random.default_rng(0).normal(size=200), redraw=None, truth=None
+    )
+    options = ["study=bias_variance", "study.replicates=6", "estimator=tree", "report=tables"]
+    done = run(*options, "tune=grid", "tune.space={max_depth:[1,null]}", dataset=data)
+    # On noise, a stump's forecasts hardly vary, and a full tree's vary almost as the target does.
+    assert done.results.query("metric == 'variance'")["value"].item() < 0.25

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -99,6 +99,8 @@ class Grid:
         self, model: Model, data: Dataset, seed: int, threads: int, keep_forecasts: bool = False
     ) -> list[Trial]:
         """Validate candidates on the training set `data`."""
+        if data.drawn_from is not None:  # A row must not validate its own repeats.
+            data = replace(data, group=data.drawn_from)
         space, metric = self.space_for(model, data), self.metric_for(data)
         validator = self._validation(model, space, data).on(data, seed)
         trials: list[Trial] = []
