@@ -91,11 +91,13 @@ class ViewReader:
 
     def __call__(self, leaves: np.ndarray) -> np.ndarray:
         """(views, width, rows)."""
-        if self.maps is None:
-            return np.ascontiguousarray(self.tables.take(leaves, axis=0).transpose(1, 2, 0))
         map_of, table_of = self.layout.map_of, self.layout.table_of
         forecasts = np.empty((len(map_of), self.tables.shape[2], len(leaves)))
-        _look_up(self.maps, map_of, self.tables, table_of, np.ascontiguousarray(leaves), forecasts)
+        leaves = np.ascontiguousarray(leaves)
+        if self.maps is None:
+            _look_up_leaves(self.tables, leaves, forecasts[0])
+        else:
+            _look_up(self.maps, map_of, self.tables, table_of, leaves, forecasts)
         return forecasts
 
 
@@ -184,3 +186,14 @@ def _look_up(
                 value_of, forecasts = tables[:, table_of[view], label], out[view, label, start:]
                 for row in range(len(block)):
                     forecasts[row] = value_of[node_of[block[row]]]
+
+
+@kernel()
+def _look_up_leaves(tables: np.ndarray, leaves: np.ndarray, out: np.ndarray) -> None:
+    """`_look_up` for the whole tree, which needs no map."""
+    for start in range(0, len(leaves), _BLOCK):
+        block = leaves[start : start + _BLOCK]
+        for label in range(len(out)):
+            value_of, forecasts = tables[:, 0, label], out[label, start:]
+            for row in range(len(block)):
+                forecasts[row] = value_of[block[row]]
