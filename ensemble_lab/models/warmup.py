@@ -22,9 +22,10 @@ def compile_kernels() -> None:
     X = pd.DataFrame({"x": np.arange(4.0)})
     models = [Forest(n_estimators=1, cp=cp, shrinkage=1, voting="hard") for cp in (0.01, 0.1)]
     for data in (Dataset(X, np.arange(4.0)), Dataset(X, np.arange(4) // 2, classes=("0", "1"))):
-        fit = fit_together(models, data, seed=0)
-        for answers in (fit.in_sample(data), fit.tables(), fit.sizes()):
-            list(answers)
+        for sharing in (models, models[:1]):
+            fit = fit_together(sharing, data, seed=0)
+            for answers in (fit.in_sample(data), fit.assess(data), fit.tables(), fit.sizes()):
+                list(answers)
     spans.compile_kernels()
     for mark in marks:
         with suppress(OSError):  # The folder may be read-only.

@@ -199,3 +199,18 @@ def grow_nodes(
             top += 3
         n_nodes += 2
     return n_nodes, n_codes
+
+
+@kernel()
+def mark_leaves(
+    left: np.ndarray, n_rows: np.ndarray, bag: np.ndarray, starts: np.ndarray, leaves: np.ndarray
+) -> None:
+    """Write the leaf of each row of a bag that `grow_nodes` has left in the order of its leaves."""
+    starts[0] = 0
+    for node in range(len(left)):
+        child, start = left[node], starts[node]
+        if child:
+            starts[child], starts[child + 1] = start, start + n_rows[child]
+        else:
+            for entry in bag[start : start + n_rows[node]]:
+                leaves[np.uint32(entry >> 32)] = node

@@ -6,12 +6,14 @@ from typing import Any
 import numpy as np
 
 from ensemble_lab.trees.categories import CategoryOrderer, CategoryOrders
-from ensemble_lab.trees.depth_first import grow_nodes
+from ensemble_lab.trees.depth_first import grow_nodes, mark_leaves
 from ensemble_lab.trees.encoding import Encoding
 from ensemble_lab.trees.nodes import Tree, value_width
 from ensemble_lab.trees.ranges import LIGHTEST, safe_scale
 from ensemble_lab.trees.scratch import make_scratch
 from ensemble_lab.trees.settings import Settings, view_of
+
+_LEAVES_KEPT = 2**25
 
 
 def fitting_weight(
@@ -65,15 +67,35 @@ class Grower:
         by_subsets = data.unordered & ~self._orderer.is_ordered
         self._subset_codes = int(data.missing[by_subsets].max(initial=-1)) + 1
         self._per_thread = threading.local()  # Working memory, reused from tree to tree.
+        # Growing a tree finds the leaves of its bag, which `apply` then need not find again.
+        self._bag_leaves: dict[int, tuple[Tree, np.ndarray]] = {}
 
     def grow(self, seed: int, draws: np.ndarray | None = None) -> Tree:
         """A tree on these rows, which may repeat, or on all of them."""
-        tree = self.grow_unpruned(seed, draws)
-        return tree.cut(view_of(self.rules)) if self.rules.cp or self.rules.shrinkage else tree
+        if self.rules.cp or self.rules.shrinkage:
+            return self._grow(seed, self._bag(draws)).cut(view_of(self.rules))
+        return self.grow_unpruned(seed, draws)
 
     def grow_unpruned(self, seed: int, draws: np.ndarray | None = None) -> Tree:
         """The tree off which the views of these or stricter settings can be read."""
-        bag = self.rows << 32 | 1 if draws is None else self._bag(draws)
+        bag, n_rows = self._bag(draws), len(self.targets)
+        tree = self._grow(seed, bag)
+        if 4 * len(bag) > n_rows and n_rows * len(self._bag_leaves) < _LEAVES_KEPT:
+            leaves = np.zeros(n_rows, np.uint32)
+            mark_leaves(tree.left, tree.n_rows, bag, np.empty(len(tree.left), np.int64), leaves)
+            self._bag_leaves[id(tree)] = tree, leaves
+        return tree
+
+    def apply(self, tree: Tree, rows: slice) -> np.ndarray:
+        """The leaves of these training rows."""
+        known = None
+        if rows == slice(None):
+            _, known = self._bag_leaves.pop(id(tree), (tree, None))
+        if len(self.data.values):
+            return tree.apply(self.data.values[rows], known)
+        return tree.apply_binned(self.data, rows, known)
+
+    def _grow(self, seed: int, bag: np.ndarray) -> Tree:
         rules, own = self.rules, self._per_thread
         if getattr(own, "n_rows", 0) < len(bag):
             own.n_rows = n = len(bag) + len(bag) // 8
@@ -92,13 +114,9 @@ class Grower:
             tree.value[:] /= self.y_scale
         return tree
 
-    def apply(self, tree: Tree, rows: slice) -> np.ndarray:
-        """The leaves of these training rows."""
-        if len(self.data.values):
-            return tree.apply(self.data.values[rows])
-        return tree.apply_binned(self.data, rows)
-
-    def _bag(self, draws: np.ndarray) -> np.ndarray:
+    def _bag(self, draws: np.ndarray | None) -> np.ndarray:
+        if draws is None:
+            return self.rows << 32 | 1
         if 8 * len(draws) < len(self.targets):  # A small bag must not cost a pass over all rows.
             rows, counts = np.unique(draws, return_counts=True)
             return rows << 32 | counts

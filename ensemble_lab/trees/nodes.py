@@ -91,22 +91,23 @@ class Tree(NamedTuple):
         """The impurity that each feature's splits remove."""
         return np.bincount(self.feature, self.drops(), n_features)
 
-    def apply(self, X: np.ndarray) -> np.ndarray:
-        """The leaf of each row of a float64 matrix."""
-        return self._route(read_only(X.ravel()), len(X), (X.shape[1], 1), None)
+    def apply(self, X: np.ndarray, known: np.ndarray | None = None) -> np.ndarray:
+        """The leaf of each row of a float64 matrix. Leaves that are `known` (not 0) are kept."""
+        leaves = np.zeros(len(X), np.uint32) if known is None else known
+        return self._route(read_only(X.ravel()), (X.shape[1], 1), None, leaves)
 
-    def apply_binned(self, data: Encoding, rows: slice) -> np.ndarray:
-        """The leaves of some rows of the binned training set."""
-        start, stop, step = rows.indices(data.ranks.shape[1])
-        strides, count = (step, data.ranks.shape[1]), len(range(start, stop, step))
-        return self._route(data.ranks.ravel()[start:], count, strides, data.upper)
+    def apply_binned(self, data: Encoding, rows: slice, known: np.ndarray | None) -> np.ndarray:
+        """The same for some rows of the binned training set."""
+        chosen = range(data.ranks.shape[1])[rows]
+        leaves = np.zeros(len(chosen), np.uint32) if known is None else known
+        cells, strides = data.ranks.ravel()[chosen.start :], (chosen.step, data.ranks.shape[1])
+        return self._route(cells, strides, data.upper, leaves)
 
     def _route(
-        self, cells: np.ndarray, n_rows: int, strides: tuple[int, int], levels: np.ndarray | None
+        self, cells: np.ndarray, strides: tuple, levels: np.ndarray | None, leaves: np.ndarray
     ) -> np.ndarray:
-        leaves, work = np.empty(n_rows, np.uint32), np.empty((2, _BLOCK), np.uint32)
         splits = Splits(*self[:4], self.depth, self.subsets, self.orders)
-        route(splits, cells, strides, levels, leaves, work)
+        route(splits, cells, strides, levels, leaves, np.empty((3, _BLOCK), np.uint32))
         return leaves
 
     def reader(self, views: tuple[TreeView, ...]) -> ViewReader:

@@ -62,17 +62,18 @@ def _descend(
     levels: np.ndarray | None,
     height: int,
     numbers_only: bool,
+    n: int,
     leaves: np.ndarray,
     work: np.ndarray,
 ) -> bool:
-    """Take a block of rows to their `leaves`. Returns whether a missing value may have been met.
+    """Take the `n` rows in `work[0]` to their `leaves`. Returns if any value may be missing.
 
     With `numbers_only` that is faster, but only right without categories and missing values.
     """
-    row, at, n, seen = work[0], work[1], len(leaves), 0.0
+    row, at, seen = work[1], work[2], 0.0
     row_stride, feature_stride = np.uintp(strides[0]), np.uintp(strides[1])
     for i in range(n):
-        row[i], at[i] = i, 0
+        row[i], at[i] = work[0, i], 0
     while n:
         steps = height if height < 2 * _STEPS else _STEPS
         height -= steps
@@ -105,9 +106,9 @@ def route(
     leaves: np.ndarray,
     work: np.ndarray,
 ) -> None:
-    """Fill `leaves` for the rows of a flattened matrix with these (row, feature) `strides`.
+    """Fill those `leaves` that are 0, for a flattened matrix with (row, feature) `strides`.
 
-    Its `cells` are values, or bins whose values are in `levels`. `work` has two lines as long
+    Its `cells` are values, or bins whose values are in `levels`. `work` has three lines as long
     as a block.
     """
     n_nodes, size = len(splits.left), work.shape[1]
@@ -124,6 +125,12 @@ def route(
     careful = len(splits.subsets) + len(splits.orders.ranks) > 0
     for start in range(0, len(leaves), size):
         block, out = cells[start * strides[0] :], leaves[start : start + size]
-        careful = careful or _descend(splits, block, strides, levels, height, np.True_, out, work)
+        n = 0
+        for i in range(len(out)):
+            work[0, np.uintp(n)] = i
+            n += out[i] == 0
+        careful = careful or _descend(
+            splits, block, strides, levels, height, np.True_, n, out, work
+        )
         if careful:
-            _descend(splits, block, strides, levels, height, np.False_, out, work)
+            _descend(splits, block, strides, levels, height, np.False_, n, out, work)
