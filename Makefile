@@ -26,7 +26,7 @@ paper: install
 	$(BIN)/ensemble-lab paper $(if $(STOCKS),"dataset.path=$(STOCKS)")
 
 bench: .venv/installed-dev .venv/installed-bench
-	for name in headline forests studies sequential scaling long_jobs reading wide many_features tuning backtest; do \
+	for name in headline forests bins views studies sequential scaling long_jobs reading wide many_features tuning backtest; do \
 	    $(BIN)/python benchmarks/$$name.py || status=1; \
 	done; exit $${status:-0}
 

@@ -57,7 +57,7 @@ def make(library: str, shape: Shape, trees: int, threads: int, **options: object
 
 
 def _readable(library: str, X: object) -> object:
-    """The others have no subset splits, so they get categories as codes."""
+    """The others read no categories, so they get their codes."""
     if library == "ours" or not isinstance(X, pd.DataFrame):
         return X
     return X.astype(float).to_numpy()
@@ -106,15 +106,16 @@ def fits() -> None:
 
 def shapes() -> None:
     heading("Other shapes")
-    peer = {"scikit-learn": 2}
+    peer = {"scikit-learn": 5}
+    race(Shape(70_000, 35, 0), 30, {"scikit-learn": 6}, max_features="sqrt")
     race(Shape(500, 10), 100, peer, 0.03)
     race(Shape(2_000, 3_000), 100, peer, 0.04)
     race(Shape(20_000, 10, 50), 20, peer)
     race(Shape(30_000, 20, 5), 20, peer, criterion="entropy")
     race(Shape(30_000, 20, weighted=True), 20, peer, criterion="entropy")
     race(Shape(30_000, 20, 0, missing=0.2), 20, peer)
-    # On categories the models differ: we split by subsets, and scikit-learn by the codes' order.
-    race(Shape(30_000, 10, 0, categories=500), 20, peer, 0.1)
+    # On categories the models differ: we order them by target, and scikit-learn by their codes.
+    race(Shape(30_000, 10, 0, categories=500), 20, peer, 0.03)
     race(Shape(30_000, 10, 4, categories=30), 20, peer, 0.05)
     race(Shape(200_000, 10), 50, peer, max_depth=3)
 
@@ -126,7 +127,7 @@ def predictions() -> None:
             ours, theirs = (
                 isolated(predict, name, shape, rows) for name in ("ours", "scikit-learn")
             )
-            compare(f"{rows:,} rows; fitted on {shape}", "scikit-learn", ours, theirs, 2, 0.03)
+            compare(f"{rows:,} rows; fitted on {shape}", "scikit-learn", ours, theirs, 4, 0.03)
 
 
 def threads() -> None:
