@@ -50,7 +50,8 @@ class _KernelCache(caching.NullCache):
     can each be handed the other's code. It also fails on a damaged file or a read-only folder.
     """
 
-    def __init__(self, function: Callable) -> None:
+    def __init__(self, function: Callable, allocates: bool) -> None:
+        self.allocates = allocates
         self.folder = cache_folder(Path(function.__code__.co_filename).parent)
         self.name = f"{function.__module__}.{function.__qualname__}"
 
@@ -63,7 +64,8 @@ class _KernelCache(caching.NullCache):
             parts = pickle.loads(self._path(sig).read_bytes())
         except Exception:  # Unpickling a damaged file can raise anything.
             return None
-        target_context.refresh()
+        if self.allocates:  # It starts numba's memory manager, and takes a third of a second.
+            target_context.refresh()
         return compiler.CompileResult._rebuild(target_context, *parts)
 
     def save_overload(self, sig: Any, cres: Any) -> None:
@@ -100,7 +102,7 @@ def kernel(*, allocates: bool = False, inner: bool = False, inline: bool = False
             _nrt=allocates,
         )
         if not inner_only:
-            compiled._cache = _KernelCache(function)
+            compiled._cache = _KernelCache(function, allocates)
         return compiled
 
     return decorate
