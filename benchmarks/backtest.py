@@ -13,8 +13,6 @@ import pandas as pd
 from measure import COMMAND, PEERS, command, compare, heading
 from peers.tuned_backtest import DEPTHS, FEATURE_SHARE, TREES, WARMUP
 
-from ensemble_lab.models.warmup import compile_kernels
-
 
 def stocks(n_assets: int, n_months: int, n_features: int) -> pd.DataFrame:
     """Monthly prices whose next return has a correlation of 0.1 with four of the features."""
@@ -58,10 +56,11 @@ if __name__ == "__main__":
     for option, default in {"assets": 3_000, "months": 84, "features": 50}.items():
         parser.add_argument(f"--{option}", type=int, default=default)
     size = parser.parse_args()
-    compile_kernels()
     heading("A tuned backtest (the answers are the mean rank IC)")
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "stocks.parquet")
+        stocks(100, WARMUP + 2, 5).to_parquet(path)
+        command(our_command(path))  # Compiles every kernel that the timed run needs.
         stocks(size.assets, size.months, size.features).to_parquet(path)
         ours = command(our_command(path), our_rank_ic)
         theirs = command(
