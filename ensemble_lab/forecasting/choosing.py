@@ -2,8 +2,9 @@
 
 from ensemble_lab.config.configs import describe
 from ensemble_lab.errors import InputError
-from ensemble_lab.report.comparison import compare
+from ensemble_lab.report.comparison import Comparison, compare
 from ensemble_lab.report.options import check_options
+from ensemble_lab.report.quoting import with_interval
 from ensemble_lab.runs import Run
 
 _MOST_LISTED = 6
@@ -23,9 +24,24 @@ def chosen_cell(run: Run, wanted: str | None) -> tuple[str, list[str]]:
     return matches[0], []
 
 
+def held_out(run: Run, cell: str) -> list[str]:
+    """A sentence on the held-out scores of the cell's setting, as the run's report gives them."""
+    scores = [
+        f"{each.measure.label} {with_interval(each)}"
+        for comparison in _comparisons(run)
+        for each in comparison.estimates(*comparison.described)
+        if each.measure.competes and cell in comparison.cells.get(each.at(comparison.keys), [])
+    ]
+    return [f"Held out in the run: {'; '.join(scores)}."] if scores else []
+
+
+def _comparisons(run: Run) -> list[Comparison]:
+    return compare(run, check_options(run.manifest["report"], run.keys))
+
+
 def _winner(run: Run, done: list[str]) -> tuple[str, list[str]]:
     found: dict[str, list[str]] = {}
-    for comparison in compare(run, check_options(run.manifest["report"], run.keys)):
+    for comparison in _comparisons(run):
         best = [each for each in comparison.estimates(*comparison.deciding) if each.best]
         if not best:  # Nothing competes, so each setting stands for itself.
             found |= {cells[0]: [] for cells in comparison.cells.values()}

@@ -10,8 +10,6 @@ from ensemble_lab.runs import write_csv
 from ensemble_lab.runs.manifest import replacing
 from ensemble_lab.sweep.terminal import say
 
-_SCORES_SHOWN = 4
-
 
 def fit(folder: Path, cell: str | None, to: Path) -> int:
     """Refit a cell of the run in `folder`, and save the model."""
@@ -23,10 +21,8 @@ def fit(folder: Path, cell: str | None, to: Path) -> int:
         raise InputError(f"{to} exists and is no saved model; give --to another name.")
     model = refit(folder, cell)
     model.save(to)
-    scores = [f"{name} {value:.4g}" for name, value in model.scores.items()][:_SCORES_SHOWN]
-    held_out = [f"Held out in the run: {', '.join(scores)}."] if scores else []
     saved = f"Fitted on {counted(model.training['rows'], 'row')}, and saved as {to}."
-    print("\n".join([*model.notes, *held_out, saved]))
+    print("\n".join([*model.notes, saved]))
     return 0
 
 

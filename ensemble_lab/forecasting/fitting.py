@@ -15,7 +15,7 @@ from ensemble_lab.data.schema import Schema
 from ensemble_lab.errors import InputError
 from ensemble_lab.executors.machine import available_cores
 from ensemble_lab.forecasting import file
-from ensemble_lab.forecasting.choosing import chosen_cell
+from ensemble_lab.forecasting.choosing import chosen_cell, held_out
 from ensemble_lab.forecasting.model import FittedModel
 from ensemble_lab.models.model import fit_together
 from ensemble_lab.models.predictors.libraries import SupportVectors
@@ -72,7 +72,7 @@ def fit(
             raise InputError(f"study={planned.config.components['study'].name} fits no model.")
         train, predictor = _refit(built)
     data, settings = built.data, planned.parameters(plan.keys)
-    notes.insert(0, f"Cell {cell}: {describe(settings, plan.keys)}.")
+    notes = [f"Cell {cell}: {describe(settings, plan.keys)}.", *notes, *held_out(run, cell)]
     fitted_on = next(each.data for each in plan.fits if plan.cells.index(planned) in each.cells)
     if fitted_on not in (None, data.fingerprint) and plan.format_version > 1:
         notes.append("The data has changed since the run, whose scores are of the earlier data.")

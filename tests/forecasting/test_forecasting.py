@@ -129,6 +129,7 @@ def test_the_winner_is_refitted_and_keeps_its_settings_and_score(lending, tmp_pa
     loaded = load_model(tmp_path / "model.el")
     assert loaded.training["cell"] == auc.idxmax() and loaded.training["rows"] == 200
     assert loaded.scores["auc"] == auc.max() and loaded.settings["estimator.n_estimators"] == 20
+    assert any(f"Held out in the run: test AUC {auc.max():.3f} (95%" in n for n in model.notes)
     assert fit(done.folder, auc.idxmin()[:6]).settings["estimator.n_estimators"] == 1
     with pytest.raises(InputError, match=f"No finished cells.*{auc.idxmax()}"):
         fit(done, "zzz")
