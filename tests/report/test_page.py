@@ -88,6 +88,10 @@ def test_the_page_says_what_was_compared_and_names_no_other_file(visit, depths):
     assert page.title() == page.inner_text("h1") == title
     text = page.text_content("main")
     assert all(part in text for part in ("depth 10", "it broke", "ensemble-lab -m", "9.9"))
+    assert (
+        page.locator(".table").first.bounding_box()["y"]
+        < page.locator("figure").bounding_box()["y"]
+    )
     assert not re.search(r"figures/|tables/|\.(csv|md|parquet)\b", text)
 
 

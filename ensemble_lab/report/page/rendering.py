@@ -10,8 +10,10 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from ensemble_lab.report.figures.choosing import Drawn
 from ensemble_lab.report.page.further import further_table
 from ensemble_lab.report.page.views import FigureView, TableView
-from ensemble_lab.report.sections import Contents
-from ensemble_lab.report.tables.table import BEST
+from ensemble_lab.report.sections import Contents, Section
+from ensemble_lab.report.tables.table import BEST, Table
+
+_MOST_OPENING_ROWS = 12
 
 
 def render(contents: Contents, drawn: Sequence[Drawn]) -> str:
@@ -30,8 +32,15 @@ def render(contents: Contents, drawn: Sequence[Drawn]) -> str:
         pictures=list(map(FigureView, drawn)),
         further=[further_table(contents, name) for name in contents.run.tables],
         view=lambda table: TableView.of(table, contents.label(table)),
+        opening_tables=_opening_tables,
         best=BEST,
     )
+
+
+def _opening_tables(section: Section) -> list[Table]:
+    """The comparison table, if it compares and is short enough to stand before the figures."""
+    first = section.tables[:1] if section.comparison.keys else []
+    return [table for table in first if len(table.rows) <= _MOST_OPENING_ROWS]
 
 
 def _order(number: float) -> str:
