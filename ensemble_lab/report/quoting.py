@@ -6,6 +6,7 @@ from typing import Any
 from ensemble_lab.evaluation.declaration import DATA_KEYS
 from ensemble_lab.report import digits, words
 from ensemble_lab.report.estimate import Estimate, grouped
+from ensemble_lab.report.measures import Measure
 
 _POINTS = " percentage points"
 
@@ -38,6 +39,19 @@ def _scale(estimate: Estimate) -> Any:
     return estimate.measure.principal.name, () if estimate.measure.metric.unit == "score" else data
 
 
+def interval_ends(
+    measure: Measure, low: float, high: float, decimals: int, *, signed: bool = False
+) -> list[str]:
+    """The two ends as text. Those of an interval that excludes 0 are never rounded to 0."""
+    excludes_zero = low > 0 or high < 0
+    return [
+        measure.text(
+            end, digits.enough(decimals, end) if excludes_zero else decimals, signed=signed
+        )
+        for end in (low, high)
+    ]
+
+
 def value_words(estimate: Estimate) -> str:
     """An estimate's value."""
     return estimate.measure.text(estimate.value, places([estimate])[estimate])
@@ -46,7 +60,7 @@ def value_words(estimate: Estimate) -> str:
 def with_interval(estimate: Estimate) -> str:
     """An estimate's value, and its interval if it has one."""
     decimals = places([estimate])[estimate]
-    low, high = (estimate.measure.text(end, decimals) for end in (estimate.low, estimate.high))
+    low, high = interval_ends(estimate.measure, estimate.low, estimate.high, decimals)
     interval = f" (95% interval {low} to {high})" if estimate.low < estimate.high else ""
     return value_words(estimate) + interval
 
@@ -61,7 +75,8 @@ def signed_words(estimate: Estimate, column: str) -> str:
     """A ``gap`` or ``difference`` with its interval, signed as in the tables."""
     size, low, high = (estimate.row[column + end] for end in ("", "_low", "_high"))
     decimals = digits.significant(max(abs(size), high - size), 2)
-    value, *ends = (estimate.measure.text(x, decimals, signed=True) for x in (size, low, high))
+    value = estimate.measure.text(size, decimals, signed=True)
+    ends = interval_ends(estimate.measure, low, high, decimals, signed=True)
     interval = f" (95% interval {' to '.join(ends).replace('%', '')})" if low < high else ""
     return value.replace("%", _POINTS) + interval
 

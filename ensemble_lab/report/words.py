@@ -112,6 +112,11 @@ def listing(parts: Iterable[str]) -> str:
     return f"{', '.join(others)} and {last}" if others else last
 
 
+def every(count: int) -> str:
+    """All of several things, as in "both cases" or "all 3 cases" of a sweep."""
+    return "both" if count == 2 else f"all {count:,}"
+
+
 def key_words(key: str) -> str:
     """A parameter's name in words."""
     return _labels.get({}).get(key) or _KEYS.get(key) or key.rpartition(".")[2].replace("_", " ")
@@ -204,7 +209,7 @@ def where(places: Sequence[str], total: int, keys: Sequence[str]) -> str:
     by_data = set(keys) <= set(DATA_KEYS)
     link, noun = ("on", "datasets") if by_data else ("in", "cases")
     if len(places) == total > 1:
-        return f" {link} {'both' if total == 2 else f'all {total:,}'} {noun}"
+        return f" {link} {every(total)} {noun}"
     if len(places) > 4:
         return f" {link} {len(places):,} of the {total:,} {noun}"
     return f" {'on' if keys[0] in DATA_KEYS else 'with'} {listing(places)}"

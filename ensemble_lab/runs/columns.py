@@ -10,7 +10,7 @@ from typing import Any, TextIO
 import pandas as pd
 
 STANDARD_KEYS = ("study", "dataset", "estimator", "weighting", "seed")
-_LIMITS = ("max_depth", "max_leaf_nodes")
+_LIMITS = ("max_depth", "max_leaf_nodes", "split.train_size")
 # What a spreadsheet would run: anything but a plain number that opens with one of these signs.
 _FORMULA = re.compile(r"(?![+-](\d+\.?\d*|\.\d+)([eE][+-]?\d+)?\Z)(\s*[=+\-@]|[\t\r])")
 

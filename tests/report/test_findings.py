@@ -41,7 +41,7 @@ def test_equal_models_get_no_winner_and_the_simplest_is_named(make_run):
     run = make_run({SIZE: [40, 10, 30, 20]}, lambda config: 1 + config[SIZE] / 1000)
     text = finding(run)
     assert text.startswith("There is no clear winner")
-    assert "all the other 3 settings tie with it" in text
+    assert "but the other 3 settings tie with it" in text
     assert "The simplest setting that ties with the best is 10 members" in text
 
 
@@ -180,3 +180,23 @@ def test_a_model_without_skill_is_called_so(make_run):
     assert "worse than the test rows' own mean" in finding(
         make_run({"seed": [0], "study": ["own"]}, result=lambda _: result)
     )
+
+
+def test_undecided_challengers_are_not_said_to_differ_too_little(make_run):
+    run = make_run({"estimator": ["linear", "tree", "xgboost"]})
+    text = finding(run, baseline="linear", margin=0.0001)
+    assert text.startswith("Tree and XGBoost are neither clearly better nor clearly worse")
+
+
+def test_the_best_forecasts_are_not_called_the_best_portfolio(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    lines = "study=backtest study.refit=40 dataset=factor_panel dataset.n_dates=64"
+    lines += " estimator=linear,random_forest estimator.n_estimators=5 weighting=accuracy"
+    done = ensemble_lab.run(*lines.split(), "report=tables", "hydra/launcher=basic")
+    assert "The best portfolio (" in finding(done)
+    text = finding(done, metric="r2_zero")
+    assert "The portfolio of the best forecasts (" in text and "best portfolio" not in text
+    assert "The probability of backtest overfitting is 0." in text
+    # The weighting follows from the estimator, so it is no part of a portfolio's name.
+    portfolios = (done.folder / "tables/portfolios.tex").read_text()
+    assert "Random forest" in portfolios and "weighting" not in portfolios

@@ -10,6 +10,10 @@ from ensemble_lab import Declaration, Metric
 from ensemble_lab.errors import InputError
 from ensemble_lab.report import digits
 from ensemble_lab.report.build import build_report
+from ensemble_lab.report.measures import Measure
+from ensemble_lab.report.quoting import interval_ends
+from ensemble_lab.report.tables import terminal
+from ensemble_lab.report.tables.table import Table, Text
 from ensemble_lab.runs import Predictions, Result, Score
 
 DEPTH, SIZE = "estimator.max_depth", "estimator.n_estimators"
@@ -308,3 +312,33 @@ def test_a_note_names_its_dataset(make_run):
     assert "Note: On b: Mind the gap." in build_report(
         make_run({"dataset": ["a", "b"]}, result=result)
     )
+
+
+def test_methods_that_would_leave_a_staircase_are_listed(make_run):
+    grid = [
+        {"estimator": ["linear"]},
+        {"estimator": ["bagging", "blend"], "weighting": SCHEMES[:2]},
+    ]
+    run = make_run(grid)
+    build_report(run)
+    header, *rows = tables(run)[0]
+    assert header == ["Estimator", "Weighting", "Test AUC"] and len(rows) == 5
+
+
+def test_an_interval_that_excludes_zero_does_not_seem_to_reach_it():
+    measure = Measure("gain", "test", Metric("gain"), Metric("gain"))
+    assert interval_ends(measure, -0.0104, -0.00021, 3) == ["-0.010", "-0.00021"]
+    assert interval_ends(measure, -0.0104, 0.00021, 3) == ["-0.010", "0.000"]
+
+
+def test_percentages_line_up_on_their_points_in_the_terminal():
+    rows = [[Text("a"), Text(number)] for number in ("7.3%", "-10.8%", "1.26")]
+    lines = terminal.render(Table("", [Text("Term"), Text("Value")], rows, 1)).splitlines()
+    assert len({line.index(".") for line in lines[2:]}) == 1
+
+
+def test_the_whole_training_set_ends_a_learning_curve(make_run):
+    run = make_run({"split": ["holdout"], "split.train_size": [None, 200, 500, 1500]})
+    build_report(run)
+    assert [row[0] for row in tables(run)[0][1:]] == ["200", "500", "1,500", "no limit"]
+    assert "From training size 200 to unlimited" in (run.folder / "summary.md").read_text()

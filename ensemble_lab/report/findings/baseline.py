@@ -24,15 +24,19 @@ def against_baseline(comparison: Comparison) -> list[str]:
     baseline, margin = words.setting_words(comparison.baseline), margin_words(judged)
     verdicts = {each.verdict for each in judged}
     if verdicts == {"equivalent"} and len(judged) > 1:
+        every = words.every(len(judged))
         return [
             f"no setting differs from {baseline} by enough to matter",
-            f"in all {len(judged):,} comparisons, the difference is surely less than {margin}",
+            f"in {every} comparisons, the difference is surely less than {margin}",
         ]
     sentences = []
-    if len(judged) > 1 and "better" not in verdicts:
+    challengers = _challengers(comparison, judged)
+    # Challengers that are all undecided share one sentence, which is then the answer itself.
+    is_one_sentence = verdicts == {"undecided"} and len(challengers) == len(judged)
+    if len(judged) > 1 and "better" not in verdicts and not is_one_sentence:
         relation = "beats" if "worse" in verdicts else "beats or trails"
         sentences.append(f"no setting clearly {relation} {baseline} by enough to matter")
-    if challengers := _challengers(comparison, judged):
+    if challengers:
         sentences += _by_challenger(comparison, challengers, baseline)
     else:
         sentences.append(_overall(comparison, judged, baseline))

@@ -30,8 +30,8 @@ def _one_problem(comparison: Comparison, winner: Estimate) -> list[str]:
     level = [each for each in rivals if each.is_level]
     second = min(rivals, key=lambda each: abs(each.gap))
     if level:
-        share = "all" if len(level) == len(rivals) else f"{len(level):,} of"
-        who = f"{share} the other {len(rivals):,} settings tie"
+        share = "" if len(level) == len(rivals) else f"{len(level):,} of "
+        who = f"{share}the other {len(rivals):,} settings tie"
         who = f"{comparison.name(level[0])} ties" if len(level) == 1 else who
         sentences = [
             f"there is no clear winner: {name} has the best {score}, but {who} with it",

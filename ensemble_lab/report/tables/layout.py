@@ -11,6 +11,7 @@ from ensemble_lab.report.estimate import Estimate, grouped
 from ensemble_lab.report.options import METRIC
 
 _MOST_COLUMNS, _MOST_METHODS = 4, 12
+_LEAST_FILLED = 2 / 3  # An emptier table is harder to read than a list.
 
 
 @dataclass(frozen=True)
@@ -54,16 +55,19 @@ def _methods_across(comparison: Comparison, estimates: Sequence[Estimate]) -> li
 
 
 def _across(estimates: Sequence[Estimate], keys: list[str], free: list[str]) -> list[str]:
-    """The key with few values that leaves the fewest holes, by preference one that competes."""
+    """A key with few values that fills the table, by preference wholly and one that competes."""
+
+    def count(keys: list[str]) -> int:
+        return len({estimate.at(keys) for estimate in estimates})
+
+    def filled(key: str) -> float:
+        return len(estimates) / (count([key]) * count([other for other in keys if other != key]))
 
     def cost(key: str) -> tuple[bool, bool, int]:
-        others = [other for other in keys if other != key]
-        levels = {estimate.at([key]) for estimate in estimates}
-        holes = len({estimate.at(others) for estimate in estimates}) * len(levels) > len(estimates)
-        return holes, key in dict(estimates[0].problem), -len(levels)
+        return filled(key) < 1, key in dict(estimates[0].problem), -count([key])
 
-    few = [k for k in free if k != METRIC and len({e.at([k]) for e in estimates}) <= _MOST_COLUMNS]
-    return sorted(few, key=cost)[:1]
+    few = [key for key in free if key != METRIC and count([key]) <= _MOST_COLUMNS]
+    return sorted((key for key in few if filled(key) > _LEAST_FILLED), key=cost)[:1]
 
 
 def ordered(estimates: Sequence[Estimate], keys: Sequence[str]) -> dict[Any, list[Estimate]]:

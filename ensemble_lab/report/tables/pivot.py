@@ -9,6 +9,7 @@ from ensemble_lab.report import words
 from ensemble_lab.report.estimate import Estimate
 from ensemble_lab.report.measures import Measure
 from ensemble_lab.report.options import METRIC
+from ensemble_lab.report.quoting import interval_ends
 from ensemble_lab.report.tables.layout import Layout, ordered, priority
 from ensemble_lab.report.tables.table import Table, Text
 
@@ -77,7 +78,7 @@ def interval_text(
     if not low < high:
         return ""
     if ends:
-        return f"[{measure.text(low, decimals)}, {measure.text(high, decimals)}]"
+        return f"[{', '.join(interval_ends(measure, low, high, decimals))}]"
     return f"±{measure.text(max(high - value, value - low), decimals)}"
 
 

@@ -85,7 +85,8 @@ def _aligned(cells: list[Text], fold: bool) -> list[str]:
 
     With `fold`, what follows an interval goes on a second line.
     """
-    wholes = [len(cell.text.partition(".")[0]) if cell.text[-1:].isdigit() else 0 for cell in cells]
+    numbers = (re.fullmatch(r"([+-]?[\d,]+)(\.\S+)?(%| bp)?", cell.text) for cell in cells)
+    wholes = [len(number[1]) if number else 0 for number in numbers]
     texts = [
         " " * (max(wholes) - whole if whole else 0) + printable(cell.text) + cell.mark
         for cell, whole in zip(cells, wholes, strict=True)

@@ -30,8 +30,10 @@ class BacktestPresenter(Presenter):
 
     def findings(self, comparison: Comparison, usual: list[str]) -> list[str]:
         best = [rivals[0] for rivals in leaders(comparison)]
-        own = against_benchmark(best, Period(best)) + overfitting(comparison.winners)
         about_forecasts = any(measure.metric.of_forecasts for measure in comparison.deciding)
+        # A score of the forecasts has no returns to cut into halves, so the Sharpe ratio stands in.
+        searched = comparison.scored("sharpe") if about_forecasts else comparison.winners
+        own = against_benchmark(best, Period(best)) + overfitting(searched)
         return [*usual, *own] if about_forecasts or comparison.baseline else [*own, *usual]
 
     def tables(self, comparison: Comparison, usual: list[Table]) -> list[Table]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 
 from ensemble_lab.inference.intervals import ALPHA
-from ensemble_lab.report import digits
+from ensemble_lab.report import digits, words
 from ensemble_lab.report.estimate import Estimate
 from ensemble_lab.studies.presenters.backtest.portfolios import Period, Portfolio
 
@@ -22,12 +22,12 @@ def against_benchmark(best: list[Portfolio], period: Period) -> list[str]:
             f"{len(beating) or 'none'} of the {len(best):,} problems{where}"
         ]
     sentences = [_excess(each, period) for each in best]
-    return sentences + (_details(best[0], period) if len(best) == 1 else [])
+    return sentences + ([_details(best[0], period)] if len(best) == 1 else [])
 
 
-def overfitting(winners: list[Estimate]) -> list[str]:
+def overfitting(estimates: list[Estimate]) -> list[str]:
     """A sentence on the probability of backtest overfitting, where it is known."""
-    chances = sorted(w.overfitting for w in winners if not math.isnan(w.overfitting))
+    chances = sorted(each.overfitting for each in estimates if not math.isnan(each.overfitting))
     if not chances:
         return []
     ends = dict.fromkeys(f"{chance:.2f}" for chance in (chances[0], chances[-1]))
@@ -47,9 +47,15 @@ def _verdict(portfolio: Portfolio) -> int:
 
 
 def _excess(portfolio: Portfolio, period: Period) -> str:
-    who = "the best portfolio" if portfolio.was_chosen else "the portfolio"
-    if portfolio.estimate.setting:
-        who += f" ({portfolio.full_name})"
+    who = "the portfolio"
+    if portfolio.was_chosen:
+        # The best forecasts need not give the best portfolio.
+        by_forecasts = portfolio.estimate.measure.metric.of_forecasts
+        who = "the portfolio of the best forecasts" if by_forecasts else "the best portfolio"
+    if portfolio.estimate.candidate:
+        who += f" ({portfolio.name})"
+    if problem := dict(portfolio.estimate.problem):
+        who += words.where([words.setting_words(problem)], 1, list(problem))
     rival = portfolio.benchmark
     verbs = [f"does not clearly beat {rival}", f"beats {rival}", f"trails {rival}"]
     if portfolio.is_long_short:
@@ -58,14 +64,14 @@ def _excess(portfolio: Portfolio, period: Period) -> str:
     evidence = f"Newey-West t = {digits.number(portfolio['t_stat_newey_west'], 2)}"
     if portfolio.was_chosen:
         deflated = digits.number(portfolio.estimate.deflated_excess_sharpe, 3)
-        evidence += f"; deflated Sharpe ratio {deflated}, where 0.95 allows for the choice"
+        evidence += f"; deflated Sharpe ratio {deflated}, where a clear result needs 0.95"
     return (
         f"{who} {verbs[_verdict(portfolio)]}: its {what} after costs is "
         f"{period.percent(portfolio, portfolio['excess_return'])} {period.words} ({evidence})"
     )
 
 
-def _details(portfolio: Portfolio, period: Period) -> list[str]:
+def _details(portfolio: Portfolio, period: Period) -> str:
     sharpe = f"its Sharpe ratio is {period.sharpe(portfolio, portfolio['sharpe'])} {period.words}"
     if not math.isnan(spread := portfolio["sharpe_spread"]):
         sharpe += f" (standard deviation over the paths {period.sharpe(portfolio, spread)})"
@@ -73,6 +79,6 @@ def _details(portfolio: Portfolio, period: Period) -> list[str]:
         theirs = period.sharpe(portfolio, portfolio["benchmark_sharpe"])
         sharpe += f", against {theirs} for {portfolio.benchmark}"
     if math.isnan(portfolio["alpha"]):
-        return [sharpe]
+        return sharpe
     alpha, t = period.percent(portfolio, portfolio["alpha"]), digits.number(portfolio["alpha_t"], 2)
-    return [sharpe, f"its alpha is {alpha} {period.words} (Newey-West t = {t})"]
+    return f"{sharpe}, and its alpha is {alpha} {period.words} (Newey-West t = {t})"

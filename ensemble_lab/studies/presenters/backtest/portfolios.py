@@ -20,6 +20,7 @@ class Portfolio:
 
     def __init__(self, comparison: Comparison, estimate: Estimate) -> None:
         self.estimate, self._run = estimate, comparison.run
+        self._naming = {key: estimate.setting[key] for key in comparison.naming_keys}
         self.was_chosen = estimate in comparison.winners
         self.config = self._run.manifest["configs"][comparison.cell(estimate)]
         self.cells = comparison.cells[estimate.at(comparison.keys)]
@@ -37,18 +38,18 @@ class Portfolio:
     @property
     def name(self) -> str:
         """What tells it from the other portfolios of its problem."""
-        return words.setting_words(self.estimate.candidate) or "portfolio"
+        own = {key: value for key, value in self._naming.items() if key in self.estimate.candidate}
+        return words.setting_words(own) or "portfolio"
 
     @property
     def full_name(self) -> str:
         """What tells it from all others."""
-        return words.setting_words(self.estimate.setting) or "portfolio"
+        return words.setting_words(self._naming) or "portfolio"
 
     @property
     def scores_name(self) -> str:
         """What tells its scores from those of the others."""
-        setting = self.estimate.setting
-        own = {key: setting[key] for key in setting if key not in _OF_TRADING}
+        own = {key: value for key, value in self._naming.items() if key not in _OF_TRADING}
         return words.setting_words(own) or "scores"
 
     @property

@@ -118,7 +118,9 @@ def subperiods(portfolios: list[Portfolio]) -> Table | None:
         return Text(percent(total), detail=rival, order=total)
 
     title = "Total return in each sub-period, after costs"
-    notes = ["The benchmark's return stands in brackets. The first and last years may be partial."]
+    notes = ["The first and last years may be partial."]
+    if not all(each.is_long_short for each in portfolios):
+        notes.append("The benchmark's return stands in brackets.")
     return _across(portfolios, "subperiods", "subperiod", cell, title, notes, aside=True)
 
 

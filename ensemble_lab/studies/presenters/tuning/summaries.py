@@ -94,7 +94,7 @@ def _by_setting(comparison: Comparison, name: str) -> Iterator[tuple[str, pd.Dat
     table = run.tables[name]
     if name == "members":  # Those of forests are many, and have no estimator.
         table = table.dropna(subset="estimator") if "estimator" in table else table[:0]
-    keys = comparison.keys or ["estimator"]
+    keys = comparison.naming_keys or ["estimator"]
     labels = map(words.setting_words, words.settings(run.cells, keys))
     label = table["cell"].map(dict(zip(run.cells["cell"], labels, strict=True)))
     for text, rows in table.groupby(label, sort=False):
