@@ -30,7 +30,7 @@ bench: .venv/installed-dev .venv/installed-bench
 	    $(BIN)/python benchmarks/$$name.py || status=1; \
 	done; exit $${status:-0}
 
-# About half an hour on one core.
+# About 25 minutes of CPU.
 calibration: .venv/installed-dev
 	$(BIN)/python benchmarks/intervals.py
 	$(BIN)/python benchmarks/calibration.py
