@@ -134,10 +134,8 @@ def _split(
         missing_left = write_subset(ranks, rows[:n_left], missing, tree.subsets[used:], scratch)
         used += tree.subsets[used] + 1
     elif len(new_ranks):
-        threshold, kind = (
-            (cut.below + cut.above) / 2 if cut.drawn != cut.drawn else cut.drawn,
-            RANKED,
-        )
+        halfway = (cut.below + cut.above) / 2
+        threshold, kind = halfway if np.isnan(cut.drawn) else cut.drawn, RANKED
         missing_left = new_ranks[missing] <= threshold
     else:
         threshold, kind = threshold_of(data, cut.feature, row_below, row_above, cut.drawn), 0

@@ -9,7 +9,7 @@ from ensemble_lab.trees.categories import CategoryOrderer, CategoryOrders
 from ensemble_lab.trees.depth_first import grow_nodes, mark_leaves
 from ensemble_lab.trees.encoding import Encoding
 from ensemble_lab.trees.nodes import Tree, value_width
-from ensemble_lab.trees.ranges import LIGHTEST, safe_scale
+from ensemble_lab.trees.ranges import relative_weights, safe_scale
 from ensemble_lab.trees.scratch import make_scratch
 from ensemble_lab.trees.settings import Settings, view_of
 
@@ -42,6 +42,13 @@ class Grower:
         Targets, or positions among `n_classes` classes; regression has 0 classes.
     weight
         Rows of weight 0 are left out. Only ratios matter.
+
+    Attributes
+    ----------
+    rows
+        The rows of positive weight.
+    targets
+        (rows, 2): each row's weight in multiples of `unit`, and its target.
     """
 
     def __init__(
@@ -52,12 +59,7 @@ class Grower:
             raise ValueError("Every row has a weight of zero; at least one must be positive.")
         self.data, self.weight = data, weight
         self.rules = settings.rules(len(self.rows), len(data.ranks), n_classes)
-        weight = weight * safe_scale(weight)
-        lightest, heaviest = weight[self.rows].min(), weight.max()
-        self.weights_are_wide = bool(lightest < LIGHTEST * heaviest)
-        # Equal weights become exactly 1, so that rescaling them changes no bit.
-        self.unit = 1.0 if self.weights_are_wide else lightest
-        weight[self.rows] = np.maximum(weight[self.rows] / self.unit, 1e-300)
+        weight, self.unit, self.weights_are_wide = relative_weights(weight)
         self.row_weight = float(weight[self.rows].mean() * self.unit)
         self.y_scale = safe_scale(y[self.rows])
         self.targets = np.column_stack([weight, y * self.y_scale])

@@ -20,3 +20,13 @@ def safe_scale(values: np.ndarray) -> float:
     if largest == 0 or _SAFE[0] < largest < _SAFE[1]:
         return 1.0
     return 2.0 ** min(-int(np.frexp(largest)[1]), 1000)
+
+
+def relative_weights(weight: np.ndarray) -> tuple[np.ndarray, float, bool]:
+    """The weights in multiples of a unit, that unit, and whether they are too far apart to add."""
+    positive, weight = weight > 0, weight * safe_scale(weight)
+    lightest = weight[positive].min()
+    if lightest < LIGHTEST * weight.max():
+        return np.maximum(weight, 1e-300 * positive), 1.0, True
+    # Equal weights become exactly 1, so that rescaling them changes no bit.
+    return weight / lightest, lightest, False

@@ -66,7 +66,7 @@ def make_scratch(n_rows: int, n_features: int, n_classes: int, n_categories: int
     def items(size: int) -> Items:
         return Items(np.empty(2 * size), np.empty(size, np.uint32), np.empty(size, np.int32))
 
-    size = n_rows + SPARE
+    size = n_rows + SPARE + 2 * n_classes  # A random cut has three items for each class.
     rows = items(size)
     rows.counts[:] = 1
     n_words = max(4, -(-n_classes // 64)) * size

@@ -25,9 +25,9 @@ def threshold_of(
         return np.inf
     if len(data.values):
         low, high = data.values[row_below, feature], data.values[row_above, feature]
-        return _midpoint(low, high) if drawn != drawn else drawn
+        return _midpoint(low, high) if np.isnan(drawn) else drawn
     lower, upper, last_left = data.lower[feature], data.upper[feature], np.int64(rank)
-    threshold = _midpoint(upper[rank], lower[rank_above]) if drawn != drawn else drawn
+    threshold = _midpoint(upper[rank], lower[rank_above]) if np.isnan(drawn) else drawn
     # It must divide no bin, or a training row's value and its bin would take different paths.
     while upper[last_left + 1] <= threshold:
         last_left += 1

@@ -82,3 +82,10 @@ def test_categories_that_only_later_rows_hold_change_no_forecast(options, count)
         return forest.predict_proba(pd.DataFrame({"sector": range(-5, 99), "x": 0}))
 
     np.testing.assert_array_equal(forecasts(range(-5, 99)), forecasts(np.unique(codes)))
+
+
+def test_a_small_bag_has_room_for_a_random_cut_of_many_classes():
+    X, y = np.arange(2000.0)[:, None], np.arange(2000) // 2
+    forest = ForestClassifier(1, splitter="random", max_samples=20, random_state=0).fit(X, y)
+    (tree,) = forest.members_
+    assert (tree.value[tree.left == 0].max(axis=1) == 1).all()
