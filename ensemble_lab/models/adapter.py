@@ -25,6 +25,7 @@ from ensemble_lab.models.inspection import (
 )
 from ensemble_lab.models.members import Fitted, rows_of, trainer, weight_arguments
 from ensemble_lab.models.model import Fit, Model, Randomness
+from ensemble_lab.models.predictors.steps import Chain, Predictor
 from ensemble_lab.models.units import Units
 
 _CALIBRATION_ROWS = 1500
@@ -39,6 +40,11 @@ class PlainFit(Fit):
 
     def predict(self, X: pd.DataFrame) -> Iterator[np.ndarray]:
         yield self.fitted.forecast(self.design(X))
+
+    def export(self, position: int = 0) -> Predictor:
+        if not self.fitted.has_steps:
+            return super().export(position)
+        return Chain([*self.design.export(), self.fitted.export()])
 
     def sizes(self) -> list[dict[str, float]]:
         support = getattr(self.fitted.estimator, "support_", None)

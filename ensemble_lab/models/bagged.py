@@ -60,6 +60,15 @@ class CommitteeFit(Fit):
         matrix = self.matrix(X)
         return (self.committee.member_votes(view, matrix)[:, -1] for view in self.committee.views)
 
+    def exported_vote(self, position: int, member: Callable[[int], Any]) -> Any:
+        """One model's vote as a step. `member` exports a member that has a say, by its position."""
+        from ensemble_lab.models.predictors.ensembles import Vote
+
+        rule = self.committee.rules[position]
+        voters = np.flatnonzero(rule.weights)
+        members = [member(at) for at in voters.tolist()]
+        return Vote(members, rule.weights[voters], rule.hard, self.committee.n_classes)
+
     def brief_tables(self) -> list[dict[str, pd.DataFrame]]:
         # Scoring each member takes about as long as growing a shallow one.
         return Fit.tables(self)

@@ -15,6 +15,7 @@ from ensemble_lab.models.bagged import CommitteeFit
 from ensemble_lab.models.committee import Committee, View
 from ensemble_lab.models.jackknife import GROUPS
 from ensemble_lab.models.model import Cost, Fit, Model, Randomness, fit_together
+from ensemble_lab.models.predictors.steps import Predictor
 from ensemble_lab.models.tuning.candidates import Candidate, by_fit
 from ensemble_lab.models.tuning.search import Grid, Trial
 from ensemble_lab.models.tuning.space import Space
@@ -59,11 +60,17 @@ class Stack:
                 stacked[position] = forecast
         return stacked.swapaxes(0, 1)
 
+    def export(self, member: int) -> Predictor:
+        """The predictor of a member that has a say."""
+        fit, positions = next(each for each in self.fits if member in each[1])
+        return fit.export(positions.index(member))
+
 
 @dataclass
 class BlendFit(CommitteeFit):
     """`trials` holds each member's estimator and validation, and `metric` is set under `tune`."""
 
+    matrix: Stack
     trials: pd.DataFrame
     metric: str | None
 
@@ -73,13 +80,15 @@ class BlendFit(CommitteeFit):
 
     def jackknife(self, X: pd.DataFrame) -> Iterator[list[np.ndarray]]:
         """Each ensemble among the members leaves out its groups; the others stay as they are."""
-        stack: Any = self.matrix
-        reduced = np.repeat(stack(X)[None], GROUPS, axis=0)
-        for fit, positions in stack.fits:
+        reduced = np.repeat(self.matrix(X)[None], GROUPS, axis=0)
+        for fit, positions in self.matrix.fits:
             for position, forecasts in zip(positions, fit.jackknife(X), strict=False):
                 if forecasts:
                     reduced[:, :, position] = forecasts
         return map(list, zip(*map(self.committee.predict, reduced), strict=True))
+
+    def export(self, position: int = 0) -> Predictor:
+        return self.exported_vote(position, self.matrix.export)
 
     def sizes(self) -> list[dict[str, float]]:
         return [{} for _ in self.committee.views]

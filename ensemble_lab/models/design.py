@@ -4,7 +4,16 @@ from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
+from ensemble_lab.models.predictors.steps import (
+    Chain,
+    Codes,
+    Fill,
+    Indicators,
+    Predictor,
+    Standardise,
+)
 from ensemble_lab.models.units import Units
 from ensemble_lab.trees.features import Features
 
@@ -46,41 +55,41 @@ class Design:
         standardise: bool = False,
     ) -> None:
         self.features, self.names, self.form = Features.of(X), list(X.columns), form
-        self.numeric = [j for j in range(X.shape[1]) if j not in self.features.categories]
-        values = self.features.matrix(X)
-        units = {j: Units.of(values[:, j]) for j in self.numeric if rescale}
-        self.units = {j: own for j, own in units.items() if own != Units()}
-        self.fill, self.standardise = fill, standardise
-        if fill or standardise:
-            self.mean, spread = _moments(self._rescaled(values)[:, self.numeric])
-            self.spread = np.where(spread > 1e-12 * np.abs(self.mean), spread, 1)
-        self.levels: dict[int, np.ndarray] = {}
         self.source = np.arange(X.shape[1])
+        self._numeric = [j for j in range(X.shape[1]) if j not in self.features.categories]
+        self._steps: list[Predictor] = []
+        values = self.features.matrix(X)
+        units = [Units.of(values[:, j]) for j in self._numeric if rescale]
+        if any(own != Units() for own in units):
+            self._standardise([own.origin for own in units], [own.unit for own in units])
+            values = self._steps[-1](values)
+        if fill or standardise:
+            mean, spread = _moments(values[:, self._numeric])
+        if fill:
+            self._steps.append(Fill(self._by_column(mean, for_categories=np.nan)))
+        if standardise:
+            self._standardise(mean, np.where(spread > 1e-12 * np.abs(mean), spread, 1))
         if form == "indicators":
-            self.levels = {j: _commonest(values[:, j]) for j in self.features.categories}
-            indicators = [j for j, levels in self.levels.items() for _ in levels]
-            self.source = np.array(self.numeric + indicators)
+            pairs = [(j, at) for j in self.features.categories for at in _commonest(values[:, j])]
+            columns, levels = np.array(pairs, np.int64).reshape(-1, 2).T
+            numeric = np.array(self._numeric, np.int64)
+            self._steps.append(Indicators(numeric, columns, levels))
+            self.source = np.append(numeric, columns)
 
     def __call__(self, X: pd.DataFrame) -> Any:
-        values = self._rescaled(self.features.matrix(X))
-        if self.fill or self.standardise:
-            values, numbers = values.copy(), values[:, self.numeric]
-            if self.fill:
-                numbers = np.where(np.isnan(numbers), self.mean, numbers)
-            if self.standardise:
-                numbers = (numbers - self.mean) / self.spread
-            values[:, self.numeric] = numbers
-        if self.form == "codes":
-            return values
-        if self.form == "indicators":
-            indicators = [values[:, [j]] == levels for j, levels in self.levels.items()]
-            return np.ascontiguousarray(np.hstack([values[:, self.numeric], *indicators]))
-        return self._frame(values)
+        values = Chain(self._steps)(self.features.matrix(X))
+        return values if self.form in ("indicators", "codes") else self._frame(values)
 
-    def _rescaled(self, values: np.ndarray) -> np.ndarray:
-        values = values.copy() if self.units else values
-        for j, units in self.units.items():
-            values[:, j] = units.standard(values[:, j])
+    def export(self) -> list[Predictor]:
+        """The steps that give the design's values as a matrix, whatever its form."""
+        return [Codes(), *self._steps]
+
+    def _standardise(self, origin: ArrayLike, unit: ArrayLike) -> None:
+        self._steps.append(Standardise(self._by_column(origin, 0), self._by_column(unit, 1)))
+
+    def _by_column(self, for_numbers: ArrayLike, for_categories: float) -> np.ndarray:
+        values = np.full(len(self.names), for_categories, np.float64)
+        values[self._numeric] = for_numbers
         return values
 
     def _frame(self, values: np.ndarray) -> pd.DataFrame:

@@ -1,6 +1,6 @@
 """`estimator=tree`, `bagging`, `random_forest` and `extra_trees`. They need no scikit-learn."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -27,6 +27,14 @@ _VIEW_KEYS = {f"estimator.{name}" for name in TreeView._fields}
 @dataclass
 class ForestFit(BaggedFit):
     grower: Grower
+
+    def export(self, position: int = 0) -> Callable[[pd.DataFrame], np.ndarray]:
+        from ensemble_lab.models.predictors.steps import Chain, Codes
+        from ensemble_lab.models.predictors.tree import DecisionTree
+
+        trees, view = self.committee.members, self.committee.rules[position].member_view
+        vote = self.exported_vote(position, lambda at: DecisionTree.of(trees[at].cut(view)))
+        return Chain([Codes(), vote])
 
     def sizes(self) -> list[dict[str, float]]:
         tree_views: Any = self.committee.member_views

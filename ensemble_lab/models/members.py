@@ -9,6 +9,15 @@ import numpy as np
 from ensemble_lab.errors import InputError
 from ensemble_lab.models.calibration import Calibration
 from ensemble_lab.models.inspection import seeded_copy
+from ensemble_lab.models.predictors import libraries
+from ensemble_lab.models.predictors.steps import (
+    Affine,
+    Chain,
+    Classes,
+    Predictor,
+    Quantity,
+    Softmax,
+)
 from ensemble_lab.models.units import Units
 from ensemble_lab.models.voting import Forecaster
 
@@ -90,6 +99,24 @@ class Fitted(Forecaster):
         shares = np.zeros((len(output), self.n_classes))
         shares[:, self.seen] = output.clip(0, 1)
         return shares
+
+    @property
+    def has_steps(self) -> bool:
+        """Whether `export` can translate its estimator unaided."""
+        return self.estimator is None or libraries.has_steps(self.estimator)
+
+    def export(self, step_of: Callable[[Any], Predictor] = libraries.from_sklearn) -> Predictor:
+        """`forecast` as a predictor. `step_of` turns the estimator into the first step."""
+        classes = Classes(self.seen, self.n_classes)
+        if self.estimator is None:
+            return classes
+        output = step_of(self.estimator)
+        if not self.n_classes:
+            return Chain([output, Quantity(self.units.origin, self.units.unit)])
+        if self.calibration is None:
+            return Chain([output, classes])
+        slope, offsets = self.calibration
+        return Chain([output, Affine(slope * np.eye(len(offsets)), offsets), Softmax(), classes])
 
     def margins(self, X: Any) -> np.ndarray:
         """A classifier's margin for each class that it saw: (rows, seen)."""

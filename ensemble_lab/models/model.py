@@ -86,11 +86,12 @@ class Fit:
     def export(self, position: int = 0) -> Callable[[pd.DataFrame], np.ndarray]:
         """One model's forecasts as a predictor, which can be saved.
 
-        That of a built-in estimator is plain data, and keeps nothing else of the fit.
+        By default it holds the whole fit, and is saved as a pickle. A built-in estimator's is
+        made of the steps in `predictors`, which are plain data.
         """
-        from ensemble_lab.models.predictors.export import export
+        from ensemble_lab.models.predictors.steps import WholeFit
 
-        return export(self, position)
+        return WholeFit(self, position)
 
     def sizes(self) -> list[dict[str, float]]:
         """Measures of each model's size, such as its leaves per tree."""

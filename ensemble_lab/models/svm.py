@@ -15,6 +15,7 @@ from ensemble_lab.models.design import Design
 from ensemble_lab.models.inspection import check_parameters
 from ensemble_lab.models.members import Fitted, trainer
 from ensemble_lab.models.model import Fit, Model, Randomness
+from ensemble_lab.models.predictors.steps import Chain, Predictor
 from ensemble_lab.models.tuning.space import Range, Space
 
 
@@ -61,7 +62,17 @@ class SVM(Model):
         return PlainFit(fit_on(self.machine(data), design(data.X), data, seed), design)
 
 
-class _BaggedFit(BaggedFit):
+@dataclass
+class BaggedSVMFit(BaggedFit):
+    matrix: Design
+
+    def export(self, position: int = 0) -> Predictor:
+        members = self.committee.members
+        if not all(member.has_steps for member in members):
+            return super().export(position)
+        vote = self.exported_vote(position, lambda at: members[at].export())
+        return Chain([*self.matrix.export(), vote])
+
     def sizes(self) -> list[dict[str, float]]:
         machines = [member.estimator for member in self.committee.members]
         counts = np.cumsum([len(getattr(machine, "support_", ())) for machine in machines])
@@ -86,6 +97,6 @@ class BaggedSVM(VotedModel, SVM):
             return calibrated(fit(seed, rows), X, data, rows, seed)
 
         views, bags = [model.view(data) for model in models], self.bags(data, seed)
-        return _BaggedFit(
+        return BaggedSVMFit(
             fit_committee(views, train, bags, applied_to(X), data, threads), design, bags
         )

@@ -9,6 +9,8 @@ import numpy as np
 
 from ensemble_lab.data.dataset import Dataset
 from ensemble_lab.models.boosting.base import BoostedFit, Booster
+from ensemble_lab.models.predictors.libraries import from_sklearn
+from ensemble_lab.models.predictors.steps import Predictor
 from ensemble_lab.models.tuning.space import Range, Space
 
 _DEFAULTS = {"learning_rate": 1.0, "min_samples_split": 2, "min_samples_leaf": 1}
@@ -18,6 +20,9 @@ _OPTIONS = {*_DEFAULTS, "max_features"}
 class AdaBoostFit(BoostedFit):
     def staged(self, X: Any, rounds: list[int]) -> Iterator[np.ndarray]:
         return (replace(self.fitted, estimator=self._first(n)).forecast(X) for n in rounds)
+
+    def step(self, rounds: int) -> Predictor:
+        return from_sklearn(self._first(rounds))
 
     def leaves(self) -> list[int]:
         return [tree.get_n_leaves() for tree in self.fitted.estimator.estimators_]

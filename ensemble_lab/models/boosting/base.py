@@ -17,6 +17,7 @@ from ensemble_lab.models.design import Design
 from ensemble_lab.models.inspection import design_for, randomness_of
 from ensemble_lab.models.members import Fitted
 from ensemble_lab.models.model import Cost, Fit, Model, Randomness
+from ensemble_lab.models.predictors.steps import Chain, Predictor
 from ensemble_lab.models.tuning.space import Space
 from ensemble_lab.trees.nodes import value_width
 from ensemble_lab.trees.settings import Settings
@@ -50,6 +51,10 @@ class BoostedFit(Fit):
         """What the splits on each column of the design gain in the first `rounds`."""
         raise NotImplementedError
 
+    def step(self, rounds: int) -> Predictor:
+        """The first `rounds` as a step of a saved model."""
+        raise NotImplementedError
+
     def trees_per_round(self, total: int) -> int:
         """How many of the `total` trees each round added."""
         return max(1, total // max(self.rounds))
@@ -60,6 +65,10 @@ class BoostedFit(Fit):
         ascending = sorted(set(self.rounds))
         forecasts = dict(zip(ascending, self.staged(self.design(X), ascending), strict=True))
         return (forecasts[rounds] for rounds in self.rounds)
+
+    def export(self, position: int = 0) -> Predictor:
+        booster = self.fitted.export(lambda _: self.step(self.rounds[position]))
+        return Chain([*self.design.export(), booster])
 
     def sizes(self) -> list[dict[str, float]]:
         if not (leaves := self._leaves()):

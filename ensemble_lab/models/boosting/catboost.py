@@ -1,6 +1,8 @@
 """`estimator=catboost`."""
 
 from collections.abc import Iterator
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, ClassVar
 
 import numpy as np
@@ -8,6 +10,8 @@ import numpy as np
 from ensemble_lab.data.dataset import Dataset
 from ensemble_lab.errors import InputError, import_extra
 from ensemble_lab.models.boosting.base import BoostedFit, Booster, names
+from ensemble_lab.models.predictors.libraries import CatBoostModel
+from ensemble_lab.models.predictors.steps import Predictor
 from ensemble_lab.models.tuning.space import Range, Space
 
 # CatBoost picks these by the number of rounds, which would make a short fit differ from the
@@ -19,13 +23,22 @@ class CatBoostFit(BoostedFit):
     def staged(self, X: Any, rounds: list[int]) -> Iterator[np.ndarray]:
         return (self.fitted.forecast(X, ntree_end=count, thread_count=1) for count in rounds)
 
+    def step(self, rounds: int) -> Predictor:
+        with TemporaryDirectory() as folder:  # CatBoost writes only to files.
+            self._first(rounds).save_model(path := str(Path(folder) / "model"))
+            return CatBoostModel(Path(path).read_bytes(), self.fitted.n_classes > 0)
+
     def leaves(self) -> list[int]:
         return self.fitted.estimator.get_tree_leaf_counts().tolist()
 
     def gain(self, rounds: int) -> np.ndarray:
-        first = self.fitted.estimator.copy()
-        first.shrink(rounds)
+        first = self._first(rounds)
         return first.get_feature_importance(type="PredictionValuesChange", thread_count=1)
+
+    def _first(self, rounds: int) -> Any:
+        booster = self.fitted.estimator.copy()
+        booster.shrink(rounds)
+        return booster
 
 
 class CatBoost(Booster):

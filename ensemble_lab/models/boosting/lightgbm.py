@@ -9,12 +9,17 @@ import numpy as np
 from ensemble_lab.data.dataset import Dataset
 from ensemble_lab.errors import import_extra
 from ensemble_lab.models.boosting.base import BoostedFit, Booster, names
+from ensemble_lab.models.predictors.libraries import LightGBMModel
+from ensemble_lab.models.predictors.steps import Predictor
 from ensemble_lab.models.tuning.space import Range, Space
 
 
 class LightGBMFit(BoostedFit):
     def staged(self, X: Any, rounds: list[int]) -> Iterator[np.ndarray]:
         return (self.fitted.forecast(X, num_iteration=count) for count in rounds)
+
+    def step(self, rounds: int) -> Predictor:
+        return LightGBMModel(self.fitted.estimator.booster_.model_to_string(rounds).encode())
 
     def leaves(self) -> list[int]:
         text = self.fitted.estimator.booster_.model_to_string()

@@ -12,6 +12,8 @@ from ensemble_lab.errors import InputError, require_number
 from ensemble_lab.models.boosting.base import BoostedFit, Booster, names
 from ensemble_lab.models.committee import MAX_MEMBERS
 from ensemble_lab.models.design import Design
+from ensemble_lab.models.predictors.libraries import XGBoostModel
+from ensemble_lab.models.predictors.steps import Predictor
 from ensemble_lab.models.tuning.space import Range, Space
 from ensemble_lab.trees.features import Features
 
@@ -33,10 +35,16 @@ class XGBoostFit(BoostedFit):
         # XGBoost remembers a matrix's margins, so each number of rounds goes on from the last.
         matrix = DMatrix(X, feature_types=booster.feature_types, nthread=1)
         for count in rounds:
-            output = booster.predict(matrix, iteration_range=(0, count * (count < max(rounds))))
+            stop = count if count < max(self.rounds) else 0  # 0 stands for all the rounds.
+            output = booster.predict(matrix, iteration_range=(0, stop))
             if self.fitted.n_classes and output.ndim == 1:
                 output = np.column_stack([1 - output, output])
             yield self.fitted.completed(output)
+
+    def step(self, rounds: int) -> Predictor:
+        booster = self.fitted.estimator.get_booster()
+        booster = booster if rounds == max(self.rounds) else booster[:rounds]
+        return XGBoostModel(bytes(booster.save_raw("ubj")))
 
     def leaves(self) -> list[int]:
         if self.fitted.estimator.booster == "gblinear":

@@ -16,6 +16,7 @@ from ensemble_lab.models.predictors.steps import Affine, Chain, Predictor, Softm
 from ensemble_lab.models.predictors.tree import DecisionTree
 from ensemble_lab.trees.routing import MISSING_LEFT
 
+_WITH_STEPS = ("Ridge", "ElasticNet", "LogisticRegression", "SVC", "SVR")
 _KERNEL_VALUES = 2**22  # Held at once.
 
 
@@ -104,6 +105,15 @@ class OneVersusOne:
             wins[:, pair] += np.column_stack([margin >= 0, margin < 0])
             sums[:, pair] += np.column_stack([margin, -margin])
         return wins + sums / (3 * (np.abs(sums) + 1))
+
+
+def has_steps(estimator: Any) -> bool:
+    """Whether it is a linear model or an SVM whose forecasts `from_sklearn` reproduces."""
+    kind, options = type(estimator), estimator.get_params()
+    is_known = kind.__module__.startswith("sklearn.") and kind.__name__ in _WITH_STEPS
+    return (
+        is_known and options.get("probability") is not True and not callable(options.get("kernel"))
+    )
 
 
 def from_sklearn(estimator: Any) -> Predictor:
