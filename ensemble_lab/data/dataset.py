@@ -124,6 +124,11 @@ class Dataset:
         """The number of classes; 0 for regression."""
         return len(self.classes or ())
 
+    @property
+    def weight_or_ones(self) -> np.ndarray:
+        """The sample weights, which are all 1 where none were given."""
+        return np.ones(len(self)) if self.weight is None else self.weight
+
     @cached_property
     def spans(self) -> Spans | None:
         """The labels' spans, where there is time."""

@@ -16,6 +16,7 @@ from ensemble_lab.data.problems import Problem, Unsettled, listed, quoted
 from ensemble_lab.data.returns import Returns
 from ensemble_lab.data.schema import Schema
 from ensemble_lab.errors import InputError, counted
+from ensemble_lab.spans.times import time_text
 
 _SHORTEST = {"year": 300, "quarter": 80, "month": 25, "week": 6, "day": 0.9}  # In days.
 
@@ -67,8 +68,7 @@ def arrange(
         target, label_end = table[options.target], _label_end(table, panel, options, notes)
 
     rows = Observations(X, target, time, label_end, entity, follows_price=follows_price)
-    newest = np.datetime_as_string(time[-1], "auto") if time.dtype.kind == "M" else time[-1]
-    dated = {"lags": list(lags), "step": panel.usual_step, "newest": str(newest)}
+    dated = {"lags": list(lags), "step": panel.usual_step, "newest": time_text(time[-1])}
     rows = replace(rows, schema=Schema.of(table[columns], options, **dated))
     names = (
         np.full(len(time), options.traded or options.target, object) if entity is None else entity

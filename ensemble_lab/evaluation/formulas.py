@@ -14,6 +14,11 @@ def mean(values: np.ndarray, weight: np.ndarray | None) -> float:
     return float((values * weight).sum() / weight.sum())
 
 
+def has_forecast(forecast: np.ndarray) -> np.ndarray:
+    """Which rows have a forecast. A row that was never held out has NaN instead."""
+    return ~np.isnan(forecast if forecast.ndim == 1 else forecast[:, 0])
+
+
 def hits(y: np.ndarray, probability: np.ndarray) -> np.ndarray:
     """Whether each row's likeliest class is right. The first class wins a tie."""
     if probability.shape[1] == 2:
@@ -117,6 +122,11 @@ def r2(y: np.ndarray, forecast: np.ndarray, weight: np.ndarray | None) -> float:
 def squared_errors(y: np.ndarray, forecast: np.ndarray) -> np.ndarray:
     """Each row's squared error."""
     return np.square(y - forecast)
+
+
+def quadratic_losses(y: np.ndarray, forecast: np.ndarray) -> np.ndarray:
+    """Each row's squared error, which for classes is its Brier score."""
+    return squared_errors(y, forecast) if forecast.ndim == 1 else brier_losses(y, forecast)
 
 
 def absolute_errors(y: np.ndarray, forecast: np.ndarray) -> np.ndarray:

@@ -1,6 +1,5 @@
 """`fit`: refit one cell of a run on all its labelled rows."""
 
-from contextlib import chdir
 from pathlib import Path
 from typing import Any
 
@@ -24,9 +23,9 @@ from ensemble_lab.runs import Run, load
 from ensemble_lab.seeds import stream
 from ensemble_lab.studies.base import Cell
 from ensemble_lab.sweep.building import Builder
-from ensemble_lab.sweep.fingerprint.user_code import UserCode
 from ensemble_lab.sweep.folder import attempt_folder
 from ensemble_lab.sweep.plan import Plan
+from ensemble_lab.sweep.worker import as_planned
 
 _CHECKED_ROWS = 500
 
@@ -65,8 +64,7 @@ def fit(
             "in Python: fit(run, dataset=frame)."
         )
 
-    home = plan.cwd if Path(plan.cwd).is_dir() else Path.cwd()
-    with chdir(home), UserCode([*plan.module_folders, str(home)], plan.environment):
+    with as_planned(plan):
         built = Builder(frame).cell(planned.config)
         if built.model is None or built.data is None:
             raise InputError(f"study={planned.config.components['study'].name} fits no model.")

@@ -69,9 +69,7 @@ class DieboldMariano:
         if metric.of_rows is not None:
             loss = metric.of_rows(y, forecast) * (-1.0 if metric.higher_is_better else 1.0)
         else:
-            loss = (formulas.squared_errors if forecast.ndim == 1 else formulas.brier_losses)(
-                y, forecast
-            )
+            loss = formulas.quadratic_losses(y, forecast)
         date = pooling.joined(folds, "date")
         mass = np.bincount(date, weight)
         total = np.bincount(date, loss if weight is None else loss * weight)

@@ -142,9 +142,8 @@ class VotedModel(Model):
 
     def bags(self, data: Dataset, seed: int) -> Bags:
         """The members' bags of these training rows."""
-        weight = np.ones(len(data)) if data.weight is None else data.weight
         sampler = self.sampler or bootstrap
-        return Bags(weight, data.spans, sampler, self.max_samples, seed, data.group)
+        return Bags(data.weight_or_ones, data.spans, sampler, self.max_samples, seed, data.group)
 
 
 def fit_committee(

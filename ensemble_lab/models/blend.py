@@ -11,6 +11,7 @@ import pandas as pd
 from ensemble_lab.choices import Choice
 from ensemble_lab.data.dataset import Dataset
 from ensemble_lab.errors import InputError
+from ensemble_lab.evaluation.formulas import has_forecast
 from ensemble_lab.models.bagged import CommitteeFit
 from ensemble_lab.models.committee import Committee, View
 from ensemble_lab.models.jackknife import GROUPS
@@ -181,7 +182,7 @@ def _committee(
 ) -> Committee:
     """The members, judged on the rows that all of them held out, or else given an equal say."""
     forecasts: list[Any] = [trial.held_out for trial in trials]
-    lacking = np.any([np.isnan(each.reshape(len(data), -1)[:, 0]) for each in forecasts], axis=0)
+    lacking = ~np.all([has_forecast(each) for each in forecasts], axis=0)
     if lacking.any():
         forecasts = [np.where(lacking, np.nan, forecast.T).T for forecast in forecasts]
     schemes = [uniform if lacking.all() or scheme is None else scheme for scheme in schemes]

@@ -9,6 +9,7 @@ import numpy as np
 
 from ensemble_lab.data.dataset import Dataset
 from ensemble_lab.errors import InputError, require_choice, require_number
+from ensemble_lab.evaluation.formulas import has_forecast
 from ensemble_lab.models.skill import accuracy, correlation
 from ensemble_lab.models.voting import Member, Outcomes, VotingRule, WeightedVote
 from ensemble_lab.models.weights import Evidence, Members, weigh
@@ -61,7 +62,7 @@ class Committee:
     ) -> None:
         self.members, self.views, self.threads = members, views, threads
         self.y, self.n_classes = data.y.astype(np.float64), data.n_classes
-        self.weight = np.ones(len(data)) if data.weight is None else data.weight / data.weight.max()
+        self.weight = data.weight_or_ones / data.weight_or_ones.max()
         self.member_views = tuple(dict.fromkeys(view.member_view for view in views))
         self._apply, self._left_out_by = outcomes, left_out
         self._skills: dict[str, np.ndarray] = {}
@@ -84,7 +85,7 @@ class Committee:
             return np.nan_to_num(narrow(forecasts[index][rows]))
 
         def left_out(index: int) -> np.ndarray:
-            return np.packbits(~np.isnan(forecasts[index].reshape(len(data), -1)[:, 0]))
+            return np.packbits(has_forecast(forecasts[index]))
 
         return cls(members, views, data, outcomes, left_out, threads)
 

@@ -43,3 +43,8 @@ def on_clock(
     if start.dtype.kind == "M":
         return start.view(np.int64), end.view(np.int64)
     return start, end
+
+
+def time_text(time: np.generic) -> str:
+    """A time as text, the same whatever its unit. It also seeds the fit that is made then."""
+    return str(np.datetime_as_string(time, "auto") if isinstance(time, np.datetime64) else time)

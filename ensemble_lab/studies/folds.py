@@ -1,9 +1,10 @@
 """The loop that fits on each fold's training rows and scores its test rows."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import repeat
+from typing import Any
 
 import pandas as pd
 
@@ -49,7 +50,7 @@ class FittedFold:
         return Result(
             scores(cell, self.test, forecast, "test", self.number)
             + [Score(name, value, "test", self.number) for name, value in measures.items()],
-            {name: _with_fold(table, self.number) for name, table in tables.items()},
+            tagged(tables, fold=self.number),
             [predictions(cell, self.fold, self.number, self.test, forecast, others)],
         )
 
@@ -94,7 +95,6 @@ def joined(results: Sequence[Result]) -> Result:
     )
 
 
-def _with_fold(table: pd.DataFrame, number: int) -> pd.DataFrame:
-    table = table.copy(deep=False)
-    table.insert(0, "fold", number)
-    return table
+def tagged(tables: Mapping[str, pd.DataFrame], **columns: Any) -> dict[str, pd.DataFrame]:
+    """The tables with leading columns that say whose they are, such as ``fold=2``."""
+    return {name: pd.DataFrame({**columns, **table}) for name, table in tables.items()}

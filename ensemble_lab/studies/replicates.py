@@ -140,8 +140,7 @@ def simulated(name: str, **facts: Any) -> Metric:
 
 def row_weights(test: Dataset) -> np.ndarray:
     """Each test row's share in an average."""
-    weight = np.ones(len(test)) if test.weight is None else test.weight
-    return weight / weight.sum()
+    return test.weight_or_ones / test.weight_or_ones.sum()
 
 
 def variance_over(forecasts: np.ndarray, weights: np.ndarray) -> tuple[float, np.ndarray]:

@@ -7,6 +7,7 @@ import numpy as np
 
 from ensemble_lab.data.dataset import Dataset
 from ensemble_lab.evaluation import metrics
+from ensemble_lab.evaluation.formulas import has_forecast
 from ensemble_lab.evaluation.splits import Fold, spans_of
 from ensemble_lab.models.model import Randomness
 from ensemble_lab.runs import Predictions, Score
@@ -40,7 +41,7 @@ def scores(
     """
     y, weight, extra = data.y, data.weight, {}
     if partition == "oob":
-        voted = np.flatnonzero(~np.isnan(forecast if forecast.ndim == 1 else forecast[:, 0]))
+        voted = np.flatnonzero(has_forecast(forecast))
         extra["oob_share"] = len(voted) / len(y)
         if len(voted) < len(y):
             y, forecast = y[voted], forecast.take(voted, axis=0)

@@ -3,7 +3,6 @@
 import random
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from contextlib import chdir
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +18,6 @@ from ensemble_lab.runs.manifest import read_manifest
 from ensemble_lab.sweep.building import Builder
 from ensemble_lab.sweep.collect import absent_cells, collect
 from ensemble_lab.sweep.ending import present
-from ensemble_lab.sweep.fingerprint.user_code import UserCode
 from ensemble_lab.sweep.folder import (
     attempt_folder,
     dated_folder,
@@ -31,7 +29,7 @@ from ensemble_lab.sweep.migration import format_1_outcomes
 from ensemble_lab.sweep.outcome import Outcome
 from ensemble_lab.sweep.plan import Plan
 from ensemble_lab.sweep.terminal import say
-from ensemble_lab.sweep.worker import Worker, changed_code, outcome_of
+from ensemble_lab.sweep.worker import Worker, as_planned, changed_code, outcome_of
 
 
 def status(folder: Path) -> int:
@@ -153,8 +151,7 @@ def verify(folder: Path, count: int) -> int:
     sample = set(random.sample(done, min(count, len(done))))
     saved = dict(run.cell_results(sample))
     differing = 0
-    home = plan.cwd if Path(plan.cwd).is_dir() else Path.cwd()
-    with chdir(home), UserCode([*plan.module_folders, str(home)], plan.environment) as user_code:
+    with as_planned(plan) as user_code:
         if changed := changed_code(plan, user_code):
             say(f"The code of {changed} has changed since this run.")
         worker = Worker(plan, attempt, Builder())

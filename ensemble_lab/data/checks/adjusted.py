@@ -11,6 +11,7 @@ from ensemble_lab.data.options import Options
 from ensemble_lab.data.panel import Panel
 from ensemble_lab.data.problems import quoted
 
+PRICE_WORDS = {"close", "price", "prc", "px", "last"}
 _ADJUSTED = {"adj", "adjusted", "adjclose"}
 _SHARE_COUNTS = {"split", "splits", "shares", "shrout", "csho", "factor", "cfacpr", "cfacshr"}
 _SMALLEST_SPLIT = np.log(1.2)  # The smallest usual split is 5 for 4.
@@ -27,7 +28,7 @@ class Doubt(NamedTuple):
 
 def is_adjusted(name: str) -> bool:
     """Whether a column has a name such as Adj Close."""
-    rest = set(words(name)) - {"close", "price", "prc", "px", "last"}
+    rest = set(words(name)) - PRICE_WORDS
     return bool(rest) and rest <= _ADJUSTED
 
 

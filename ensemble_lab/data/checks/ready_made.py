@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from ensemble_lab.data.checks.adjusted import is_adjusted
+from ensemble_lab.data.checks.adjusted import PRICE_WORDS, is_adjusted
 from ensemble_lab.data.checks.dependence import sample
 from ensemble_lab.data.checks.leaks.limits import PERSISTENT, is_named_direction, is_named_return
 from ensemble_lab.data.checks.windows import Window, matching_windows
@@ -74,7 +74,7 @@ def _doubt(column: str, window: Window, options: Options) -> tuple:
 
     A column that leads or lags the price shows the same return in another window.
     """
-    is_plain = is_adjusted(column) or set(words(column)) <= {"close", "price", "prc", "px", "last"}
+    is_plain = is_adjusted(column) or set(words(column)) <= PRICE_WORDS
     is_plain = is_plain and not any(character.isdigit() for character in column)
     return column != options.price, not is_plain, window.end <= 0, window.end
 

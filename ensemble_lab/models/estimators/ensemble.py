@@ -12,6 +12,7 @@ from sklearn.metrics import accuracy_score, r2_score
 
 from ensemble_lab.data.dataset import Dataset
 from ensemble_lab.errors import InputError, require_choice
+from ensemble_lab.evaluation.formulas import has_forecast
 from ensemble_lab.models.bagged import VotedModel
 from ensemble_lab.models.committee import Committee
 from ensemble_lab.models.estimators.base import Estimator
@@ -66,7 +67,7 @@ class Ensemble(Estimator):
         return committee
 
     def _score_out_of_bag(self, forecast: np.ndarray, y: np.ndarray, weight: np.ndarray) -> None:
-        voted = ~np.isnan(forecast.reshape(len(y), -1)[:, 0]) & (weight > 0)
+        voted = has_forecast(forecast) & (weight > 0)
         self.oob_share_ = voted.sum() / np.count_nonzero(weight)
         if is_classifier(self):
             self.oob_decision_function_ = forecast

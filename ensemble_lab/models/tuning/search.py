@@ -10,6 +10,7 @@ import numpy as np
 from ensemble_lab.choices import Choice
 from ensemble_lab.data.dataset import Dataset
 from ensemble_lab.errors import InputError, import_extra, require_choice, require_number, suggest
+from ensemble_lab.evaluation.formulas import has_forecast
 from ensemble_lab.evaluation.metrics import CLASSIFICATION, REGRESSION, Metric
 from ensemble_lab.evaluation.splits import Split
 from ensemble_lab.models.model import Cost, Model, Randomness
@@ -237,7 +238,7 @@ def loss_of(metric: Metric, score: float) -> float:
 
 
 def _score(metric: Metric, data: Dataset, held_out: np.ndarray) -> float:
-    rows = ~np.isnan(held_out.reshape(len(data), -1)[:, 0])
+    rows = has_forecast(held_out)
     if data.weight is None:
         return metric(data.y[rows], held_out[rows])
     rows &= data.weight > 0

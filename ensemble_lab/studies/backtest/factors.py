@@ -11,8 +11,9 @@ from ensemble_lab.data.io.files import read_dated
 from ensemble_lab.data.io.names import name_key
 from ensemble_lab.errors import InputError
 from ensemble_lab.evaluation.performance import regress
+from ensemble_lab.spans.times import time_text
 from ensemble_lab.studies.backtest.results import Analysis
-from ensemble_lab.studies.backtest.universe import Universe, shown
+from ensemble_lab.studies.backtest.universe import Universe
 
 _PERIODS = {"Y": 300, "Q": 80, "M": 25, "W": 6, "D": 0}  # The fewest days between rows of each.
 _LEAST_VOLATILITY = 0.01  # A year. Fractions that are read as percent come out below this.
@@ -55,8 +56,8 @@ class Factors:
             index = self._returns.index
             raise InputError(
                 f"study.factors={self.path} runs from {index[0]} to {index[-1]} and covers "
-                f"{covered} periods of the backtest from {shown(universe.dates[0])} to "
-                f"{shown(universe.next_dates[-1])}, but {needed} are needed; use a longer file."
+                f"{covered} periods of the backtest from {time_text(universe.dates[0])} to "
+                f"{time_text(universe.next_dates[-1])}, but {needed} are needed; use a longer file."
             )
 
     def analysis(

@@ -10,9 +10,10 @@ import pandas as pd
 from ensemble_lab.evaluation.pooling import with_pooled
 from ensemble_lab.evaluation.splits import Combinatorial, Fold, spans_of
 from ensemble_lab.runs import Result
+from ensemble_lab.spans.times import time_text
 from ensemble_lab.studies.backtest.schedule import Schedule
 from ensemble_lab.studies.backtest.signals import labelled_rows
-from ensemble_lab.studies.backtest.universe import Universe, shown
+from ensemble_lab.studies.backtest.universe import Universe
 from ensemble_lab.studies.base import Cell, Part
 from ensemble_lab.studies.folds import joined
 from ensemble_lab.studies.scoring import folds_of, predictions, scores
@@ -53,7 +54,7 @@ class ThroughTime:
         time, first = self.universe.dates[part.subject], self.universe.edges[part.subject]
         known = self.schedule.known(self.data, time)
         # Seeded by the date itself, so that moving the start leaves later fits as they were.
-        return Refit(shown(time), {"date": time}, known, slice(first, first + part.tested))
+        return Refit(time_text(time), {"date": time}, known, slice(first, first + part.tested))
 
     def paths(self, pieces: Sequence[Piece]) -> list[np.ndarray]:
         """For each way through the dates, the score of every row of the universe."""
@@ -125,11 +126,6 @@ class OnPaths:
 def refits_of(cell: Cell, schedule: Schedule) -> ThroughTime | OnPaths:
     """The fits that the cell's split asks for. Only a combinatorial one has a say."""
     return (OnPaths if isinstance(cell.split, Combinatorial) else ThroughTime)(cell, schedule)
-
-
-def fit_tables(refit: Refit, tables: dict[str, pd.DataFrame]) -> dict[str, pd.DataFrame]:
-    """A fit's own tables, with the columns that say which fit it was."""
-    return {name: pd.DataFrame({**refit.columns, **table}) for name, table in tables.items()}
 
 
 def _accuracy(

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from ensemble_lab.evaluation import performance
+from ensemble_lab.spans.times import time_text
 from ensemble_lab.studies.backtest.trading import Ledger
-from ensemble_lab.studies.backtest.universe import shown
 
 _BLOCKS = 5  # Sub-periods, where the dates do not span two calendar years.
 
@@ -111,7 +111,7 @@ def _subperiods(until: np.ndarray, count: int | None) -> dict[str, np.ndarray]:
         if years[0] < years[-1]:
             return {str(year): np.flatnonzero(years == year) for year in np.unique(years)}
     blocks = np.array_split(np.arange(len(until)), min(count or _BLOCKS, len(until)))
-    return {f"{shown(until[at[0]])} to {shown(until[at[-1]])}": at for at in blocks}
+    return {f"{time_text(until[at[0]])} to {time_text(until[at[-1]])}": at for at in blocks}
 
 
 def _describe(ledger: Ledger, per_year: float | None) -> dict[str, float]:

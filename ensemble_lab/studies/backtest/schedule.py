@@ -11,7 +11,8 @@ from ensemble_lab.data.dataset import Dataset
 from ensemble_lab.errors import InputError, require_number
 from ensemble_lab.evaluation.purging import ended_by
 from ensemble_lab.evaluation.splits import spans_of
-from ensemble_lab.studies.backtest.universe import Universe, market_of, shown
+from ensemble_lab.spans.times import time_text
+from ensemble_lab.studies.backtest.universe import Universe, market_of
 
 _UNIVERSES: WeakKeyDictionary[Dataset, dict[tuple, Universe]] = WeakKeyDictionary()
 
@@ -81,7 +82,7 @@ class Schedule:
         if not history[chosen][0]:
             raise InputError(
                 f"No label has ended by study.start={self.start}, so there is nothing to fit; "
-                f"start after {shown(first_to_end[0])}."
+                f"start after {time_text(first_to_end[0])}."
             )
         return dates[chosen]
 
@@ -101,7 +102,7 @@ class Schedule:
         if chosen.sum() < 2:
             raise InputError(
                 f"A backtest needs 2 dates, and this one has {chosen.sum()} of the {len(dates):,} "
-                f"from {shown(dates[0])} to {shown(dates[-1])}; {remedy}."
+                f"from {time_text(dates[0])} to {time_text(dates[-1])}; {remedy}."
             )
         return chosen
 

@@ -8,12 +8,13 @@ import numpy as np
 from ensemble_lab.data.dataset import Dataset
 from ensemble_lab.errors import InputError, require_number
 from ensemble_lab.evaluation.cross_section import summarize_ic
+from ensemble_lab.spans.times import time_text
 from ensemble_lab.studies.backtest.portfolios import Rule, fully_invested
 from ensemble_lab.studies.backtest.quantiles import quantile_portfolios
 from ensemble_lab.studies.backtest.results import Analysis
 from ensemble_lab.studies.backtest.signals import Signal, class_worth, neutral_score
 from ensemble_lab.studies.backtest.trading import Trading
-from ensemble_lab.studies.backtest.universe import Universe, shown
+from ensemble_lab.studies.backtest.universe import Universe
 
 
 @dataclass(frozen=True, eq=False)
@@ -112,7 +113,7 @@ class ByRule(Strategy):
         if not offered[fewest]:
             raise InputError(
                 f"study.weights={self.value} is blank or 0 for every asset on "
-                f"{shown(traded.dates[fewest])}; fill it in, or move study.start or study.end."
+                f"{time_text(traded.dates[fewest])}; fill it in, or move study.start or study.end."
             )
         if universe.sizes.max() == 1:
             if rule.name not in ("above_zero", "long_short"):
@@ -123,7 +124,7 @@ class ByRule(Strategy):
         elif rule.assets_needed > offered[fewest]:
             raise InputError(
                 f"study.rule={rule.name} with study.size={rule.size} needs {rule.assets_needed} "
-                f"assets, but {shown(traded.dates[fewest])} has {offered[fewest]}; "
+                f"assets, but {time_text(traded.dates[fewest])} has {offered[fewest]}; "
                 "lower study.size, or give a share such as 0.2."
             )
 

@@ -12,19 +12,20 @@ from ensemble_lab.evaluation.splits import spans_of
 from ensemble_lab.models.model import fit_together
 from ensemble_lab.runs import Result, Score
 from ensemble_lab.seeds import stream
+from ensemble_lab.spans.times import time_text
 from ensemble_lab.studies.backtest.events import Events, require_direction
 from ensemble_lab.studies.backtest.factors import Factors
 from ensemble_lab.studies.backtest.metrics import DECLARATION
 from ensemble_lab.studies.backtest.portfolios import Rule
-from ensemble_lab.studies.backtest.refits import OnPaths, Piece, fit_tables, refits_of
+from ensemble_lab.studies.backtest.refits import OnPaths, Piece, refits_of
 from ensemble_lab.studies.backtest.results import against_benchmark
 from ensemble_lab.studies.backtest.schedule import Schedule
 from ensemble_lab.studies.backtest.signals import as_score
 from ensemble_lab.studies.backtest.strategies import ByRule, Scores, Strategy
 from ensemble_lab.studies.backtest.trading import Trading
-from ensemble_lab.studies.backtest.universe import Universe, market_of, shown
+from ensemble_lab.studies.backtest.universe import Universe, market_of
 from ensemble_lab.studies.base import Cell, Part, StudyInParts
-from ensemble_lab.studies.folds import joined
+from ensemble_lab.studies.folds import joined, tagged
 
 _OF_THE_RULE = ("rule", "size", "ties", "weights", "hold", "quantiles")
 _AFTER_THE_FIT = (
@@ -138,7 +139,7 @@ class Backtest(StudyInParts):
             model: {
                 "forecast": forecast,
                 "score": as_score(forecast, worth),
-                "tables": fit_tables(refit, tables),
+                "tables": tagged(tables, **refit.columns),
             }
             for model, forecast, tables in zip(models, forecasts, fit.brief_tables(), strict=True)
         }
@@ -198,7 +199,7 @@ class Backtest(StudyInParts):
 def _require_finite(paths: Sequence[Scores]) -> None:
     for scores in paths:
         if not (finite := np.isfinite(scores.values)).all():
-            time = shown(scores.universe.time[finite.argmin()])
+            time = time_text(scores.universe.time[finite.argmin()])
             raise InputError(f"The forecast for {time} is not finite; check the estimator.")
 
 
@@ -207,10 +208,7 @@ def _over_paths(traded: Sequence[Result]) -> Result:
     by_path = pd.DataFrame([{s.metric: s.value for s in result.scores} for result in traded])
     spreads = by_path.filter(["sharpe", "annual_sharpe"]).std().add_suffix("_spread")
     figures = by_path.mean().to_dict() | spreads.to_dict()
-    numbered = [
-        Result([], {name: pd.DataFrame({"path": path, **t}) for name, t in result.tables.items()})
-        for path, result in enumerate(traded)
-    ]
+    numbered = [Result([], tagged(result.tables, path=path)) for path, result in enumerate(traded)]
     return Result(
         [Score(str(name), value) for name, value in figures.items()],
         joined(numbered).tables | {"paths": by_path.rename_axis("path").reset_index()},

@@ -10,6 +10,7 @@ from ensemble_lab.data.dataset import Dataset, Market
 from ensemble_lab.data.io.names import name_key
 from ensemble_lab.errors import InputError, suggest
 from ensemble_lab.evaluation.performance import infer_periods_per_year
+from ensemble_lab.spans.times import time_text
 
 
 def market_of(data: Dataset) -> Market:
@@ -20,11 +21,6 @@ def market_of(data: Dataset) -> Market:
             "dataset=factor_panel."
         )
     return data.market
-
-
-def shown(time: np.generic) -> str:
-    """A time as text, the same whatever its unit."""
-    return str(np.datetime_as_string(time, "auto") if isinstance(time, np.datetime64) else time)
 
 
 class Universe:
@@ -95,7 +91,7 @@ class Universe:
 
     def place(self, row: int) -> str:
         """A row in words, for a message."""
-        return f"{self.entity[row]} on {shown(self.time[row])}"
+        return f"{self.entity[row]} on {time_text(self.time[row])}"
 
     def held_until(self, amount: np.ndarray, first: np.ndarray, stop: np.ndarray) -> np.ndarray:
         """Add each row's `amount` to its asset's rows from the date `first` to before `stop`."""

@@ -24,7 +24,7 @@ def mean_with_interval(values: np.ndarray, weight: np.ndarray, block: np.ndarray
 
 def conditional_means(data: Dataset, features: Iterable[str]) -> pd.DataFrame:
     """The target's mean, or each class's share, in equal-sized bins of each feature."""
-    weight = np.ones(len(data)) if data.weight is None else data.weight
+    weight = data.weight_or_ones
     block = independent_blocks(data, np.arange(len(data)))
     outcomes = {f"mean {data.target}": data.y}
     if data.classes:

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ensemble_lab.data.dataset import Dataset
-from ensemble_lab.evaluation.formulas import brier_losses
+from ensemble_lab.evaluation.formulas import quadratic_losses
 from ensemble_lab.models.forest import ForestFit
 from ensemble_lab.models.model import Fit
 from ensemble_lab.models.voting import WeightedVote
@@ -17,12 +17,8 @@ Shuffled = Iterator[tuple[int, np.ndarray]]  # Features, each with the forecasts
 
 def shuffled_losses(fit: Fit, test: Dataset, repeats: int, seed: int) -> np.ndarray:
     """(features, rows): how much each row's squared error grows when a feature is shuffled."""
-
-    def losses(forecast: np.ndarray) -> np.ndarray:
-        return brier_losses(test.y, forecast) if test.classes else (forecast - test.y) ** 2
-
     rng, forecast = np.random.default_rng(seed), next(fit.predict(test.X))
-    base, growth = losses(forecast), np.zeros((test.X.shape[1], len(test)))
+    base, growth = quadratic_losses(test.y, forecast), np.zeros((test.X.shape[1], len(test)))
     for _ in range(repeats):
         order = rng.permutation(len(test))
         if isinstance(fit, ForestFit):
@@ -30,7 +26,7 @@ def shuffled_losses(fit: Fit, test: Dataset, repeats: int, seed: int) -> np.ndar
         else:
             shuffled = _feature_by_feature(fit, test.X, order)
         for feature, changed in shuffled:
-            growth[feature] += (losses(changed) - base) / repeats
+            growth[feature] += (quadratic_losses(test.y, changed) - base) / repeats
     return growth
 
 

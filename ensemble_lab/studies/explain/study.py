@@ -166,7 +166,7 @@ def _importance_tables(data: Dataset, pieces: list[Piece]) -> list[pd.DataFrame]
 
 
 def _permutation(data: Dataset, rows: np.ndarray, growth: np.ndarray) -> pd.DataFrame:
-    weight = np.ones(len(rows)) if data.weight is None else data.weight[rows]
+    weight = data.weight_or_ones[rows]
     block = independent_blocks(data, rows)
     return pd.DataFrame([effects.mean_with_interval(each, weight, block) for each in growth])
 

@@ -7,7 +7,7 @@ import traceback
 import warnings
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import chdir, contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -41,6 +41,14 @@ def changed_code(plan: Plan, user_code: UserCode) -> str | None:
     if own_code() != plan.manifest["code"]["ensemble_lab"]:
         changed.append("ensemble_lab or its libraries")
     return changed[0] if changed else None
+
+
+@contextmanager
+def as_planned(plan: Plan) -> Iterator[UserCode]:
+    """Work in the plan's folder, or here if that is gone, with its modules and its variables."""
+    home = plan.cwd if Path(plan.cwd).is_dir() else Path.cwd()
+    with chdir(home), UserCode([*plan.module_folders, str(home)], plan.environment) as user_code:
+        yield user_code
 
 
 class Worker:
