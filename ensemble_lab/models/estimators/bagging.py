@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,7 +12,7 @@ from sklearn.utils.validation import check_consistent_length, check_is_fitted, v
 from ensemble_lab.data.dataset import Dataset
 from ensemble_lab.models.bagged import BaggedFit, VotedModel, applied_to, fit_committee
 from ensemble_lab.models.estimators.base import Classifier, Regressor
-from ensemble_lab.models.estimators.ensemble import Ensemble, with_dependence
+from ensemble_lab.models.estimators.ensemble import Ensemble
 from ensemble_lab.models.estimators.tree import TreeClassifier, TreeRegressor
 from ensemble_lab.models.members import trainer
 
@@ -40,31 +40,22 @@ def _or_tree(estimator: Any, regression: bool) -> Any:
     return TreeRegressor() if regression else TreeClassifier()
 
 
-class _Bagged(Ensemble):
+class _BaseBagged(Ensemble):
     estimator: Any
 
-    def fit(
-        self,
-        X: Any,
-        y: Any,
-        sample_weight: Any = None,
-        *,
-        start: Any = None,
-        end: Any = None,
-        entity: Any = None,
-    ) -> Self:
-        """Fit a copy of `estimator` on each bag. The arguments are those of a forest's `fit`."""
+    def _training_set(self, X: Any, y: Any, weight: Any) -> Dataset:
         y = validate_data(self, y=y, y_numeric=isinstance(self, Regressor))
         X = self._checked(X, reset=True)
         check_consistent_length(X, y)
-        data = self._dataset(X, y, sample_weight)
-        committee = self._fit_model(_Bagging, with_dependence(data, start, end, entity))
+        return self._dataset(X, y, weight)
+
+    def _fit(self, data: Dataset) -> None:
+        committee = self._fit_model(_Bagging, data)
         self.estimators_ = [member.estimator for member in self.members_]
         (view,) = committee.views
         # Judging every member on every row can cost more than the fit, so only a scheme asks.
         measured = committee.has_measured(view)
         self.member_skill_ = committee.skill(view) if measured else np.full(view.size, np.nan)
-        return self
 
     def _checked(self, X: Any, reset: bool) -> Any:
         """A DataFrame reaches the members whole, since a pipeline may select columns by name."""
@@ -89,7 +80,7 @@ class _Bagged(Ensemble):
         return tags
 
 
-class BaggedClassifier(Classifier, _Bagged):
+class BaggedClassifier(Classifier, _BaseBagged):
     """Copies of any classifier or pipeline, each fitted on its own bag; a tree by default.
 
     The options and attributes are those of `ForestClassifier`, but `member_skill_` is NaN unless
@@ -114,7 +105,7 @@ class BaggedClassifier(Classifier, _Bagged):
         self._keep(locals())
 
 
-class BaggedRegressor(Regressor, _Bagged):
+class BaggedRegressor(Regressor, _BaseBagged):
     """Copies of any regressor or pipeline. The options are those of `BaggedClassifier`."""
 
     def __init__(

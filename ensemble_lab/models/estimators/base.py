@@ -24,7 +24,7 @@ M = TypeVar("M")
 
 
 class Estimator(BaseEstimator):
-    """Subclasses provide `fit` and `_forecast`."""
+    """Subclasses provide `fit`, `_training_set` and `_forecast`."""
 
     random_state: Any
 
@@ -33,6 +33,10 @@ class Estimator(BaseEstimator):
         for name, value in arguments.items():
             if name != "self":
                 setattr(self, name, value)
+
+    def _training_set(self, X: Any, y: Any, weight: Any) -> Dataset:
+        """What `fit` was given, checked."""
+        raise NotImplementedError
 
     def _forecast(self, X: Any) -> np.ndarray:
         """(rows,), or (rows, classes)."""

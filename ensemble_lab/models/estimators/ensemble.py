@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -30,7 +30,7 @@ def named(key: str, choice: str | Callable, known: Mapping[str, Callable]) -> Ca
     return known[choice]
 
 
-def with_dependence(data: Dataset, start: Any, end: Any, entity: Any) -> Dataset:
+def _with_dependence(data: Dataset, start: Any, end: Any, entity: Any) -> Dataset:
     """The training set with what `fit` was told of its labels' spans, or of its groups."""
     if start is not None or end is not None:
         if start is None or end is None or len(start) != len(data):
@@ -43,7 +43,34 @@ def with_dependence(data: Dataset, start: Any, end: Any, entity: Any) -> Dataset
     return replace(data, group=pd.factorize(pd.Series(entity), use_na_sentinel=False)[0])
 
 
-class Ensemble(Estimator):
+class DependentRowsEstimator(Estimator):
+    """An estimator that can be told which rows overlap in time or belong together."""
+
+    def fit(
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any = None,
+        *,
+        start: Any = None,
+        end: Any = None,
+        entity: Any = None,
+    ) -> Self:
+        """Fit the estimator. A DataFrame may hold categories, ordered or not; NaN is missing.
+
+        Where labels cover spans of time, pass each one's `start` and `end`, and in a panel its
+        `entity`. A row is then out of bag only if its label overlaps nothing in the bag, and
+        inner folds follow time and are purged.
+        With `entity` alone, its rows are a group: they are drawn, and held out, together.
+        """
+        self._fit(_with_dependence(self._training_set(X, y, sample_weight), start, end, entity))
+        return self
+
+    def _fit(self, data: Dataset) -> None:
+        raise NotImplementedError
+
+
+class Ensemble(DependentRowsEstimator):
     """Fits a model whose members vote, and keeps their vote without the training set."""
 
     sampler: str | Callable

@@ -1,41 +1,25 @@
 """Random forests with scikit-learn's interface."""
 
 from collections.abc import Callable
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 from sklearn.base import is_classifier
 from sklearn.utils.validation import check_is_fitted
 
+from ensemble_lab.data.dataset import Dataset
 from ensemble_lab.models.estimators.base import Classifier, MatrixEstimator, Regressor
-from ensemble_lab.models.estimators.ensemble import Ensemble, with_dependence
+from ensemble_lab.models.estimators.ensemble import Ensemble
 from ensemble_lab.models.estimators.tree import TreeClassifier, TreeRegressor
 from ensemble_lab.models.forest import Forest
 from ensemble_lab.trees.nodes import shares
 from ensemble_lab.trees.settings import OPTIONS
 
 
-class _Forest(MatrixEstimator, Ensemble):
-    def fit(
-        self,
-        X: Any,
-        y: Any,
-        sample_weight: Any = None,
-        *,
-        start: Any = None,
-        end: Any = None,
-        entity: Any = None,
-    ) -> Self:
-        """Grow the trees. A DataFrame may hold categories, ordered or not; NaN is missing.
-
-        Where labels cover spans of time, pass each one's `start` and `end`, and in a panel its
-        `entity`. A row is then out of bag only if its label overlaps nothing in the bag.
-        With `entity` alone, its rows are a group: they are drawn, and left out, together.
-        """
-        data = self._training_set(X, y, sample_weight)
-        committee = self._fit_model(Forest, with_dependence(data, start, end, entity))
+class _BaseForest(MatrixEstimator, Ensemble):
+    def _fit(self, data: Dataset) -> None:
+        committee = self._fit_model(Forest, data)
         self.member_skill_ = committee.skill(committee.views[0])
-        return self
 
     def _forecast(self, X: Any) -> np.ndarray:
         return self._vote(self._matrix(X))
@@ -66,7 +50,7 @@ class _Forest(MatrixEstimator, Ensemble):
         return shares(np.average(per_tree, axis=0, weights=self.vote_weights_))
 
 
-class ForestClassifier(Classifier, _Forest):
+class ForestClassifier(Classifier, _BaseForest):
     """A random forest whose trees vote with weights. `TreeClassifier` explains the tree options.
 
     Parameters
@@ -124,7 +108,7 @@ class ForestClassifier(Classifier, _Forest):
         self._keep(locals())
 
 
-class ForestRegressor(Regressor, _Forest):
+class ForestRegressor(Regressor, _BaseForest):
     """A random forest for regression. The options are those of `ForestClassifier`."""
 
     def __init__(

@@ -10,7 +10,7 @@ from ensemble_lab.models.forest import SingleTree
 from ensemble_lab.trees.nodes import expand, shares
 
 
-class _Tree(MatrixEstimator):
+class _BaseTree(MatrixEstimator):
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Grow the tree. A DataFrame may hold categories, ordered or not; NaN is missing."""
         data = self._training_set(X, y, sample_weight)
@@ -44,7 +44,7 @@ class _Tree(MatrixEstimator):
         return shares(self.tree_.gains(self.n_features_in_))
 
 
-class TreeClassifier(Classifier, _Tree):
+class TreeClassifier(Classifier, _BaseTree):
     """A classification tree. By default its splits are exact, at midpoints.
 
     Parameters
@@ -107,7 +107,7 @@ class TreeClassifier(Classifier, _Tree):
         self._keep(locals())
 
 
-class TreeRegressor(Regressor, _Tree):
+class TreeRegressor(Regressor, _BaseTree):
     """A regression tree. The options are those of `TreeClassifier`; `cp` counts squared error."""
 
     def __init__(

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -17,7 +17,7 @@ from ensemble_lab.models.adapter import as_model
 from ensemble_lab.models.blend import Blend
 from ensemble_lab.models.built_in import MODELS
 from ensemble_lab.models.estimators.base import Classifier, MatrixEstimator, Regressor
-from ensemble_lab.models.estimators.ensemble import named, with_dependence
+from ensemble_lab.models.estimators.ensemble import DependentRowsEstimator, named
 from ensemble_lab.models.estimators.forest import ForestClassifier, ForestRegressor
 from ensemble_lab.models.estimators.tree import TreeClassifier, TreeRegressor
 from ensemble_lab.models.forest import Forest, SingleTree
@@ -30,30 +30,19 @@ _OUR_FORESTS, _OUR_TREES = ForestClassifier | ForestRegressor, TreeClassifier | 
 _SEARCHES = {"grid": Grid, "random": Random, "optuna": Optuna}
 
 
-class _Wrapper(MatrixEstimator):
-    """Subclasses provide `_fit`."""
+class _Wrapper(MatrixEstimator, DependentRowsEstimator):
+    """Keeps only the predictor of the fit that `_fitted` makes."""
 
     n_jobs: int | None
 
-    def fit(
-        self,
-        X: Any,
-        y: Any,
-        sample_weight: Any = None,
-        *,
-        start: Any = None,
-        end: Any = None,
-        entity: Any = None,
-    ) -> Self:
-        """Validate and refit. As for a forest, `start`, `end` and `entity` describe the rows.
+    def _training_set(self, X: Any, y: Any, weight: Any) -> Dataset:
+        data = super()._training_set(X, y, weight)
+        return replace(data, X=self._frame(X))
 
-        The inner folds then follow time and are purged, or keep each entity's rows together.
-        """
-        data = with_dependence(self._training_set(X, y, sample_weight), start, end, entity)
-        self.predictor_ = self._fit(replace(data, X=self._frame(X))).export()
-        return self
+    def _fit(self, data: Dataset) -> None:
+        self.predictor_ = self._fitted(data).export()
 
-    def _fit(self, data: Dataset) -> Fit:
+    def _fitted(self, data: Dataset) -> Fit:
         raise NotImplementedError
 
     def _forecast(self, X: Any) -> np.ndarray:
@@ -79,7 +68,7 @@ class _Wrapper(MatrixEstimator):
         return own._assembled(Forest) if isinstance(own, _OUR_FORESTS) else own._model(SingleTree)
 
 
-class _Tuned(_Wrapper):
+class _BaseTuned(_Wrapper):
     estimator: Any
     space: Any
     search: str
@@ -103,7 +92,7 @@ class _Tuned(_Wrapper):
     ) -> None:
         self._keep(locals())
 
-    def _fit(self, data: Dataset) -> Fit:
+    def _fitted(self, data: Dataset) -> Fit:
         options = {name: getattr(self, name) for name in ("space", "metric", "n_splits")}
         if self.budget is not None and self.search != "grid":
             options["budget"] = self.budget
@@ -117,7 +106,7 @@ class _Tuned(_Wrapper):
         return fit
 
 
-class TunedClassifier(Classifier, _Tuned):
+class TunedClassifier(Classifier, _BaseTuned):
     """A classifier whose settings are chosen inside the training set.
 
     Parameters
@@ -142,11 +131,11 @@ class TunedClassifier(Classifier, _Tuned):
     """
 
 
-class TunedRegressor(Regressor, _Tuned):
+class TunedRegressor(Regressor, _BaseTuned):
     """A tuned regressor. The options and attributes are those of `TunedClassifier`."""
 
 
-class _Blend(_Wrapper):
+class _BaseBlend(_Wrapper):
     members: Sequence[Any]
     weighting: str | Callable
     tune: str
@@ -162,7 +151,7 @@ class _Blend(_Wrapper):
     ) -> None:
         self._keep(locals())
 
-    def _fit(self, data: Dataset) -> Fit:
+    def _fitted(self, data: Dataset) -> Fit:
         model = Blend([self._inner_model(member) for member in self.members])
         model.names = [
             each if isinstance(each, str) else type(each).__name__ for each in self.members
@@ -178,7 +167,7 @@ class _Blend(_Wrapper):
         return fit
 
 
-class BlendClassifier(Classifier, _Blend):
+class BlendClassifier(Classifier, _BaseBlend):
     """Unlike classifiers that vote, each weighed by its held-out forecasts.
 
     Parameters
@@ -196,5 +185,5 @@ class BlendClassifier(Classifier, _Blend):
     """
 
 
-class BlendRegressor(Regressor, _Blend):
+class BlendRegressor(Regressor, _BaseBlend):
     """A blend of regressors. The options and attributes are those of `BlendClassifier`."""
