@@ -22,7 +22,7 @@ from ensemble_lab import load, run
 from ensemble_lab.inference import intervals
 from ensemble_lab.inference.declarations import declaration_of
 from ensemble_lab.inference.scores import Scores
-from ensemble_lab.inference.settings import Settings
+from ensemble_lab.inference.settings import ScoredSettings
 from ensemble_lab.inference.table import estimates
 
 DATA = {"rows": 300, "task": "classes", "layout": "rows", "signal": 1.0, "handicap": 0.0}
@@ -164,7 +164,7 @@ def significant_on_test_rows(done, case):
     """The percentage of leads that a paired test on the test rows alone would call significant."""
     declaration = declaration_of(done)
     scores = Scores(done, declaration.metric(case.metric), "test")
-    settings = Settings(scores, declaration, ["dataset.trial", case.key])
+    settings = ScoredSettings(scores, declaration, ["dataset.trial", case.key])
     pairs = settings.table.groupby("problem").indices.values()
     gaps = [settings.difference(*pair) for pair in pairs]
     value, variance = np.array([(gap.value, gap.test_variance) for gap in gaps]).T

@@ -9,12 +9,20 @@ from omegaconf import DictConfig
 
 from ensemble_lab.config.composing import Composer, Composition, plain_errors, resolvable, resolved
 from ensemble_lab.config.configs import GROUPS, Config
-from ensemble_lab.config.grid import Axis, Grid, keys_of, points, read_grids, replaced, values_of
+from ensemble_lab.config.grid import (
+    Axis,
+    CellGrid,
+    keys_of,
+    points,
+    read_grids,
+    replaced,
+    values_of,
+)
 from ensemble_lab.config.internals import Loader
 from ensemble_lab.config.nested import ABSENT, merged, value_at, with_value
 from ensemble_lab.config.overrides import Argument, parse
 from ensemble_lab.config.resolving import Resolver
-from ensemble_lab.config.settings import SETTINGS, Settings, is_setting
+from ensemble_lab.config.settings import SETTINGS, RunSettings, is_setting
 from ensemble_lab.config.sources import Sources
 from ensemble_lab.environment import variables
 from ensemble_lab.errors import InputError, suggest
@@ -55,7 +63,7 @@ def expand(
 
     start = next(points(grids))
     choices = composer.choices(start)
-    base, settings = composer.compose(choices), Settings(composer, choices, arguments)
+    base, settings = composer.compose(choices), RunSettings(composer, choices, arguments)
     if not multirun and settings.tree["hydra"]["mode"] != "MULTIRUN":
         for item in arguments:
             _require_single(item, "Add -m to sweep, or write [a,b] for one list.")
@@ -111,7 +119,9 @@ def _require_single(item: Argument, remedy: str) -> None:
         raise InputError(f"{item.line} gives several values. {remedy}")
 
 
-def _own_grids(composer: Composer, base: Composition, arguments: Sequence[Argument]) -> list[Grid]:
+def _own_grids(
+    composer: Composer, base: Composition, arguments: Sequence[Argument]
+) -> list[CellGrid]:
     """The config's own grids: ``grid:``, crossed with Hydra's ``hydra.sweeper.params``."""
     tree = {"grid": base.tree.get("grid"), "hydra": base.tree.get("hydra")}
     typed = {}

@@ -24,10 +24,10 @@ class Axis(NamedTuple):
     rows: list[tuple[Any, ...]]
 
 
-Grid = list[Axis]
+CellGrid = list[Axis]
 
 
-def read_grids(spec: Any) -> list[Grid]:
+def read_grids(spec: Any) -> list[CellGrid]:
     """The grids of an experiment's ``grid:``, which is a mapping or a list of mappings."""
     mappings = spec if isinstance(spec, list) and spec else [spec or {}]
     if not all(isinstance(mapping, dict) for mapping in mappings):
@@ -48,7 +48,7 @@ def _axis(names: str, values: Any) -> Axis:
     return Axis(keys, [tuple(row) for row in values])
 
 
-def replaced(grid: Grid, typed: Mapping[str, list[Any]]) -> Grid:
+def replaced(grid: CellGrid, typed: Mapping[str, list[Any]]) -> CellGrid:
     """`grid` crossed with the `typed` values, which take the place of its own for their keys."""
     axes = {key: Axis((key,), [(value,) for value in values]) for key, values in typed.items()}
     result = []
@@ -62,18 +62,18 @@ def replaced(grid: Grid, typed: Mapping[str, list[Any]]) -> Grid:
     return result + list(axes.values())
 
 
-def keys_of(grids: list[Grid]) -> list[str]:
+def keys_of(grids: list[CellGrid]) -> list[str]:
     """Every key of the grids, in order."""
     return list(dict.fromkeys(key for grid in grids for axis in grid for key in axis.keys))
 
 
-def values_of(grids: list[Grid], key: str) -> list[Any]:
+def values_of(grids: list[CellGrid], key: str) -> list[Any]:
     """Every value that the grids give `key`."""
     axes = [axis for grid in grids for axis in grid if key in axis.keys]
     return [row[axis.keys.index(key)] for axis in axes for row in axis.rows]
 
 
-def points(grids: list[Grid]) -> Iterator[dict[str, Any]]:
+def points(grids: list[CellGrid]) -> Iterator[dict[str, Any]]:
     """Every point of the grids. Too many are refused before any is made."""
     size = sum(math.prod(len(axis.rows) for axis in grid) for grid in grids)
     if size > MAX_CELLS:

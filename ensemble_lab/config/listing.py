@@ -37,8 +37,8 @@ def listing(sources: Sources, group: str | None = None) -> str:
         lines.append(f"{home}=")
         for option, path in sorted(files[home].items(), key=lambda o: o[0] != defaults.get(home)):
             text = path.read_text(encoding="utf-8") if path else f"# {_LAUNCHERS[option]}"
-            mark = " (default)" * (option == defaults.get(home))
-            mark += " (yours)" * bool(path and not path.is_relative_to(BUILT_IN))
+            mark = " (default)" if option == defaults.get(home) else ""
+            mark += " (yours)" if path and not path.is_relative_to(BUILT_IN) else ""
             lines.append(f"  {option + mark:<24} {_summary(text)}".rstrip())
             if group:
                 body = [

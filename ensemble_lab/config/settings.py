@@ -16,7 +16,7 @@ from ensemble_lab.quoting import literal
 SETTINGS = ("report", "hydra", "store", "memory_gb", "dry_run", "detach", "question", "grid")
 
 
-class Settings:
+class RunSettings:
     """The settings as stock Hydra composes them for the first cell's `choices`.
 
     Attributes

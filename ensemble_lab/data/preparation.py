@@ -165,7 +165,9 @@ def _relative(
 
 def _features(frame: pd.DataFrame, options: Options) -> list[str]:
     roles = {name: role for role, name in options.roles.items()}
-    if len(roles) < len(options.roles) - (options.forward and options.target is not None):
+    # A forward return's target may be named, and is then the price's own column.
+    shared = 1 if options.forward and options.target is not None else 0
+    if len(roles) + shared < len(options.roles):
         taken = ", ".join(f"dataset.{role}={name}" for role, name in options.roles.items())
         raise InputError(f"One column cannot have two roles: {taken}.")
     # These are known on the day; the other roles give away labels.

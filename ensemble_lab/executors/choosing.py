@@ -4,9 +4,9 @@ from ensemble_lab.config.request import Request
 from ensemble_lab.errors import InputError, require_number
 from ensemble_lab.executors.base import Executor
 from ensemble_lab.executors.cluster import Cluster
+from ensemble_lab.executors.launcher import check_cluster
 from ensemble_lab.executors.machine import available_cores, memory_limit
 from ensemble_lab.executors.pool import InProcess, Pool
-from ensemble_lab.executors.submitting import check_cluster
 
 _CLUSTERS = {"SlurmLauncher": "slurm", "LocalLauncher": "local"}
 

@@ -18,10 +18,10 @@ import cloudpickle
 
 from ensemble_lab.errors import counted
 from ensemble_lab.executors.base import Ended, Work
+from ensemble_lab.executors.launcher import cluster_name, submit_tasks
 from ensemble_lab.executors.machine import available_cores, memory_limit
 from ensemble_lab.executors.slurm import Slurm, array_of
 from ensemble_lab.executors.submission import Submission, Tasks
-from ensemble_lab.executors.submitting import cluster_name, submit_tasks
 from ensemble_lab.executors.task import Task
 
 

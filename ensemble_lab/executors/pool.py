@@ -98,7 +98,9 @@ class _Process:
 
             context = get_context("loky")
         self.pipe, theirs = context.Pipe()
-        self._process = context.Process(target=_live, args=(theirs, work, os.getpid()))
+        self._process = context.Process(
+            target=_work_while_parent_lives, args=(theirs, work, os.getpid())
+        )
         with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
             self._process.start()
         theirs.close()
@@ -138,8 +140,8 @@ class _Process:
         self.pipe.close()
 
 
-def _live(pipe: Any, work: Work, parent: int) -> None:
-    """A worker's life, which ends with its parent's."""
+def _work_while_parent_lives(pipe: Any, work: Work, parent: int) -> None:
+    """The main function of a worker process."""
     # Where the parent weighs SIGTERM before it acts, as a cluster's task does, it decides for all.
     obeys = signal.getsignal(signal.SIGTERM) in (signal.SIG_DFL, signal.default_int_handler)
     signal.signal(signal.SIGTERM, signal.SIG_DFL if obeys else signal.SIG_IGN)

@@ -4,7 +4,7 @@ from ensemble_lab.config.configs import describe
 from ensemble_lab.errors import InputError
 from ensemble_lab.report.comparison import Comparison, compare
 from ensemble_lab.report.options import check_options
-from ensemble_lab.report.quoting import with_interval
+from ensemble_lab.report.phrases import with_interval
 from ensemble_lab.runs import Run
 
 _MOST_LISTED = 6

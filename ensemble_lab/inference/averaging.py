@@ -120,9 +120,9 @@ class Averager:
         centre = sum(values[fold] for fold in chosen) / len(chosen)
         sizes = np.bincount(sample.fit)
         fits = np.flatnonzero(sizes)
-        swayed = np.bincount(sample.fit, sample.influence)[fits] * len(fits) / len(chosen)
+        shift = np.bincount(sample.fit, sample.influence)[fits] * len(fits) / len(chosen)
         names = [(self._seeds[cell], fit) for fit in fits.tolist()]
-        return list(zip(names, (centre + swayed).tolist(), strict=True))
+        return list(zip(names, (centre + shift).tolist(), strict=True))
 
     def _with_jackknife(self, mean: Mean, folds: Folds) -> Mean:
         jackknife: dict[FitName, np.ndarray] = {}

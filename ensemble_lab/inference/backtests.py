@@ -8,14 +8,14 @@ import pandas as pd
 from ensemble_lab.evaluation.declaration import Declaration
 from ensemble_lab.evaluation.metrics import Periods
 from ensemble_lab.evaluation.performance import deflated_sharpe
-from ensemble_lab.inference.settings import Settings
+from ensemble_lab.inference.settings import ScoredSettings
 
 _RUNS = 16
 _TRIALS_AT_ONCE = 64
 
 
 def cost_of_search(
-    settings: Settings, declaration: Declaration, winner: int, rivals: list[int]
+    settings: ScoredSettings, declaration: Declaration, winner: int, rivals: list[int]
 ) -> dict[str, float]:
     """The winner's deflated Sharpe ratios and `overfitting`, if the rivals have their returns."""
     tables, metric = settings.scores.tables, settings.scores.metric

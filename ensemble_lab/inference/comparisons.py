@@ -12,7 +12,7 @@ from ensemble_lab.inference.backtests import cost_of_search
 from ensemble_lab.inference.forecasts import DieboldMariano
 from ensemble_lab.inference.gaps import NO_ERROR, TOO_FEW_BLOCKS, Gap
 from ensemble_lab.inference.selection import selection_bias
-from ensemble_lab.inference.settings import Settings
+from ensemble_lab.inference.settings import ScoredSettings
 
 # The columns that comparisons fill, each with what it holds where there was no comparison.
 BLANK: dict[str, Any] = {
@@ -30,7 +30,9 @@ Filled = Iterator[tuple[int, dict[str, Any]]]
 class Comparer:
     """Compares `settings`. `margin` is the least difference that matters; None for the default."""
 
-    def __init__(self, settings: Settings, declaration: Declaration, margin: float | None) -> None:
+    def __init__(
+        self, settings: ScoredSettings, declaration: Declaration, margin: float | None
+    ) -> None:
         self._settings, self._declaration, self._given_margin = settings, declaration, margin
         self._metric, self._means = settings.scores.metric, settings.means
         self._sign = -1 if self._metric.higher_is_better is False else 1

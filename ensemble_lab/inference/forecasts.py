@@ -9,7 +9,7 @@ import pandas as pd
 from ensemble_lab.evaluation import formulas, pooling
 from ensemble_lab.evaluation.performance import newey_west_variance
 from ensemble_lab.inference.intervals import t_test
-from ensemble_lab.inference.settings import Settings
+from ensemble_lab.inference.settings import ScoredSettings
 
 _FEWEST_SPANS = 3  # The test period must hold this many labels end to end.
 
@@ -20,7 +20,7 @@ class DieboldMariano:
     The loss is the metric's own if that is a mean over rows, and otherwise the squared error.
     """
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: ScoredSettings) -> None:
         self._settings = settings
         self._losses = cache(self._read)
 

@@ -13,7 +13,7 @@ from ensemble_lab.inference.means import Mean
 from ensemble_lab.inference.scores import Scores
 
 
-class Settings:
+class ScoredSettings:
     """One setting for each distinct value of `keys`, numbered in first-seen order.
 
     Attributes
@@ -62,10 +62,12 @@ class Settings:
         self._repeats = {name: codes for name, *codes in zip(names, *averaged, strict=True)}
         self._subsets: dict[tuple, Mean] = {}
 
-    def _scored_by(self, metric: str) -> "Settings":
+    def _scored_by(self, metric: str) -> "ScoredSettings":
         """The same settings under another metric."""
         record, scores = self._declaration.metric(metric), self.scores
-        return Settings(Scores(scores.run, record, scores.partition), self._declaration, self._keys)
+        return ScoredSettings(
+            Scores(scores.run, record, scores.partition), self._declaration, self._keys
+        )
 
     def are_rivals(self, first: int, second: int) -> bool:
         """Whether two settings solve the same problem."""

@@ -14,7 +14,7 @@ from ensemble_lab.inference.comparisons import BLANK, Comparer
 from ensemble_lab.inference.declarations import declaration_of
 from ensemble_lab.inference.means import Mean
 from ensemble_lab.inference.scores import Scores
-from ensemble_lab.inference.settings import Settings
+from ensemble_lab.inference.settings import ScoredSettings
 from ensemble_lab.runs import Run
 
 
@@ -42,7 +42,7 @@ def estimates(
     """
     keys, declaration = list(keys), declaration_of(run)
     record = declaration.metric(metric)
-    settings = Settings(Scores(run, record, partition), declaration, keys)
+    settings = ScoredSettings(Scores(run, record, partition), declaration, keys)
     blank = BLANK | dict.fromkeys(declaration.deflated, math.nan)
     rows = [_described(record, mean) | blank for mean in settings.means]
     pairs = find_baselines(settings.table[keys], baseline, declaration) if baseline else {}

@@ -8,7 +8,7 @@ T = TypeVar("T")
 
 
 class Supervisor:
-    """Outside a sweep, this one is in charge and does nothing."""
+    """Counts fits and keeps slow steps. This base class, used outside a sweep, does neither."""
 
     def count_fit(self) -> None:
         """Is told of every fit in this process, those inside a tuned model included."""
@@ -21,19 +21,19 @@ class Supervisor:
         return compute()
 
 
-_IN_CHARGE = [Supervisor()]
+_SUPERVISORS = [Supervisor()]
 
 
 def supervisor() -> Supervisor:
-    """The one in charge."""
-    return _IN_CHARGE[-1]
+    """The current supervisor."""
+    return _SUPERVISORS[-1]
 
 
 @contextmanager
 def supervised_by(chosen: Supervisor) -> Iterator[None]:
-    """Put `chosen` in charge of all the threads of this process."""
-    _IN_CHARGE.append(chosen)
+    """Make `chosen` the supervisor of all the threads of this process."""
+    _SUPERVISORS.append(chosen)
     try:
         yield
     finally:
-        _IN_CHARGE.remove(chosen)
+        _SUPERVISORS.remove(chosen)

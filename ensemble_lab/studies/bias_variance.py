@@ -12,7 +12,7 @@ from ensemble_lab.evaluation.splits import independent_blocks
 from ensemble_lab.models.model import Model
 from ensemble_lab.studies.base import Cell, Part
 from ensemble_lab.studies.replicates import (
-    Measures,
+    Measurements,
     ReplicatedStudy,
     jackknife_error,
     mean_over,
@@ -49,7 +49,7 @@ class BiasVarianceStudy(ReplicatedStudy):
         fit = replicates.fit(number, [cell.model for cell in cells], threads)
         return (each.reshape(len(test), -1)[:, columns].copy() for each in fit.predict(test.X))
 
-    def measure(self, model: Model, pieces: list[np.ndarray], test: Dataset) -> Measures:
+    def measure(self, model: Model, pieces: list[np.ndarray], test: Dataset) -> Measurements:
         return _decompose(np.array(pieces), test)
 
 
@@ -57,7 +57,7 @@ def _knows_truth(data: Dataset) -> bool:
     return data.truth is not None and data.noise is not None
 
 
-def _decompose(forecasts: np.ndarray, test: Dataset) -> Measures:
+def _decompose(forecasts: np.ndarray, test: Dataset) -> Measurements:
     """From (replicates, rows, outputs). Errors cover both the replicates and the test rows."""
     weights, outputs = row_weights(test), forecasts.shape[2]
     target = test.truth if test.truth is not None and _knows_truth(test) else test.y

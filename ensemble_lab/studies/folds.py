@@ -97,4 +97,4 @@ def joined(results: Sequence[Result]) -> Result:
 
 def tagged(tables: Mapping[str, pd.DataFrame], **columns: Any) -> dict[str, pd.DataFrame]:
     """The tables with leading columns that say whose they are, such as ``fold=2``."""
-    return {name: pd.DataFrame({**columns, **table}) for name, table in tables.items()}
+    return {name: pd.DataFrame({**columns, **table}, table.index) for name, table in tables.items()}

@@ -19,7 +19,7 @@ from ensemble_lab.studies.base import Cell, Part, StudyInParts
 from ensemble_lab.studies.scoring import folds_of, split_notes
 
 # A metric's value and its standard error; then any part of that error which all seeds share.
-Measures = dict[str, tuple[float, ...]]
+Measurements = dict[str, tuple[float, ...]]
 
 
 @dataclass(frozen=True)
@@ -95,7 +95,7 @@ class ReplicatedStudy(StudyInParts):
         """The replicates that each fold needs."""
         return range(self.replicates)
 
-    def measure(self, model: Model, pieces: list[Any], test: Dataset) -> Measures:
+    def measure(self, model: Model, pieces: list[Any], test: Dataset) -> Measurements:
         """A model's metrics on one fold, from its piece of each replicate."""
         raise NotImplementedError
 

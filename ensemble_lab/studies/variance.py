@@ -18,7 +18,7 @@ from ensemble_lab.models.bagged import VotedModel
 from ensemble_lab.models.model import Model
 from ensemble_lab.studies.base import Cell, Part
 from ensemble_lab.studies.replicates import (
-    Measures,
+    Measurements,
     ReplicatedStudy,
     jackknife_error,
     mean_over,
@@ -79,10 +79,10 @@ class VarianceStudy(ReplicatedStudy):
         }
         return [moments[kind] for kind in kinds]
 
-    def measure(self, model: Model, pieces: list[np.ndarray], test: Dataset) -> Measures:
+    def measure(self, model: Model, pieces: list[np.ndarray], test: Dataset) -> Measurements:
         weights, measured = row_weights(test), self.replicates - self.replicates // 2
         value, without = variance_over(np.array(pieces[-measured:]), weights)
-        found: Measures = {"variance_measured": (value, jackknife_error(without))}
+        found: Measurements = {"variance_measured": (value, jackknife_error(without))}
         if not isinstance(model, VotedModel):
             return found
         return self._formula(np.array(pieces[:-measured]), weights, model.n_estimators) | found
@@ -92,7 +92,7 @@ class VarianceStudy(ReplicatedStudy):
         pilot.n_estimators, pilot.weighting = self.pilot_members, None
         return pilot
 
-    def _formula(self, moments: np.ndarray, weights: np.ndarray, n_estimators: int) -> Measures:
+    def _formula(self, moments: np.ndarray, weights: np.ndarray, n_estimators: int) -> Measurements:
         """From (replicates, 2, rows): the mean and the variance of the pilot's members.
 
         Members share the variance between training sets, ρ̄σ̄², and not that within one.

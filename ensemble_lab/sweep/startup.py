@@ -1,4 +1,4 @@
-"""Compose on one core while the numerical libraries load on another. Each takes a good moment."""
+"""Compose the configs on one core while the numerical libraries load on another."""
 
 import os
 import pickle
@@ -39,7 +39,7 @@ def while_importing(modules: Iterable[str], work: Callable[[], T]) -> T:
 
 
 def _answer(work: Callable[[], object], writer: int) -> None:
-    """The whole life of the forked process."""
+    """In the forked process: write the result of `work` to the pipe, and exit."""
     try:
         try:
             result = work()

@@ -11,7 +11,7 @@ from ensemble_lab.errors import InputError
 from ensemble_lab.report import digits
 from ensemble_lab.report.build import build_report
 from ensemble_lab.report.measures import Measure
-from ensemble_lab.report.quoting import interval_ends
+from ensemble_lab.report.phrases import interval_ends
 from ensemble_lab.report.tables import terminal
 from ensemble_lab.report.tables.table import Table, Text
 from ensemble_lab.runs import Predictions, Result, Score

@@ -72,9 +72,9 @@ def check_entities(
         is_named = _is_named(column)
         if is_named:
             is_fine_grained = name in features and distinct > max(0.1 * count, _FEWEST_VALUES)
-            is_entity = is_fine_grained or _kinship(column, target)[0] >= _SLIGHT
+            is_entity = is_fine_grained or _likeness_by_value(column, target)[0] >= _SLIGHT
         elif _has_small_groups(column):
-            within, between = _kinship(column.iloc[originals], target.iloc[originals])
+            within, between = _likeness_by_value(column.iloc[originals], target.iloc[originals])
             is_entity = within >= _STRONG and between < within / 3
         else:
             is_entity = False
@@ -114,7 +114,7 @@ def _has_small_groups(column: pd.Series) -> bool:
     )
 
 
-def _kinship(column: pd.Series, target: pd.Series) -> tuple[float, float]:
+def _likeness_by_value(column: pd.Series, target: pd.Series) -> tuple[float, float]:
     """How alike the target is for rows of one value, and for rows of neighbouring values.
 
     Under a quantity both are high. Under an identifier only the first is.

@@ -50,7 +50,7 @@ def check_timing(
     if not windows:
         is_declared = options.horizon or options.label_end
         return Timing(options.horizon, None if is_declared else _why_level(target, panel))
-    column = min(windows, key=lambda column: _doubt(column, windows[column], options))
+    column = min(windows, key=lambda column: _rank_as_price(column, windows[column], options))
     start, end = windows[column]
     if end <= 0:
         past = {column: window.start for column, window in windows.items() if window.end <= 0}
@@ -69,7 +69,7 @@ def check_timing(
     return Timing(end, follows_price=True)
 
 
-def _doubt(column: str, window: Window, options: Options) -> tuple:
+def _rank_as_price(column: str, window: Window, options: Options) -> tuple:
     """Lowest for the column most likely to hold the price on its row's own date.
 
     A column that leads or lags the price shows the same return in another window.

@@ -56,11 +56,11 @@ def ignored_dates(
     dated += [name for name in accepted if dates_in_text(frame[name].dropna().astype("str"))]
     if not dated:
         return []
-    for name in sorted(dated, key=lambda name: _doubt(table[name])):
+    for name in sorted(dated, key=lambda name: _rank_as_time(table[name])):
         # A date of birth says how old something is, not when it was observed.
         if name not in options.keep and not _AGE.search(" ".join(words(name))):
             _refuse_dependence(frame[name], table, options)
-    time = min(dated, key=lambda name: _doubt(table[name]))
+    time = min(dated, key=lambda name: _rank_as_time(table[name]))
     return [
         f"The rows have dates ({quoted(time)}), but the split ignores them, so the scores say "
         f"how well the model fits these dates, not later ones. To split by date, set "
@@ -145,14 +145,14 @@ def example(column: pd.Series) -> str:
     return f"row {row}: {show(value.to_datetime64()) if column.dtype.kind == 'M' else label(value)}"
 
 
-def _doubt(column: pd.Series) -> tuple[bool, ...]:
+def _rank_as_time(column: pd.Series) -> tuple[bool, ...]:
     """Lowest for the likeliest time: a full date, with no gaps, that is not named as an end."""
     is_end = bool(_END.search(" ".join(words(str(column.name)))))
     return column.dtype.kind == "f", is_end, column.hasnans
 
 
 def _undeclared_time(table: pd.DataFrame, dated: list[str], options: Options) -> Problem:
-    time = min(dated, key=lambda name: _doubt(table[name]))
+    time = min(dated, key=lambda name: _rank_as_time(table[name]))
     remedy = {"time": time}
     cause = (
         f"{quoted(time)} holds dates ({example(table[time])}), so a random split would train on "

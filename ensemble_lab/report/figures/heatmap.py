@@ -17,7 +17,7 @@ from ensemble_lab.report.figures.values import (
     same_data,
     value_label,
 )
-from ensemble_lab.report.quoting import places
+from ensemble_lab.report.phrases import places
 from ensemble_lab.report.tables import scores
 from ensemble_lab.report.tables.layout import ordered
 

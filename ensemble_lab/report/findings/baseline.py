@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from ensemble_lab.report import words
 from ensemble_lab.report.comparison import Comparison
 from ensemble_lab.report.estimate import Estimate, grouped
-from ensemble_lab.report.quoting import difference_places, margin_words, signed_words, size_words
+from ensemble_lab.report.phrases import difference_places, margin_words, signed_words, size_words
 
 _MOST_NAMED = 4  # Challengers with a sentence of their own.
 _RELATIONS = {

@@ -5,7 +5,7 @@ import math
 from ensemble_lab.report import words
 from ensemble_lab.report.comparison import Comparison
 from ensemble_lab.report.estimate import Estimate, grouped
-from ensemble_lab.report.quoting import places, signed_words, size_words, value_words, with_interval
+from ensemble_lab.report.phrases import places, signed_words, size_words, value_words, with_interval
 from ensemble_lab.report.simplicity import simplest
 
 _MOST_NAMED = 3

@@ -6,7 +6,7 @@ from ensemble_lab.report import words
 from ensemble_lab.report.comparison import Comparison
 from ensemble_lab.report.estimate import Estimate, grouped
 from ensemble_lab.report.measures import Measure
-from ensemble_lab.report.quoting import at_setting, places, value_words, with_interval
+from ensemble_lab.report.phrases import at_setting, places, value_words, with_interval
 
 _MOST_SERIES = 4  # In all of a finding's sentences on trends.
 

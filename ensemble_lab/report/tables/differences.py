@@ -8,7 +8,7 @@ from ensemble_lab.report import digits, words
 from ensemble_lab.report.comparison import Comparison
 from ensemble_lab.report.estimate import Estimate
 from ensemble_lab.report.options import METRIC
-from ensemble_lab.report.quoting import difference_places, margin_words, places
+from ensemble_lab.report.phrases import difference_places, margin_words, places
 from ensemble_lab.report.tables.frames import long_frame
 from ensemble_lab.report.tables.layout import choose_layout
 from ensemble_lab.report.tables.pivot import (

@@ -9,7 +9,7 @@ import pandas as pd
 from ensemble_lab.report import words
 from ensemble_lab.report.estimate import Estimate
 from ensemble_lab.report.options import METRIC
-from ensemble_lab.report.tables.layout import Layout, ordered
+from ensemble_lab.report.tables.layout import TableLayout, ordered
 from ensemble_lab.runs import write_csv
 
 _ALWAYS = ["value", "low", "high", "counted", "expected", "best", "tied"]
@@ -28,7 +28,7 @@ def csv_bytes(frame: pd.DataFrame) -> bytes:
     return text.getvalue().encode()
 
 
-def wide_frame(estimates: Sequence[Estimate], layout: Layout) -> pd.DataFrame:
+def wide_frame(estimates: Sequence[Estimate], layout: TableLayout) -> pd.DataFrame:
     """The comparison table in full precision: its values, then the ends of their intervals."""
     across = layout.columns or ([] if METRIC in layout.rows else [METRIC])
     names = {at: _column_name(across, at) for at in ordered(estimates, across)}

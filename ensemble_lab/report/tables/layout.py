@@ -15,14 +15,14 @@ _LEAST_FILLED = 2 / 3  # An emptier table is harder to read than a list.
 
 
 @dataclass(frozen=True)
-class Layout:
+class TableLayout:
     """Which keys go down a table and which across. ``metric`` is one of them if several show."""
 
     rows: list[str]
     columns: list[str]
 
 
-def choose_layout(comparison: Comparison, estimates: Sequence[Estimate]) -> Layout:
+def choose_layout(comparison: Comparison, estimates: Sequence[Estimate]) -> TableLayout:
     """The layout asked for, completed so that every estimate has a place of its own."""
     keys, options = list(comparison.keys), comparison.options
     if not keys or len({estimate.measure for estimate in estimates}) > 1:
@@ -43,7 +43,7 @@ def choose_layout(comparison: Comparison, estimates: Sequence[Estimate]) -> Layo
     first = [key for key in rest if comparison.declaration.is_problem(key)]
     if first and METRIC in rest:
         first.append(METRIC)
-    return Layout([*first, *rows, *(key for key in rest if key not in first)], columns)
+    return TableLayout([*first, *rows, *(key for key in rest if key not in first)], columns)
 
 
 def _methods_across(comparison: Comparison, estimates: Sequence[Estimate]) -> list[str]:

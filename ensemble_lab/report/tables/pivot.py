@@ -9,12 +9,12 @@ from ensemble_lab.report import words
 from ensemble_lab.report.estimate import Estimate
 from ensemble_lab.report.measures import Measure
 from ensemble_lab.report.options import METRIC
-from ensemble_lab.report.quoting import interval_ends
-from ensemble_lab.report.tables.layout import Layout, ordered, priority
+from ensemble_lab.report.phrases import interval_ends
+from ensemble_lab.report.tables.layout import TableLayout, ordered, priority
 from ensemble_lab.report.tables.table import Table, Text
 
 
-def pivot(cells: Mapping[Estimate, Text], layout: Layout) -> Table:
+def pivot(cells: Mapping[Estimate, Text], layout: TableLayout) -> Table:
     """The table of `cells`, still without a title or notes."""
     estimates = list(cells)
     rows, columns = ordered(estimates, layout.rows), ordered(estimates, layout.columns)

@@ -9,7 +9,7 @@ from ensemble_lab.report.comparison import Comparison
 from ensemble_lab.report.estimate import Estimate, grouped
 from ensemble_lab.report.measures import SECONDS
 from ensemble_lab.report.options import METRIC, PARTITIONS
-from ensemble_lab.report.quoting import places
+from ensemble_lab.report.phrases import places
 from ensemble_lab.report.tables.frames import wide_frame
 from ensemble_lab.report.tables.layout import choose_layout, ordered
 from ensemble_lab.report.tables.pivot import interval_text, measures_words, pivot

@@ -5,7 +5,7 @@ from typing import Any
 
 from ensemble_lab.report import digits, words
 from ensemble_lab.report.comparison import Comparison
-from ensemble_lab.report.quoting import places
+from ensemble_lab.report.phrases import places
 from ensemble_lab.report.simplicity import simplest
 from ensemble_lab.report.tables.differences import probability
 from ensemble_lab.report.tables.table import Table, Text

@@ -11,7 +11,7 @@ from ensemble_lab.data.dataset import Dataset
 from ensemble_lab.errors import InputError
 from ensemble_lab.studies.backtest.results import Analysis
 from ensemble_lab.studies.backtest.signals import class_worth, labelled_rows, neutral_score
-from ensemble_lab.studies.backtest.strategies import Scores, Strategy
+from ensemble_lab.studies.backtest.strategies import AssetScores, Strategy
 from ensemble_lab.studies.backtest.trading import Trading
 from ensemble_lab.studies.backtest.universe import Universe, market_of
 
@@ -54,13 +54,13 @@ class Events(Strategy):
         earned = self._sides(everything) * everything.label_return
         return class_worth(data, train, earned[rows[train]])
 
-    def weights(self, scores: Scores) -> np.ndarray:
+    def weights(self, scores: AssetScores) -> np.ndarray:
         return self._open_trades(scores.universe, self._approved(scores))
 
     def benchmark(self, universe: Universe) -> np.ndarray:
         return self._open_trades(universe, self._proposed(universe))
 
-    def analysis(self, scores: Scores, trading: Trading, per_year: float | None) -> Analysis:
+    def analysis(self, scores: AssetScores, trading: Trading, per_year: float | None) -> Analysis:
         taken, proposed = self._approved(scores).sum(), self._proposed(scores.universe).sum()
         return Analysis({"trades": taken, "benchmark_trades": proposed})
 
@@ -77,7 +77,7 @@ class Events(Strategy):
                 )
         return notes
 
-    def _approved(self, scores: Scores) -> np.ndarray:
+    def _approved(self, scores: AssetScores) -> np.ndarray:
         return self._proposed(scores.universe) & (scores.values > neutral_score(scores.data))
 
     def _proposed(self, universe: Universe) -> np.ndarray:

@@ -18,7 +18,7 @@ from ensemble_lab.studies.base import Cell, Part
 from ensemble_lab.studies.folds import joined
 from ensemble_lab.studies.scoring import folds_of, predictions, scores
 
-Piece = dict[str, Any]  # One fit's `forecast` and `score` for its rows, and its own `tables`.
+RefitPiece = dict[str, Any]  # One fit's `forecast` and `score` for its rows, and its own `tables`.
 
 
 class Refit(NamedTuple):
@@ -56,11 +56,11 @@ class ThroughTime:
         # Seeded by the date itself, so that moving the start leaves later fits as they were.
         return Refit(time_text(time), {"date": time}, known, slice(first, first + part.tested))
 
-    def paths(self, pieces: Sequence[Piece]) -> list[np.ndarray]:
+    def paths(self, pieces: Sequence[RefitPiece]) -> list[np.ndarray]:
         """For each way through the dates, the score of every row of the universe."""
         return [np.concatenate([piece["score"] for piece in pieces])]
 
-    def accuracy(self, cell: Cell, pieces: Sequence[Piece]) -> Result:
+    def accuracy(self, cell: Cell, pieces: Sequence[RefitPiece]) -> Result:
         """The forecasts' own metrics and predictions, on the scored rows that have a label."""
         forecast = np.concatenate([piece["forecast"] for piece in pieces])
         rows = np.arange(len(cell.data))
@@ -91,7 +91,7 @@ class OnPaths:
         number, fold = part.subject
         return Refit(number, {"fold": number}, fold.train, self._scored(fold))
 
-    def paths(self, pieces: Sequence[Piece]) -> list[np.ndarray]:
+    def paths(self, pieces: Sequence[RefitPiece]) -> list[np.ndarray]:
         folds = [part.subject[1] for part in self.parts()]
         values = np.empty((max(fold.path.max() for fold in folds) + 1, len(self.universe)))
         for fold, piece in zip(folds, pieces, strict=True):
@@ -99,7 +99,7 @@ class OnPaths:
             values[self._path_of_rows(fold)[rows], rows] = piece["score"]
         return list(values)
 
-    def accuracy(self, cell: Cell, pieces: Sequence[Piece]) -> Result:
+    def accuracy(self, cell: Cell, pieces: Sequence[RefitPiece]) -> Result:
         result = joined(
             [
                 _accuracy(cell, self.universe, fold, number, self._scored(fold), piece["forecast"])

@@ -18,7 +18,7 @@ from ensemble_lab.studies.backtest.universe import Universe
 
 
 @dataclass(frozen=True, eq=False)
-class Scores:
+class AssetScores:
     """One model's score for each row of a universe.
 
     The cells that share the model keep in `memo` what they would each derive from it.
@@ -54,7 +54,7 @@ class Strategy:
         """What each class's probability adds to a score, judged on the `train` rows."""
         return class_worth(data, train)
 
-    def weights(self, scores: Scores) -> np.ndarray:
+    def weights(self, scores: AssetScores) -> np.ndarray:
         """What it wants to hold."""
         raise NotImplementedError
 
@@ -62,7 +62,7 @@ class Strategy:
         """What would be held without a model."""
         raise NotImplementedError
 
-    def analysis(self, scores: Scores, trading: Trading, per_year: float | None) -> Analysis:
+    def analysis(self, scores: AssetScores, trading: Trading, per_year: float | None) -> Analysis:
         """What else there is to say of the scores."""
         raise NotImplementedError
 
@@ -128,7 +128,7 @@ class ByRule(Strategy):
                 "lower study.size, or give a share such as 0.2."
             )
 
-    def weights(self, scores: Scores) -> np.ndarray:
+    def weights(self, scores: AssetScores) -> np.ndarray:
         signal, neutral = self._signal(scores), neutral_score(scores.data)
         if self.is_long_short and scores.universe.sizes.max() == 1:
             return signal.portfolio(np.sign(signal.ranks.score - neutral), self.hold)
@@ -138,7 +138,7 @@ class ByRule(Strategy):
         traded = universe.after(self.delay)
         return fully_invested(self._values(traded), traded.date)
 
-    def analysis(self, scores: Scores, trading: Trading, per_year: float | None) -> Analysis:
+    def analysis(self, scores: AssetScores, trading: Trading, per_year: float | None) -> Analysis:
         trading = replace(trading, cost=0.0)
         key = (self.delay, self.value, self.hold, self.quantiles, trading, per_year)
         if key not in scores.memo:
@@ -158,7 +158,7 @@ class ByRule(Strategy):
             notes.append("A long-short portfolio's t-statistics test its return against zero.")
         return notes
 
-    def _signal(self, scores: Scores) -> Signal:
+    def _signal(self, scores: AssetScores) -> Signal:
         key = (self.delay, self.value)
         if key not in scores.memo:
             value = self._values(scores.universe)

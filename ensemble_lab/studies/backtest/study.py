@@ -17,11 +17,11 @@ from ensemble_lab.studies.backtest.events import Events, require_direction
 from ensemble_lab.studies.backtest.factors import Factors
 from ensemble_lab.studies.backtest.metrics import DECLARATION
 from ensemble_lab.studies.backtest.portfolios import Rule
-from ensemble_lab.studies.backtest.refits import OnPaths, Piece, refits_of
+from ensemble_lab.studies.backtest.refits import OnPaths, RefitPiece, refits_of
 from ensemble_lab.studies.backtest.results import against_benchmark
 from ensemble_lab.studies.backtest.schedule import Schedule
 from ensemble_lab.studies.backtest.signals import as_score
-from ensemble_lab.studies.backtest.strategies import ByRule, Scores, Strategy
+from ensemble_lab.studies.backtest.strategies import AssetScores, ByRule, Strategy
 from ensemble_lab.studies.backtest.trading import Trading
 from ensemble_lab.studies.backtest.universe import Universe, market_of
 from ensemble_lab.studies.base import Cell, Part, StudyInParts
@@ -127,7 +127,7 @@ class Backtest(StudyInParts):
     def parts(self, cell: Cell) -> list[Part]:
         return refits_of(cell, self.schedule).parts()
 
-    def compute(self, cells: Sequence[Cell], part: Part, threads: int) -> list[Piece]:
+    def compute(self, cells: Sequence[Cell], part: Part, threads: int) -> list[RefitPiece]:
         data, refits = cells[0].data, refits_of(cells[0], self.schedule)
         refit = refits.refit(part)
         models = {id(cell.model): cell.model for cell in cells}
@@ -145,13 +145,15 @@ class Backtest(StudyInParts):
         }
         return [pieces[id(cell.model)] for cell in cells]
 
-    def combine(self, cells: Sequence[Cell], pieces: Iterable[list[Piece]]) -> Iterator[Result]:
+    def combine(
+        self, cells: Sequence[Cell], pieces: Iterable[list[RefitPiece]]
+    ) -> Iterator[Result]:
         data, refits = cells[0].data, refits_of(cells[0], self.schedule)
         model = None
         for cell, own in zip(cells, pieces, strict=True):
             if cell.model is not model:
                 model = cell.model
-                paths = [Scores(data, refits.universe, values) for values in refits.paths(own)]
+                paths = [AssetScores(data, refits.universe, values) for values in refits.paths(own)]
                 _require_finite(paths)
                 tables = (Result([], piece["tables"]) for piece in own)
                 of_model = joined([refits.accuracy(cell, own), *tables])
@@ -160,7 +162,7 @@ class Backtest(StudyInParts):
             notes = [*data.caveats, *cell.study._notes(refits.universe), *result.notes]
             yield replace(joined([result, of_model]), notes=notes)
 
-    def _trade(self, scores: Scores) -> Result:
+    def _trade(self, scores: AssetScores) -> Result:
         """The figures and tables of trading one set of scores."""
         strategy, scored = self.strategy, scores.universe
         universe = scored.after(strategy.delay)
@@ -196,7 +198,7 @@ class Backtest(StudyInParts):
         return notes
 
 
-def _require_finite(paths: Sequence[Scores]) -> None:
+def _require_finite(paths: Sequence[AssetScores]) -> None:
     for scores in paths:
         if not (finite := np.isfinite(scores.values)).all():
             time = time_text(scores.universe.time[finite.argmin()])

@@ -28,7 +28,7 @@ def conditional_means(data: Dataset, features: Iterable[str]) -> pd.DataFrame:
     block = independent_blocks(data, np.arange(len(data)))
     outcomes = {f"mean {data.target}": data.y}
     if data.classes:
-        shown = list(enumerate(data.classes))[data.n_classes == 2 :]
+        shown = list(enumerate(data.classes))[1 if data.n_classes == 2 else 0 :]
         outcomes = {f"share with {data.target} = {name}": data.y == code for code, name in shown}
     records = []
     for feature in features:

@@ -12,7 +12,9 @@ from ensemble_lab.models.model import Fit
 from ensemble_lab.models.voting import WeightedVote
 from ensemble_lab.trees.nodes import expand, narrow
 
-Shuffled = Iterator[tuple[int, np.ndarray]]  # Features, each with the forecasts after its shuffle.
+ShuffledForecasts = Iterator[
+    tuple[int, np.ndarray]
+]  # Features, each with the forecasts after its shuffle.
 
 
 def shuffled_losses(fit: Fit, test: Dataset, repeats: int, seed: int) -> np.ndarray:
@@ -30,7 +32,7 @@ def shuffled_losses(fit: Fit, test: Dataset, repeats: int, seed: int) -> np.ndar
     return growth
 
 
-def _feature_by_feature(fit: Fit, X: pd.DataFrame, order: np.ndarray) -> Shuffled:
+def _feature_by_feature(fit: Fit, X: pd.DataFrame, order: np.ndarray) -> ShuffledForecasts:
     """Predict again for each feature, but for those on which no tree of the model splits."""
     gains = fit.gains()
     for feature in np.flatnonzero(gains[0]).tolist() if gains else range(X.shape[1]):
@@ -41,7 +43,7 @@ def _feature_by_feature(fit: Fit, X: pd.DataFrame, order: np.ndarray) -> Shuffle
 
 def _tree_by_tree(
     fit: ForestFit, X: pd.DataFrame, order: np.ndarray, forecast: np.ndarray
-) -> Shuffled:
+) -> ShuffledForecasts:
     """A shuffle changes only the votes of the trees that split on the feature."""
     committee, matrix = fit.committee, np.array(fit.matrix(X), order="C")
     rule = committee.rules[0]

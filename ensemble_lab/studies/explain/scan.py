@@ -154,7 +154,10 @@ def _category_order(
     weight, y = grower.targets[grower.rows].T
     criterion = "entropy" if rules.criterion == ENTROPY else "gini"
     settings = Settings(
-        criterion, 1, None, 2, rules.min_samples_leaf, rules.min_weight_fraction_leaf
+        criterion=criterion,
+        max_depth=1,
+        min_samples_leaf=rules.min_samples_leaf,
+        min_weight_fraction_leaf=rules.min_weight_fraction_leaf,
     )
     encoding = encode(x[:, None].copy(), np.ones(1, bool))
     stump = Grower(encoding, y, weight, rules.n_classes, settings).grow(0)

@@ -26,7 +26,7 @@ from ensemble_lab.studies.scoring import scores, split_notes
 
 # What one part gives: its `results`; from the model that is shown, the `gains` by method; and from
 # a fold, the `growth` of each test row's error by shuffled feature, with those `rows`.
-Piece = dict[str, Any]
+ExplainPiece = dict[str, Any]
 _ALL_ROWS = Part()
 
 
@@ -65,7 +65,7 @@ class ExplainStudy(FoldStudy):
         """The folds, and then the fit on all rows if that is the model shown."""
         return [*super().parts(cell), *([_ALL_ROWS] if self.fit_on == "all" else [])]
 
-    def compute(self, cells: Sequence[Cell], part: Part, threads: int) -> Iterator[Piece]:
+    def compute(self, cells: Sequence[Cell], part: Part, threads: int) -> Iterator[ExplainPiece]:
         for cell in cells:
             if part.subject is None:
                 seed = stream(cell.seed, "estimator", 0)
@@ -83,10 +83,10 @@ class ExplainStudy(FoldStudy):
                 result, tables=result.tables | tables, notes=split_notes(cell) + result.notes
             )
 
-    def _fold(self, cell: Cell, fitted: FittedFold) -> Piece:
+    def _fold(self, cell: Cell, fitted: FittedFold) -> ExplainPiece:
         fit, train, number = fitted.fit, fitted.train, fitted.number
         in_sample = Result(scores(cell, train, next(fit.predict(train.X)), "train", number))
-        piece: Piece = {"results": [in_sample, *fitted.results()]}
+        piece: ExplainPiece = {"results": [in_sample, *fitted.results()]}
         if self.permutations:
             seed = stream(cell.seed, "permutation", number)
             piece["growth"] = shuffled_losses(fit, fitted.test, self.permutations, seed)
@@ -156,7 +156,7 @@ def _gains(fit: Fit) -> dict[str, np.ndarray]:
     return gains
 
 
-def _importance_tables(data: Dataset, pieces: list[Piece]) -> list[pd.DataFrame]:
+def _importance_tables(data: Dataset, pieces: list[ExplainPiece]) -> list[pd.DataFrame]:
     gains = next(piece["gains"] for piece in pieces if "gains" in piece)
     measured = {method: pd.DataFrame({"value": gain}) for method, gain in gains.items()}
     if shuffled := [piece for piece in pieces if "growth" in piece]:

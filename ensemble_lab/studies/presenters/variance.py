@@ -5,8 +5,8 @@ import math
 from ensemble_lab.report import words
 from ensemble_lab.report.comparison import Comparison
 from ensemble_lab.report.findings.describing import trends, trends_of
+from ensemble_lab.report.phrases import at_setting, value_words
 from ensemble_lab.report.presenter import Presenter
-from ensemble_lab.report.quoting import at_setting, value_words
 
 
 class VariancePresenter(Presenter):

@@ -6,8 +6,8 @@ from ensemble_lab.report import digits
 from ensemble_lab.report.comparison import Comparison
 from ensemble_lab.report.estimate import grouped
 from ensemble_lab.report.findings.describing import trends_of
+from ensemble_lab.report.phrases import at_setting, value_words
 from ensemble_lab.report.presenter import Presenter
-from ensemble_lab.report.quoting import at_setting, value_words
 from ensemble_lab.report.words import Labels
 
 _CORRELATION = "study.correlation"

@@ -64,7 +64,7 @@ def size(count: float) -> str:
     """
     if count < 1e9:
         return f"{max(1, count / 1e6):.0f} MB"
-    return f"{count / 1e9:,.{int(count < 1e10)}f} GB"
+    return f"{count / 1e9:.1f} GB" if count < 1e10 else f"{count / 1e9:,.0f} GB"
 
 
 def duration(seconds: float) -> str:

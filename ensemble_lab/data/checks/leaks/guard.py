@@ -11,8 +11,8 @@ import numpy as np
 import pandas as pd
 
 from ensemble_lab.data.checks.leaks import limits
+from ensemble_lab.data.checks.leaks.probes import Probe
 from ensemble_lab.data.checks.leaks.quick_fit import Term, boost, pair_terms, single_terms
-from ensemble_lab.data.checks.leaks.trials import Trial
 from ensemble_lab.data.checks.undeclared import asset_codes
 from ensemble_lab.data.options import Options
 from ensemble_lab.data.problems import Problem, Unsettled, listed, quoted
@@ -83,12 +83,13 @@ def _label_leaks(
     tried = commonest[: _CLASSES_TRIED if len(commonest) > 2 else 1]
     found = []
     for code in tried:
-        if trial := Trial.of(1.0 * (codes == code), spans, judged, limit, is_label=True):
-            sampled = X.iloc[trial.rows]
+        if probe := Probe.of(1.0 * (codes == code), spans, judged, limit, is_label=True):
+            sampled = X.iloc[probe.rows]
             returns = [name for name in X if limits.looks_like_return(sampled[name])]
-            stricter = replace(trial, limit=min(limit, limits.FROM_RETURNS_LIMIT))
+            stricter = replace(probe, limit=min(limit, limits.FROM_RETURNS_LIMIT))
             found.append(
-                _culprits(sampled, trial, trusted) | _culprits(sampled[returns], stricter, trusted)
+                _leaking_features(sampled, probe, trusted)
+                | _leaking_features(sampled[returns], stricter, trusted)
             )
     # One class of several may be easy to tell for an honest reason.
     is_leak = sum(map(bool, found)) > len(tried) / 2
@@ -104,29 +105,29 @@ def _number_leaks(
         forms.append(target.groupby(spans.date).rank(pct=True))
     verdicts: dict[str, str] = {}
     for form in forms:
-        if trial := Trial.of(form.to_numpy(), spans, np.ones(len(X), bool), limit, is_label=False):
-            verdicts = _culprits(X.iloc[trial.rows], trial, trusted) | verdicts
+        if probe := Probe.of(form.to_numpy(), spans, np.ones(len(X), bool), limit, is_label=False):
+            verdicts = _leaking_features(X.iloc[probe.rows], probe, trusted) | verdicts
     return verdicts
 
 
-def _culprits(X: pd.DataFrame, trial: Trial, trusted: set[str]) -> dict[str, str]:
-    """The features without which the trial is believable, each with the score that it gave."""
+def _leaking_features(X: pd.DataFrame, probe: Probe, trusted: set[str]) -> dict[str, str]:
+    """The features without which the probe is believable, each with the score that it gave."""
     blamed: dict[str, str] = {}
     set_aside: set[str] = set()
     singles = single_terms(X)
     # Single features go first, so that an innocent partner of a leak is not blamed with it.
-    for terms in (singles, singles + pair_terms(X, trial.y, trial.train)):
-        while found := _first_leak([t for t in terms if set_aside.isdisjoint(t.features)], trial):
+    for terms in (singles, singles + pair_terms(X, probe.y, probe.train)):
+        while found := _first_leak([t for t in terms if set_aside.isdisjoint(t.features)], probe):
             blamed = found | blamed
             # A trusted feature that leaks only with a partner may have other partners.
             set_aside |= found.keys() - trusted or found.keys()
     return blamed
 
 
-def _first_leak(terms: list[Term], trial: Trial) -> dict[str, str]:
+def _first_leak(terms: list[Term], probe: Probe) -> dict[str, str]:
     used: list[str] = []
-    for term, forecast in boost(terms, trial.y, trial.train):
+    for term, forecast in boost(terms, probe.y, probe.train):
         used += term.features
-        if verdict := trial.verdict(forecast):
+        if verdict := probe.verdict(forecast):
             return dict.fromkeys(used, verdict)
     return {}

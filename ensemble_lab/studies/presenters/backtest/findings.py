@@ -65,8 +65,9 @@ def _excess(portfolio: Portfolio, period: Period) -> str:
     if portfolio.was_chosen:
         deflated = digits.number(portfolio.estimate.deflated_excess_sharpe, 3)
         evidence += f"; deflated Sharpe ratio {deflated}, where a clear result needs 0.95"
+    verb = dict(zip((0, 1, -1), verbs, strict=True))[_verdict(portfolio)]
     return (
-        f"{who} {verbs[_verdict(portfolio)]}: its {what} after costs is "
+        f"{who} {verb}: its {what} after costs is "
         f"{period.percent(portfolio, portfolio['excess_return'])} {period.words} ({evidence})"
     )
 

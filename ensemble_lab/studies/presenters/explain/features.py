@@ -13,11 +13,11 @@ from ensemble_lab.report import words
 from ensemble_lab.report.figures import style
 from ensemble_lab.runs import Run
 from ensemble_lab.studies.presenters.explain.selection import (
-    Part,
+    Excerpt,
     captioned,
+    excerpts,
     first_cell,
     mean_shares,
-    parts,
 )
 
 MAX_FEATURES = 12
@@ -30,7 +30,7 @@ def charts(run: Run) -> Iterator[style.Chart]:
         ("scan", _scan),
         ("conditional_mean", _means),
     ]:
-        yield from map(chart, parts(run, table, by_data=True))
+        yield from map(chart, excerpts(run, table, by_data=True))
 
 
 def _panels(features: Sequence[str], label: str, height: float) -> tuple[Figure, dict[str, Axes]]:
@@ -53,8 +53,8 @@ def _left_out(shown: int, table: pd.DataFrame, how: str) -> str:
     return f" The {shown} of {total} features {how} are shown." if shown < total else ""
 
 
-def _scan(part: Part) -> style.Chart:
-    scan = first_cell(part.rows)
+def _scan(excerpt: Excerpt) -> style.Chart:
+    scan = first_cell(excerpt.rows)
     order = scan.groupby("feature", sort=False)["drop"].max().nlargest(MAX_FEATURES).index
     figure, panels = _panels(list(order), "Impurity after the cut", 1.75)
     for feature, axes in panels.items():
@@ -83,11 +83,11 @@ def _scan(part: Part) -> style.Chart:
     )
     caption += " Dashed: missing values go left." if scan["missing_left"].any() else ""
     caption += _left_out(len(order), scan, "with the best cuts")
-    return style.Chart(f"scan{part.suffix}", figure, scan, captioned(part.label, caption))
+    return style.Chart(f"scan{excerpt.suffix}", figure, scan, captioned(excerpt.label, caption))
 
 
-def _means(part: Part) -> style.Chart:
-    binned = first_cell(part.rows)
+def _means(excerpt: Excerpt) -> style.Chart:
+    binned = first_cell(excerpt.rows)
     # A bin of one or two rows has no interval, and would set the scale of every panel.
     means = binned[binned["low"].notna() | binned["low"].isna().all()]
     spread = means.groupby(["feature", "outcome"], sort=False).apply(
@@ -129,12 +129,12 @@ def _means(part: Part) -> style.Chart:
         caption += " Bins too small for an interval are left out."
     caption += _left_out(len(order), binned, "along which it varies most")
     return style.Chart(
-        f"conditional_mean{part.suffix}", figure, binned, captioned(part.label, caption)
+        f"conditional_mean{excerpt.suffix}", figure, binned, captioned(excerpt.label, caption)
     )
 
 
-def _importance(part: Part) -> style.Chart:
-    rows = part.rows
+def _importance(excerpt: Excerpt) -> style.Chart:
+    rows = excerpt.rows
     table = mean_shares(rows)
     order = table["value"].groupby("feature", sort=False).mean().nlargest(MAX_FEATURES).index
     methods, names = rows["method"].unique(), rows["candidate"].unique()[: len(style.PALETTE)]
@@ -168,4 +168,6 @@ def _importance(part: Part) -> style.Chart:
     )
     caption += _left_out(len(order), rows, "that matter most")
     data = table.rename(columns={"value": "share"}).reset_index()
-    return style.Chart(f"importance{part.suffix}", figure, data, captioned(part.label, caption))
+    return style.Chart(
+        f"importance{excerpt.suffix}", figure, data, captioned(excerpt.label, caption)
+    )

@@ -8,9 +8,9 @@ from ensemble_lab.report import words
 from ensemble_lab.runs import Run
 from ensemble_lab.studies.presenters.explain.selection import (
     MAX_SHOWN,
+    excerpts,
     first_cell,
     mean_shares,
-    parts,
 )
 
 _LEADERS = 3
@@ -22,11 +22,11 @@ def first_questions(run: Run) -> list[str]:
     if "nodes" not in run.tables or not done.isin(run.tables["nodes"]["cell"]).all():
         return []
     asked = {}
-    for part in parts(run, "nodes"):
-        nodes = first_cell(part.rows)
+    for excerpt in excerpts(run, "nodes"):
+        nodes = first_cell(excerpt.rows)
         top = nodes[(nodes["depth"] <= 1) & (nodes["question"] != "")]
         if len(top):
-            asked[part.label] = [
+            asked[excerpt.label] = [
                 f"“{node.question}?”" + (f" if {node.answer}" if node.answer else "")
                 for node in top.itertuples()
             ]
@@ -40,11 +40,11 @@ def first_questions(run: Run) -> list[str]:
 def most_important(run: Run) -> list[str]:
     """The features whose shuffling hurts on held-out rows, by the figure's own intervals."""
     leaders, features = {}, 0
-    for part in parts(run, "importance", by_data=True):
-        shuffled = part.rows[part.rows["method"] == "permutation"]
+    for excerpt in excerpts(run, "importance", by_data=True):
+        shuffled = excerpt.rows[excerpt.rows["method"] == "permutation"]
         features = max(features, shuffled["feature"].nunique())
         for candidate, own in mean_shares(shuffled).groupby("candidate", sort=False):
-            leaders[part.label, candidate] = _clear_leaders(own)
+            leaders[excerpt.label, candidate] = _clear_leaders(own)
     if not leaders:
         return []
     if not any(leaders.values()):

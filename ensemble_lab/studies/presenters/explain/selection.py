@@ -11,15 +11,15 @@ from ensemble_lab.runs import Run
 MAX_SHOWN = 6
 
 
-class Part(NamedTuple):
-    """Some cells' rows of a table. `suffix` and `label` tell it from the other parts."""
+class Excerpt(NamedTuple):
+    """Some cells' rows of a table. `suffix` and `label` tell it from the other excerpts."""
 
     suffix: str
     label: str
     rows: pd.DataFrame
 
 
-def parts(run: Run, table: str, *, by_data: bool = False) -> Iterator[Part]:
+def excerpts(run: Run, table: str, *, by_data: bool = False) -> Iterator[Excerpt]:
     """The first few settings' or datasets' rows, with the `estimator` and a `candidate` in words.
 
     Seeds stay together; `first_cell` picks one.
@@ -42,7 +42,7 @@ def parts(run: Run, table: str, *, by_data: bool = False) -> Iterator[Part]:
     for number, name in enumerate(labels[:MAX_SHOWN], 1):
         own = rows[rows["cell"].map(label) == name]
         suffix = f"_{number}" if len(labels) > 1 else ""
-        yield Part(
+        yield Excerpt(
             suffix,
             name,
             own.assign(candidate=own["cell"].map(candidate), estimator=own["cell"].map(estimator)),
@@ -66,5 +66,5 @@ def mean_shares(rows: pd.DataFrame) -> pd.DataFrame:
 
 
 def captioned(label: str, sentence: str) -> str:
-    """`sentence`, opened by the part's label if it has one."""
+    """`sentence`, opened by the excerpt's label if it has one."""
     return f"{words.capital(label)}. {sentence}" if label else sentence

@@ -6,7 +6,7 @@ import pandas as pd
 
 from ensemble_lab.report import digits
 from ensemble_lab.runs import Run
-from ensemble_lab.studies.presenters.explain.selection import first_cell, parts
+from ensemble_lab.studies.presenters.explain.selection import excerpts, first_cell
 
 DEPTH_SHOWN = 4
 _FEATURES_SHOWN = 8
@@ -16,16 +16,18 @@ _WIDTH = 80
 def describe(run: Run) -> str:
     """What the terminal and the page show of the explained models."""
     blocks = []
-    for part in parts(run, "nodes"):
-        nodes = first_cell(part.rows)
+    for excerpt in excerpts(run, "nodes"):
+        nodes = first_cell(excerpt.rows)
         path = run.tables["path"]
-        blocks.append(_titled("The tree", part.label, _tree(nodes)))
+        blocks.append(_titled("The tree", excerpt.label, _tree(nodes)))
         own = path[path["cell"] == nodes["cell"][0]]
-        blocks.append(_titled("The chosen row's path", part.label, _path(own, nodes)))
-    for part in parts(run, "splits", by_data=True):
-        blocks.append(_titled("Each feature's best first split", part.label, _splits(part.rows)))
-    for part in parts(run, "importance", by_data=True):
-        blocks.append(_titled("Importance, as shares", part.label, _importance(part.rows)))
+        blocks.append(_titled("The chosen row's path", excerpt.label, _path(own, nodes)))
+    for excerpt in excerpts(run, "splits", by_data=True):
+        blocks.append(
+            _titled("Each feature's best first split", excerpt.label, _splits(excerpt.rows))
+        )
+    for excerpt in excerpts(run, "importance", by_data=True):
+        blocks.append(_titled("Importance, as shares", excerpt.label, _importance(excerpt.rows)))
     return "\n\n".join(blocks)
 
 

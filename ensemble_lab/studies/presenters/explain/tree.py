@@ -12,7 +12,7 @@ from matplotlib.patches import FancyBboxPatch
 
 from ensemble_lab.report.figures import style
 from ensemble_lab.runs import Run
-from ensemble_lab.studies.presenters.explain.selection import captioned, first_cell, parts
+from ensemble_lab.studies.presenters.explain.selection import captioned, excerpts, first_cell
 from ensemble_lab.studies.presenters.explain.text import DEPTH_SHOWN, outcomes, percent
 
 # In inches.
@@ -22,8 +22,8 @@ _FONT = 6.5
 
 def charts(run: Run) -> Iterator[style.Chart]:
     """One drawing for each single tree."""
-    for part in parts(run, "nodes"):
-        nodes = first_cell(part.rows)
+    for excerpt in excerpts(run, "nodes"):
+        nodes = first_cell(excerpt.rows)
         shown, path = nodes[nodes["depth"] <= DEPTH_SHOWN], run.tables["path"]
         passed = set(path.loc[path["cell"] == nodes["cell"][0], "node"])
         caption = (
@@ -35,7 +35,7 @@ def charts(run: Run) -> Iterator[style.Chart]:
         if len(shown) < len(nodes):
             caption += f" Only the top {DEPTH_SHOWN} levels are drawn."
         figure = _drawing(shown.set_index("node"), passed)
-        yield style.Chart(f"tree{part.suffix}", figure, shown, captioned(part.label, caption))
+        yield style.Chart(f"tree{excerpt.suffix}", figure, shown, captioned(excerpt.label, caption))
 
 
 def _drawing(nodes: pd.DataFrame, passed: set[int]) -> Figure:

@@ -16,7 +16,7 @@ _STANDARD_ERRORS = 4
 
 
 @dataclass(frozen=True, eq=False)
-class Trial:
+class Probe:
     """One thing to forecast on a sample of the rows, and the best score to be believed.
 
     Attributes
@@ -40,8 +40,8 @@ class Trial:
     @classmethod
     def of(
         cls, values: np.ndarray, spans: Spans, judged: np.ndarray, limit: float, *, is_label: bool
-    ) -> "Trial | None":
-        """The trial that scores the `judged` rows of held-out dates; None if they are too few."""
+    ) -> "Probe | None":
+        """The probe that scores the `judged` rows of held-out dates; None if they are too few."""
         blocks = min(_BLOCKS, len(spans.dates))
         held_out = spans.date * blocks // len(spans.dates) % 3 == 1
         sides = [spans.clear_of(np.flatnonzero(held_out)), held_out & judged]
