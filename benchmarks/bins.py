@@ -66,7 +66,8 @@ def memory() -> None:
         frame.to_parquet(path, compression=None, use_dictionary=False)
         del X, frame
         data = ["dataset=file", f"dataset.path={path}", "dataset.target=y", "report=tables"]
-        for options in (["max_bins=255", "max_depth=8", "n_estimators=100"], ["n_estimators=4"]):
+        for bins, trees in (("255", 100), ("null", 4)):
+            options = [f"max_bins={bins}", "max_depth=8", f"n_estimators={trees}"]
             found = command([*COMMAND, *data, *(f"estimator.{each}" for each in options)])
             row(", ".join(options), duration(found.seconds), f"{found.megabytes:,.0f}")
 

@@ -8,6 +8,8 @@ import pandas as pd
 
 from ensemble_lab.errors import InputError
 
+_VALUES_AT_ONCE = 2**21
+
 
 @dataclass(frozen=True, eq=False)
 class Features:
@@ -74,7 +76,15 @@ class Features:
 
     def matrix(self, X: pd.DataFrame) -> np.ndarray:
         """The float64 matrix of a frame whose values need no validation."""
-        return np.ascontiguousarray(self.coded(self.aligned(X)).to_numpy(np.float64))
+        frame = self.coded(self.aligned(X))
+        step = max(256, _VALUES_AT_ONCE // max(1, X.shape[1]))
+        if len(frame) <= step or frame.iloc[:2].to_numpy(np.float64).flags.c_contiguous:
+            return np.ascontiguousarray(frame.to_numpy(np.float64))
+        # A frame that is stored by column is turned piece by piece, or it would be copied twice.
+        matrix = np.empty(frame.shape)
+        for start in range(0, len(frame), step):
+            matrix[start : start + step] = frame.iloc[start : start + step].to_numpy(np.float64)
+        return matrix
 
 
 def _without_arrow(column: pd.Series) -> pd.Series:

@@ -15,6 +15,7 @@ from ensemble_lab import (
     TreeRegressor,
 )
 from ensemble_lab.models.forest import Forest
+from ensemble_lab.trees.features import Features
 
 RNG = np.random.default_rng(0)
 X = RNG.normal(size=(2000, 3))
@@ -107,3 +108,10 @@ def test_a_model_finds_its_columns_by_name():
     np.testing.assert_array_equal(model.forecast(data, shuffled), model.forecast(data, frame))
     with pytest.raises(InputError, match="column 'b', which these rows lack"):
         model.forecast(data, frame.drop(columns="b"))
+
+
+def test_a_long_frame_becomes_the_same_matrix_however_it_is_stored():
+    values = np.arange(2_200_000.0).reshape(-1, 4)
+    by_row, by_column = pd.DataFrame(values, copy=False), pd.DataFrame(dict(enumerate(values.T)))
+    assert np.shares_memory(Features.of(by_row).matrix(by_row), values)
+    assert np.array_equal(Features.of(by_column).matrix(by_column), values)

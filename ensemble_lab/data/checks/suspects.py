@@ -104,7 +104,7 @@ def _suspects(
         yield [name], f"{quoted(name)} is {copy}, or gives it away"
     if target.dtype.kind == "f":
         rest = given - {*identifiers, *copies}
-        numbers = table.loc[X.index, [name for name in X.select_dtypes(float) if name in rest]]
+        numbers = table[[name for name in X.select_dtypes(float) if name in rest]].reindex(X.index)
         if names := summands(numbers, target, previous):
             yield names, f"Together, {listed(names)} are {copy}, which is a weighted sum of them"
 

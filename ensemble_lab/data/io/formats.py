@@ -64,14 +64,18 @@ def reading(file: Path, kind: str) -> Iterator[None]:
 
 def read_parquet(file: Path) -> pd.DataFrame:
     """The table in a Parquet file."""
+    import pyarrow
     import pyarrow.parquet as pq
 
-    with reading(file, "Parquet"), pq.ParquetFile(file) as source:
+    with reading(file, "Parquet"), pq.ParquetFile(file, pre_buffer=False) as source:
         rows, columns = source.metadata.num_rows, source.metadata.num_columns
         check_width(columns)
         if rows * columns > MAX_CELLS:
             raise InputError(f"The table has {rows * columns:,} cells; keep at most {MAX_CELLS:,}.")
-        return _numbered(source.read().to_pandas(date_as_object=False))
+        # Arrow's own pool would keep the room of the table, and later of the frame, to itself.
+        frame = source.read().to_pandas(pyarrow.system_memory_pool(), date_as_object=False)
+    pyarrow.default_memory_pool().release_unused()
+    return _numbered(frame)
 
 
 def read_r(file: Path, sheet: str | None) -> pd.DataFrame:
