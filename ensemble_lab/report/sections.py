@@ -132,13 +132,18 @@ def _compared(comparison: Comparison) -> str:
 def _notes(run: Run) -> list[str]:
     """The studies' notes, each opened by the datasets that it is about if the run has several."""
     cells = words.with_short_paths(run.cells)
-    keys = words.varying_keys(cells, [key for key in run.keys if key in DATA_KEYS])
+    sources = words.varying_keys(cells, [key for key in run.keys if key in DATA_KEYS])
+    keys = sources or words.varying_keys(cells, [k for k in run.keys if k.startswith("dataset.")])
     datasets = dict(zip(cells["cell"], words.settings(cells, keys), strict=True))
     notes = []
     for note in run.notes:
         about = run.manifest.get("noted", {}).get(note, []) if keys else []
         names = dict.fromkeys(words.setting_words(datasets[cell]) for cell in about)
-        notes.append(f"On {words.listing(names)}: {note}" if any(names) else note)
+        # A note on all variants of one dataset, such as its horizons, need not list them.
+        is_general = not sources and len(names) == len(cells[keys].drop_duplicates())
+        notes.append(
+            f"On {words.listing(names)}: {note}" if any(names) and not is_general else note
+        )
     return notes
 
 

@@ -93,7 +93,7 @@ def printable(text: str) -> str:
 
 def capital(text: str) -> str:
     """`text` with its first letter in upper case, unless it opens with a symbol or a typed name."""
-    return text if re.match(r"\w-|\w*[_./]\w", text) else text[:1].upper() + text[1:]
+    return text if re.match(r"t |\w-|\w*[_./]\w", text) else text[:1].upper() + text[1:]
 
 
 def prose(sentences: Iterable[str]) -> str:

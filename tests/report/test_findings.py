@@ -200,3 +200,22 @@ def test_the_best_forecasts_are_not_called_the_best_portfolio(tmp_path, monkeypa
     # The weighting follows from the estimator, so it is no part of a portfolio's name.
     portfolios = (done.folder / "tables/portfolios.tex").read_text()
     assert "Random forest" in portfolios and "weighting" not in portfolios
+
+
+def test_a_sweep_over_horizons_reports_the_metric_that_was_asked_for(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    lines = "study=backtest study.refit=40 dataset=factor_panel dataset.n_dates=48"
+    lines += " estimator=linear dataset.horizon=1,2,3"
+    done = ensemble_lab.run(*lines.split(), "report=tables", "hydra/launcher=basic")
+    assert finding(done, metric="rank_ic").startswith("From horizon 1 to horizon 3, rank IC goes")
+
+
+def test_a_note_names_the_variant_of_the_dataset_that_it_is_about(make_run):
+    def result(config):
+        own = ["It is long."] if config["dataset.horizon"] > 1 else []
+        return Result([Score("gain", 1.0)], notes=["It is made up.", *own])
+
+    run = make_run({"dataset.horizon": [1, 3]}, result=result)
+    finding(run)
+    summary = (run.folder / "summary.md").read_text()
+    assert "Note: On horizon 3: It is long." in summary and "Note: It is made up." in summary

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, ClassVar
 
 from ensemble_lab.report import digits, words
 from ensemble_lab.report.comparison import Comparison
+from ensemble_lab.report.findings.describing import description
 from ensemble_lab.report.options import FigureSpec
 from ensemble_lab.report.presenter import Presenter
 from ensemble_lab.report.tables.table import Table, Text
@@ -34,6 +35,10 @@ class BacktestPresenter(Presenter):
         # A score of the forecasts has no returns to cut into halves, so the Sharpe ratio stands in.
         searched = comparison.scored("sharpe") if about_forecasts else comparison.winners
         own = against_benchmark(best, Period(best)) + overfitting(searched)
+        if (
+            comparison.asked and comparison.keys and not usual
+        ):  # Nothing competes, as in a sweep over horizons.
+            return [*description(comparison), *own]
         return [*usual, *own] if about_forecasts or comparison.baseline else [*own, *usual]
 
     def tables(self, comparison: Comparison, usual: list[Table]) -> list[Table]:

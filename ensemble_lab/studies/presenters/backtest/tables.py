@@ -90,7 +90,10 @@ def quantiles(portfolios: list[Portfolio], period: Period) -> Table | None:
 
     shown = with_own_quantiles(portfolios)
     title = f"Mean return {period.words} by quantile of the score, before costs"
-    notes = [f"Quantile 1 has the lowest scores. {_T_NOTE} The ICIR is per period."]
+    notes = [
+        f"Quantile 1 has the lowest scores. {_T_NOTE}",
+        "The rank IC and ICIR are against the return over the label's horizon, and are not yearly.",
+    ]
     table = _across(shown, "quantiles", "quantile", cell, title, notes)
     if table is None:
         return None
