@@ -101,7 +101,7 @@ def fits() -> None:
     race(Shape(100_000, 90), 20, exact)
     race(Shape(100_000, 90, 0), 10, exact)
     race(Shape(50_000, 20, 0), 20, {"scikit-learn": 6}, max_features=1.0)
-    race(Shape(1_000_000, 20), 30, {"scikit-learn": 2})
+    race(Shape(1_000_000, 20), 10, {"scikit-learn": 2})
 
 
 def shapes() -> None:

@@ -8,7 +8,7 @@ from io import StringIO
 import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
-from measure import CORES, compare, fastest, heading, isolated
+from measure import CORES, compare, duration, fastest, heading, isolated, row
 from sklearn.ensemble import AdaBoostClassifier, BaggingClassifier, RandomForestRegressor
 from sklearn.metrics import roc_auc_score
 from sklearn.pipeline import make_pipeline
@@ -176,6 +176,17 @@ def libraries() -> None:
         )
 
 
+def rounds() -> None:
+    heading("Twenty round counts off one fit", "Estimator", "Twenty", "The longest alone", "Ratio")
+    for name in ("xgboost", "lightgbm"):
+        given = [f"estimator={name}", "dataset.n_rows=100000"]
+        twenty, one = (
+            isolated(ours, "auc", *given, f"estimator.n_estimators={counts}").seconds
+            for counts in ("range(50,1001,50)", 1000)
+        )
+        row(name, duration(twenty), duration(one), f"{twenty / one:.2f}")
+
+
 if __name__ == "__main__":
-    for name in sys.argv[1:] or ["shared_work", "libraries"]:
+    for name in sys.argv[1:] or ["shared_work", "libraries", "rounds"]:
         globals()[name]()

@@ -1,6 +1,7 @@
 """Every study, estimator, sampler, split, reader and report, small and large, both ways in."""
 
 import os
+import sys
 import tempfile
 from pathlib import Path
 
@@ -19,7 +20,13 @@ JOBS = {
     **{f"estimator={name}": TRADES for name in ("tree", "bagging", "random_forest", "xgboost")},
     **{f"estimator={name}": TRADES for name in ("adaboost", "linear")},
     **{f"estimator={name}": FEW for name in ("bagged_svm", "svm")},
+    **{f"estimator={name}": TRADES for name in ("extra_trees", "lightgbm", "catboost")},
     "weighting=min_variance": TRADES,
+    "weighting=greedy": TRADES,
+    "tune=grid": TRADES,
+    "tune=grid estimator=xgboost": TRADES,
+    "tune=grid estimator=linear": PANEL,
+    "estimator=blend weighting=greedy": TRADES,
     **{f"sampler={name} {TREES}": SERIES for name in ("subsample", "uniqueness", "sequential")},
     f"sampler=blocks {TREES}": PANEL,
     **{f"split={name} {TREES}": PANEL for name in ("kfold", "walk_forward", "combinatorial")},
@@ -42,7 +49,26 @@ def files(folder: Path) -> dict:
             getattr(trades.X.assign(fails=trades.y), write)(path, index=False)
         job = f"dataset=file dataset.target=fails estimator=tree question={kind}"
         jobs[job] = [f"dataset.path={path}" for path in paths]
-    return jobs
+    paths = [folder / f"borrowers-{rows}.csv" for rows in (2_000, 100_000)]
+    for path, rows in zip(paths, (2_000, 100_000), strict=True):
+        trades = settlement(rows)
+        trades.X.assign(fails=trades.y, borrower=trades.X.index // 4).to_csv(path, index=False)
+    grouped = f"dataset=file dataset.target=fails dataset.entity=borrower split=kfold {TREES}"
+    return jobs | {grouped: [f"dataset.path={path}" for path in paths]}
+
+
+def forecasting() -> None:
+    heading("Saving a forest and forecasting", "Rows", "`fit`", "`predict`", "The model's MB")
+    for rows in (2_000, 100_000):
+        with tempfile.TemporaryDirectory() as folder:
+            path, run, model = (Path(folder, name) for name in ("trades.csv", "run", "model"))
+            trades = settlement(rows)
+            trades.X.assign(fails=trades.y).to_csv(path, index=False)
+            data = ["dataset=file", f"dataset.path={path}", "dataset.target=fails"]
+            command([*COMMAND, *data, "report=tables", f"hydra.run.dir={run}"])
+            steps = [["fit", run, "--to", model], ["predict", model, path, "--to", "out.csv"]]
+            times = [duration(command([*COMMAND, *step]).seconds) for step in steps]
+            row(f"{rows:,}", *times, f"{model.stat().st_size / 2**20:.0f}")
 
 
 def start_up() -> None:
@@ -56,11 +82,14 @@ def start_up() -> None:
     row("compilation on the first run", duration(cold.seconds - warm.seconds), "20 s")
 
 
-def survey() -> None:
+def survey(words: list[str]) -> None:
+    """The jobs whose overrides hold one of `words`, or all."""
     columns = ["Small, command", "Python", "Large, command", "Python", "Full report adds", "MB"]
     heading("Every part", "Overrides", *columns)
     with tempfile.TemporaryDirectory() as folder:
         for job, sizes in (JOBS | files(Path(folder))).items():
+            if words and not any(word in job for word in words):
+                continue
             cells = []
             for size in sizes:
                 overrides = f"{job} {size}".split()
@@ -73,4 +102,5 @@ def survey() -> None:
 
 if __name__ == "__main__":
     start_up()
-    survey()
+    forecasting()
+    survey(sys.argv[1:])
