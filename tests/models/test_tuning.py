@@ -229,9 +229,9 @@ def test_a_scheme_reads_forecasts_targets_and_held_out_rows():
 @pytest.mark.parametrize("kind", [LightGBM, CatBoost])
 @pytest.mark.parametrize("data", [CREDIT, FRIEDMAN, THREE])
 def test_the_rival_boosters_share_their_rounds(kind, data):
-    models = [kind(rounds, 2, subsample=None if data is THREE else 0.7) for rounds in (210, 4)]
+    models = [kind(rounds, 2, subsample=None if data is THREE else 0.7) for rounds in (210, 40, 4)]
     models[0].check(data)
-    shared, alone = (fit_together(own, data, 2) for own in (models, models[1:]))
+    shared, alone = (fit_together(own, data, 2) for own in (models, models[1:2]))
     for read in (lambda f: list(f.predict(data.X)), lambda f: f.sizes(), lambda f: f.gains()):
         np.testing.assert_equal(read(shared)[1], read(alone)[0])
     forecast = next(shared.predict(data.X))

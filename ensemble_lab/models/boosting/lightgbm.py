@@ -13,17 +13,41 @@ from ensemble_lab.models.predictors.libraries import LightGBMModel
 from ensemble_lab.models.predictors.steps import Predictor
 from ensemble_lab.models.tuning.space import Range, Space
 
+_TREES_AT_ONCE = 32
+
 
 class LightGBMFit(BoostedFit):
     def staged(self, X: Any, rounds: list[int]) -> Iterator[np.ndarray]:
-        return (self.fitted.forecast(X, num_iteration=count) for count in rounds)
+        if len(rounds) < 3 or self.fitted.estimator.objective_ not in ("binary", "regression"):
+            yield from (self.fitted.forecast(X, num_iteration=count) for count in rounds)
+            return
+        from scipy.special import expit
+
+        # LightGBM would start from the first tree each time. Adding the leaves' values in its own
+        # order gives its bits.
+        booster, values = self.fitted.estimator.booster_, self._leaf_values()
+        matrix, total, done = np.asarray(X, np.float64, order="C"), np.zeros(len(X)), 0
+        for count in rounds:
+            while step := min(count, len(values), done + _TREES_AT_ONCE) - done:
+                leaves = booster.predict(matrix, done, step, pred_leaf=True, num_threads=1)
+                for own, reached in zip(values[done:], leaves.T, strict=False):
+                    total += own[reached]
+                done += step
+            if self.fitted.n_classes:
+                yield self.fitted.completed(np.column_stack([1 - expit(total), expit(total)]))
+            else:
+                yield self.fitted.completed(total)
 
     def step(self, rounds: int) -> Predictor:
         return LightGBMModel(self.fitted.estimator.booster_.model_to_string(rounds).encode())
 
     def leaves(self) -> list[int]:
+        return list(map(len, self._leaf_values()))
+
+    def _leaf_values(self) -> list[np.ndarray]:
         text = self.fitted.estimator.booster_.model_to_string()
-        return list(map(int, re.findall(r"^num_leaves=(\d+)", text, re.MULTILINE)))
+        lines = re.findall(r"^leaf_value=(.*)", text, re.MULTILINE)
+        return [np.array(line.split(), np.float64) for line in lines]
 
     def trees_per_round(self, total: int) -> int:
         # LightGBM stops when no split is left, so the total may fall short of the rounds.
