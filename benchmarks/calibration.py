@@ -20,10 +20,9 @@ import pandas as pd
 
 from ensemble_lab import load, run
 from ensemble_lab.inference import intervals
-from ensemble_lab.inference.declarations import declaration_of
 from ensemble_lab.inference.scores import Scores
 from ensemble_lab.inference.settings import ScoredSettings
-from ensemble_lab.inference.table import estimates
+from ensemble_lab.inference.table import declaration_of, estimates
 
 DATA = {"rows": 300, "task": "classes", "layout": "rows", "signal": 1.0, "handicap": 0.0}
 BATCHES, MOST_SEEDS = 20, 10

@@ -7,11 +7,12 @@ from typing import Any
 
 import pandas as pd
 
+from ensemble_lab.errors import InputError
+from ensemble_lab.evaluation.declaration import Declaration
 from ensemble_lab.evaluation.metrics import Metric
-from ensemble_lab.inference import intervals
+from ensemble_lab.inference import intervals, migration
 from ensemble_lab.inference.baselines import find_baselines
 from ensemble_lab.inference.comparisons import BLANK, Comparer
-from ensemble_lab.inference.declarations import declaration_of
 from ensemble_lab.inference.means import Mean
 from ensemble_lab.inference.scores import Scores
 from ensemble_lab.inference.settings import ScoredSettings
@@ -52,6 +53,21 @@ def estimates(
             rows[setting] |= values
     table = settings.table.assign(partition=partition, metric=metric).join(pd.DataFrame(rows))
     return table[settings.listed].reset_index(drop=True)
+
+
+def declaration_of(run: Run, study: str | None = None) -> Declaration:
+    """What `study` declared, with the user's own metrics. By default the first cell's study."""
+    study = run.cells["study"].iloc[0] if study is None else study
+    stored = run.manifest["studies"].get(study)
+    try:
+        declared = Declaration.from_data(stored) if stored else migration.declaration(run, study)
+    except (KeyError, TypeError, AttributeError):
+        raise InputError(
+            f"The manifest in {run.folder} has a damaged entry for study={study}; "
+            "run the command again."
+        ) from None
+    users = run.manifest["metrics"].items()
+    return declared.with_users([Metric(name, higher, of_forecasts=True) for name, higher in users])
 
 
 def _described(metric: Metric, mean: Mean) -> dict[str, Any]:

@@ -9,12 +9,11 @@ import pandas as pd
 
 from ensemble_lab.data.dataset import Dataset
 from ensemble_lab.errors import require_choice
-from ensemble_lab.models.bags import Bags
 from ensemble_lab.models.committee import Committee, View
 from ensemble_lab.models.diversity import decompose
 from ensemble_lab.models.jackknife import without_each_group
 from ensemble_lab.models.model import Fit, Model, Randomness
-from ensemble_lab.models.samplers import bootstrap
+from ensemble_lab.models.samplers import Bags, bootstrap
 from ensemble_lab.models.voting import Member, Outcomes
 from ensemble_lab.models.weights import uniform
 from ensemble_lab.threads import map_threads

@@ -1,4 +1,4 @@
-"""Samplers: which rows each member of an ensemble trains on.
+"""Samplers and bags: which rows each member of an ensemble trains on, and which it leaves out.
 
 A sampler is a function ``(rows, size, rng) -> positions``, where `size` is the count that
 `max_samples` asks for, or None. Where rows come in groups, it is given the groups in their place.
@@ -11,7 +11,8 @@ from functools import cached_property
 
 import numpy as np
 
-from ensemble_lab.errors import InputError, require_number
+from ensemble_lab.errors import InputError, count_of, require_number
+from ensemble_lab.seeds import stream
 from ensemble_lab.spans import Spans
 
 
@@ -45,7 +46,7 @@ class Rows:
         return np.argsort(date, kind="stable"), np.append(0, np.cumsum(np.bincount(date)))
 
 
-def checked_draw(
+def _checked_draw(
     sampler: Callable, rows: Rows, size: int | None, rng: np.random.Generator
 ) -> np.ndarray:
     """The positions that a sampler draws, which may be the user's own."""
@@ -69,7 +70,7 @@ class Groups:
         """The rows of the groups that `sampler` draws: `size` rows on average."""
         n_rows = len(self.position)
         size = size and max(1, round(size * self.count / n_rows))
-        drawn = checked_draw(sampler, Rows(self.count), size, rng)
+        drawn = _checked_draw(sampler, Rows(self.count), size, rng)
         times_drawn = np.bincount(drawn, minlength=self.count)
         return np.repeat(np.arange(n_rows), times_drawn[self.position])
 
@@ -130,3 +131,61 @@ def everything(rows: Rows, size: int | None, rng: np.random.Generator) -> np.nda
 SAMPLERS: dict[str, Callable] = {
     sampler.__name__: sampler for sampler in (bootstrap, subsample, uniqueness, sequential, blocks)
 }
+
+
+class Bags:
+    """Each member's rows, drawn from (seed, member) alone: ten are the first ten of a hundred.
+
+    Rows of weight 0 are never drawn. Other weights don't change the draw; they enter the fit.
+    Rows that share a code in `group` are drawn together, and are out of bag together.
+    """
+
+    def __init__(
+        self,
+        weight: np.ndarray,
+        spans: Spans | None,
+        sampler: Callable,
+        max_samples: float | None,
+        seed: int,
+        group: np.ndarray | None = None,
+    ) -> None:
+        self.n_rows, self.spans, self.sampler, self.seed = len(weight), spans, sampler, seed
+        self.pool = None if weight.all() else np.flatnonzero(weight)
+        if self.pool is not None and spans is not None:
+            spans = spans.take(self.pool)
+        self.rows = Rows(int(np.count_nonzero(weight)), spans)
+        self.group, self.drawable_groups = group, None
+        if group is not None:
+            self.drawable_groups = Groups(group[weight > 0])
+        self.size = None
+        if max_samples is not None:
+            self.size = count_of("max_samples", max_samples, len(self.rows), rounding=round)
+            if self.size > 100 * max(len(self.rows), 10_000):
+                raise InputError(f"max_samples={max_samples} is over 100 times the rows; lower it.")
+
+    def member_seed(self, member: int) -> int:
+        """The seed of the member's own randomness."""
+        return stream(self.seed, "member", member)
+
+    def draw(self, member: int) -> np.ndarray:
+        """The positions of the member's rows, with repeats."""
+        rng = np.random.default_rng(stream(self.seed, "bag", member))
+        if self.drawable_groups is None:
+            drawn = _checked_draw(self.sampler, self.rows, self.size, rng)
+        else:
+            drawn = self.drawable_groups.draw(self.sampler, self.size, rng)
+        return drawn if self.pool is None else self.pool[drawn]
+
+    def packed(self, drawn: np.ndarray) -> np.ndarray:
+        """A bag as one bit per row."""
+        mask = np.zeros(self.n_rows, dtype=bool)
+        mask[drawn] = True
+        return np.packbits(mask)
+
+    def left_out(self, packed: np.ndarray) -> np.ndarray:
+        """The rows that share no group and no span of time with a bag. Both are packed bits."""
+        drawn = np.unpackbits(packed, count=self.n_rows).view(bool)
+        if self.group is not None:
+            drawn = np.isin(self.group, self.group[drawn])
+        clear = ~drawn if self.spans is None else self.spans.clear_of(np.flatnonzero(drawn))
+        return np.packbits(clear)

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 import pandas as pd
 
-from ensemble_lab.inference.declarations import declaration_of
+from ensemble_lab.inference.table import declaration_of
 from ensemble_lab.report import words
 from ensemble_lab.runs import Run
 

@@ -13,8 +13,7 @@ import pandas as pd
 
 from ensemble_lab.evaluation.declaration import DATA_KEYS
 from ensemble_lab.inference.across import across_datasets
-from ensemble_lab.inference.declarations import declaration_of
-from ensemble_lab.inference.table import estimates
+from ensemble_lab.inference.table import declaration_of, estimates
 from ensemble_lab.report import words
 from ensemble_lab.report.estimate import Estimate, grouped
 from ensemble_lab.report.measures import Measure, Measures

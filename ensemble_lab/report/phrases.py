@@ -52,7 +52,7 @@ def interval_ends(
     ]
 
 
-def value_words(estimate: Estimate) -> str:
+def estimate_words(estimate: Estimate) -> str:
     """An estimate's value."""
     return estimate.measure.text(estimate.value, places([estimate])[estimate])
 
@@ -62,7 +62,7 @@ def with_interval(estimate: Estimate) -> str:
     decimals = places([estimate])[estimate]
     low, high = interval_ends(estimate.measure, estimate.low, estimate.high, decimals)
     interval = f" (95% interval {low} to {high})" if estimate.low < estimate.high else ""
-    return value_words(estimate) + interval
+    return estimate_words(estimate) + interval
 
 
 def size_words(estimate: Estimate, column: str) -> str:

@@ -4,8 +4,7 @@ import pytest
 
 from ensemble_lab import ForestClassifier, InputError, prepare, run
 from ensemble_lab.evaluation.splits import Holdout, KFold, independent_blocks
-from ensemble_lab.models.bags import Bags
-from ensemble_lab.models.samplers import bootstrap, subsample
+from ensemble_lab.models.samplers import Bags, bootstrap, subsample
 
 
 def customers(count=100, rows=5, name="customer_id", spell=lambda number: number):

@@ -7,8 +7,7 @@ import pandas as pd
 import pytest
 
 from ensemble_lab import Declaration, InputError, Metric, load, run
-from ensemble_lab.inference.declarations import declaration_of
-from ensemble_lab.inference.table import estimates
+from ensemble_lab.inference.table import declaration_of, estimates
 from ensemble_lab.studies.backtest import Backtest
 
 RELEASED = Path(__file__).parents[1] / "fixtures/format-1"

@@ -61,12 +61,12 @@ def load(path: str | Path | None = None, target: str | None = None, **options: A
     return settle(attempt, parsed)
 
 
-def read_dated(path: str | Path, table: int = 1) -> pd.DataFrame:
+def read_dated(path: str | Path) -> pd.DataFrame:
     """The columns of numbers in a file of time series, such as Kenneth French's, indexed by date.
 
     The dates are in the first column. A month stands for its first day.
     """
-    frame, decimal, _ = read_table(formats.existing(path), FileOptions(table=table))
+    frame, decimal, _ = read_table(formats.existing(path), FileOptions(table=1))
     frame = name_columns(frame.reset_index() if frame.index.dtype.kind == "M" else frame)
     time, *names = frame.columns
     options = FileOptions(time=time, missing=_FRENCH_MISSING)

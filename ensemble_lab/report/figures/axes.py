@@ -98,8 +98,13 @@ def value_ticks(axis: Axis, log: bool, count: int = 5, *, percent: bool = False)
         if log or 1e3 <= max(-low, high) < 1e9:
             axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:,.9g}"))
     if percent:
-        axis.set_major_formatter(lambda value, _: f"{100 * value:z.6g}%".replace("-", "−"))
+        axis.set_major_formatter(percent_tick)
     axis.set_minor_formatter(NullFormatter())
+
+
+def percent_tick(share: float, _position: float) -> str:
+    """A tick's label in percent."""
+    return f"{100 * share:zg}%".replace("-", "−")
 
 
 def legend(figure: Figure, handles: Sequence[Artist], labels: Sequence[str]) -> None:

@@ -5,7 +5,13 @@ import math
 from ensemble_lab.report import words
 from ensemble_lab.report.comparison import Comparison
 from ensemble_lab.report.estimate import Estimate, grouped
-from ensemble_lab.report.phrases import places, signed_words, size_words, value_words, with_interval
+from ensemble_lab.report.phrases import (
+    estimate_words,
+    places,
+    signed_words,
+    size_words,
+    with_interval,
+)
 from ensemble_lab.report.simplicity import simplest
 
 _MOST_NAMED = 3
@@ -45,7 +51,7 @@ def _one_problem(comparison: Comparison, winner: Estimate) -> list[str]:
             f"the next best is {_with_gap(comparison, second)}{_matters(second)}",
         ]
     corrected = winner.measure.text(winner.corrected, places([winner])[winner])
-    if math.isfinite(winner.corrected) and corrected != value_words(winner):
+    if math.isfinite(winner.corrected) and corrected != estimate_words(winner):
         count = len(rivals) + 1
         sentences.append(f"corrected for picking the best of {count:,}, {name} scores {corrected}")
     return sentences

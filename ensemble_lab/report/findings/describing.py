@@ -6,7 +6,7 @@ from ensemble_lab.report import words
 from ensemble_lab.report.comparison import Comparison
 from ensemble_lab.report.estimate import Estimate, grouped
 from ensemble_lab.report.measures import Measure
-from ensemble_lab.report.phrases import at_setting, places, value_words, with_interval
+from ensemble_lab.report.phrases import at_setting, estimate_words, places, with_interval
 
 _MOST_SERIES = 4  # In all of a finding's sentences on trends.
 
@@ -98,8 +98,8 @@ def value_range(estimates: Sequence[Estimate]) -> str:
     if len(estimates) == 1:
         return f"{name} is {with_interval(low)}{at_setting(low)}"
     if low.value == high.value:
-        return f"{name} is {value_words(low)} in all {len(estimates):,} settings"
-    least, most = (value_words(end) + at_setting(end) for end in (low, high))
+        return f"{name} is {estimate_words(low)} in all {len(estimates):,} settings"
+    least, most = (estimate_words(end) + at_setting(end) for end in (low, high))
     return f"{name} runs from {least} to {most}"
 
 

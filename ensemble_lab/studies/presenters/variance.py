@@ -5,7 +5,7 @@ import math
 from ensemble_lab.report import words
 from ensemble_lab.report.comparison import Comparison
 from ensemble_lab.report.findings.describing import trends, trends_of
-from ensemble_lab.report.phrases import at_setting, value_words
+from ensemble_lab.report.phrases import at_setting, estimate_words
 from ensemble_lab.report.presenter import Presenter
 
 
@@ -21,7 +21,7 @@ class VariancePresenter(Presenter):
         # The two come from different replicates, so their errors add in squares.
         close = sum(abs(a.value - b.value) <= math.hypot(a.reach, b.reach) for a, b in pairs)
         if len(pairs) == 1:
-            formula, measured = map(value_words, pairs[0])
+            formula, measured = map(estimate_words, pairs[0])
             return [
                 f"the formula gives a variance of {formula} against a measured {measured}, which "
                 f"is {'within' if close else 'outside'} Monte Carlo error"
@@ -47,8 +47,10 @@ class BiasVariancePresenter(Presenter):
             return usual
         least = winners[0] if winners else min(errors, key=lambda error: error.value)
         parts = [comparison.beside(least, name) for name in ("bias2", "variance", "noise")]
-        shares = [f"{p.measure.label} {value_words(p)}" for p in parts if p]
-        start = f"the squared error of {value_words(least)}{'' if winners else at_setting(least)}"
+        shares = [f"{p.measure.label} {estimate_words(p)}" for p in parts if p]
+        start = (
+            f"the squared error of {estimate_words(least)}{'' if winners else at_setting(least)}"
+        )
         split = f"{start} splits into {words.listing(shares)}" if shares else ""
         trade = trends_of(
             comparison, comparison.find(["bias2", "variance"] if comparison.keys else [])

@@ -6,7 +6,7 @@ from ensemble_lab.report import digits
 from ensemble_lab.report.comparison import Comparison
 from ensemble_lab.report.estimate import grouped
 from ensemble_lab.report.findings.describing import trends_of
-from ensemble_lab.report.phrases import at_setting, value_words
+from ensemble_lab.report.phrases import at_setting, estimate_words
 from ensemble_lab.report.presenter import Presenter
 from ensemble_lab.report.words import Labels
 
@@ -28,11 +28,11 @@ class VotePresenter(Presenter):
         sentences += trends_of(comparison, comparison.find(["vote_accuracy"]))
         if pairs := comparison.pairs("threshold_probability", "vote_accuracy"):
             claim, exact = max(pairs, key=lambda pair: abs(pair[0].value - pair[1].value))
-            if value_words(claim) != value_words(exact):
+            if estimate_words(claim) != estimate_words(exact):
                 miss = digits.number(abs(claim.value - exact.value))
                 sentences.append(
                     f"P(X>N/k) misses the accuracy by {'up to ' if pairs[1:] else ''}{miss}, "
-                    f"giving {value_words(claim)} for {value_words(exact)}{at_setting(exact)}"
+                    f"giving {estimate_words(claim)} for {estimate_words(exact)}{at_setting(exact)}"
                 )
         return [*sentences, *usual]
 
@@ -49,6 +49,6 @@ def _cost_of_correlation(comparison: Comparison) -> list[str]:
     first, *_, last = max(alike, key=lambda own: abs(own[0].value - own[-1].value))
     where = f" ({first.words(others)})" if others else ""
     return [
-        f"the vote's accuracy is {value_words(first)} at {first.words([_CORRELATION])}, and "
-        f"{value_words(last)} at {last.words([_CORRELATION])}{where}"
+        f"the vote's accuracy is {estimate_words(first)} at {first.words([_CORRELATION])}, and "
+        f"{estimate_words(last)} at {last.words([_CORRELATION])}{where}"
     ]

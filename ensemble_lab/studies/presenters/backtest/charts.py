@@ -73,7 +73,7 @@ def quantiles(portfolios: list[Portfolio]) -> Chart:
     ax.set(xlabel="Quantile of the score, from the lowest", ylabel=f"Mean return {period.words}")
     ax.xaxis.set_major_locator(MaxNLocator(12, integer=True))
     ax.margins(x=0.01)
-    ax.yaxis.set_major_formatter(_percent)
+    ax.yaxis.set_major_formatter(axes.percent_tick)
     if len(portfolios) > 1:
         axes.legend(figure, *ax.get_legend_handles_labels())
     caption = "The mean return before costs of the assets in each quantile of a date's scores."
@@ -118,10 +118,6 @@ def _from_one(rows: pd.DataFrame, prefix: str) -> pd.DataFrame:
     return pd.DataFrame({"date": dates, "wealth": wealth, "drawdown": drawdown})
 
 
-def _percent(share: float, _: float) -> str:
-    return f"{100 * share:zg}%".replace("-", "−")
-
-
 def _label_wealth(upper: Axes, lower: Axes, dated: bool) -> None:
     low, high = upper.dataLim.intervaly
     log = high > 4 * low > 0
@@ -130,7 +126,7 @@ def _label_wealth(upper: Axes, lower: Axes, dated: bool) -> None:
     axes.value_ticks(upper.yaxis, log)
     lower.set(ylabel="Drawdown", xlabel="Date")
     lower.yaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
-    lower.yaxis.set_major_formatter(_percent)
+    lower.yaxis.set_major_formatter(axes.percent_tick)
     if dated:
         locator = AutoDateLocator(minticks=3, maxticks=6)
         lower.xaxis.set(major_locator=locator, major_formatter=ConciseDateFormatter(locator))
