@@ -19,7 +19,8 @@ def make(library: str, shape: Shape, trees: int, depth: int | None, features: in
         return getattr(importlib.import_module("lightgbm"), f"LGBM{task}")(
             boosting_type="rf",
             max_depth=depth or -1,
-            num_leaves=2 ** (depth or 17),
+            num_leaves=2 ** (depth or 15),
+            histogram_pool_size=1024,  # MB; it would otherwise reserve a histogram for each leaf.
             min_child_samples=1,
             subsample=0.632,
             subsample_freq=1,
@@ -53,7 +54,8 @@ def race(peers: list[str], shape: Shape, trees: int, depth: int | None, features
 def fits() -> None:
     heading("Forests on 255 bins")
     race(["LightGBM", "intelex"], Shape(400_000, 75, 0), 100, 5, 25)
-    race(["LightGBM", "intelex"], Shape(100_000, 90), 10, None, 9)
+    race(["LightGBM"], Shape(100_000, 90), 5, None, 9)  # It is slow on deep trees.
+    race(["intelex"], Shape(100_000, 90), 20, None, 9)
     race(["intelex"], Shape(100_000, 90, 0), 10, None, 30)
 
 
