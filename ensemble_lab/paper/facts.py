@@ -28,7 +28,7 @@ def facts(run: Run, by: Sequence[str] = ()) -> dict[str, list[Fact]]:
         if name not in _READERS:
             continue
         for cell, rows in table.groupby("cell", sort=False):
-            opening = ", ".join(words.value_words(*pair) for pair in settings[cell].items())
+            opening = ", ".join(map(words.value_text, settings[cell].values()))
             for fact, value in _READERS[name](rows):
                 if not pd.isna(value):
                     found[f"{opening}: {fact}" if by else fact].append(value)

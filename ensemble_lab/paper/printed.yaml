@@ -202,25 +202,25 @@ topics:
       - name: "Forest: row {}"
         each: [1, 1000]
         printed: ["-0.05031840", "-0.03475235"]
-        ours: "random forest: row {} value"
+        ours: "random_forest: row {} value"
       - name: "Forest: row 3333"
         printed: "0.22706953"
-        ours: "random forest: row 3333 value"
+        ours: "random_forest: row 3333 value"
         why: &unusual >-
           The notebook's draw is unusual for R too. Over seeds 101 to 200, randomForest 4.7 gave at
           most 0.223 for row 3333 (mean 0.156) and at most 2.99 for Mkt_Cap (mean 2.71).
       - name: "Forest: gain, Mkt_Cap"
         printed: "3.004441"
-        ours: "random forest: gain of Mkt_Cap"
+        ours: "random_forest: gain of Mkt_Cap"
         why: *unusual
       - name: "Forest: gain, {}"
         each: [Vol_1M, P2B, D2E, Prof_Marg]
         printed: ["3.274516", "2.818915", "2.576378", "2.896019"]
-        ours: "random forest: gain of {}"
+        ours: "random_forest: gain of {}"
       - name: "XGBoost: row {}"
         each: *numbers
         printed: ["0.017173918", "-0.007077186", "0.048499655"]
-        ours: "XGBoost: row {} value"
+        ours: "xgboost: row {} value"
 
   - work: notebook
     title: the forest on two classes
