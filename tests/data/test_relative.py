@@ -24,7 +24,7 @@ def test_a_relative_target_leaves_the_market_its_true_returns(stocks):
 def test_a_relative_label_ends_with_the_last_of_its_date(stocks):
     stocks["end"] = stocks.date + pd.to_timedelta([5, 10, 45] * 12, unit="D")
     data = prepare(stocks, "value", label_end="end", relative="demean", **PANEL)
-    assert set(data.label_end - data.time) == {np.timedelta64(45, "D")}
+    assert (data.label_end - data.time == np.timedelta64(45, "D")).all()
 
 
 def test_one_series_has_no_relative_target(stocks):
