@@ -1,6 +1,8 @@
 """The paper as a whole: its index, its files, and what it leaves alone."""
 
 import re
+import shutil
+import subprocess
 from dataclasses import replace
 from pathlib import Path
 
@@ -137,3 +139,15 @@ def test_a_bad_command_is_refused_before_anything_runs(words, remedy, capsys):
     assert dispatch(["paper", *words.split()]) == 2
     assert remedy in capsys.readouterr().err
     assert not list(Path().iterdir())
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="LaTeX is not installed")
+def test_every_table_of_the_committed_paper_compiles_without_an_overfull_box():
+    files = sorted((Path(__file__).parents[2] / "outputs/paper/tables").glob("*.tex"))
+    Path("tables.tex").write_text("".join(path.read_text() for path in files))
+    Path("paper.tex").write_text(
+        r"\documentclass{article}\usepackage{booktabs}\begin{document}\input{tables}\end{document}"
+    )
+    command = ["pdflatex", "-interaction=nonstopmode", "-halt-on-error", "paper"]
+    log = subprocess.run(command, capture_output=True, check=True).stdout
+    assert len(files) > 19 and not re.search(b"Overfull|too large", log)
