@@ -1,5 +1,11 @@
 # @package _global_
+defaults:
+  - override /split: kfold
+
 question: How much better is each method once it is tuned inside its training set?
+
+split:
+  n_splits: 4
 
 grid:
   dataset: [credit, friedman, factor_panel]

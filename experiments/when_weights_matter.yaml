@@ -3,8 +3,12 @@
 # good, so a scheme can only give up diversity; a blend's members are not, so it can lower their loss.
 defaults:
   - override /dataset: friedman
+  - override /split: kfold
 
 question: When do weights matter, among a forest's look-alike trees or a blend's unlike members?
+
+split:
+  n_splits: 4
 
 grid:
   - estimator: [random_forest, blend]
