@@ -51,6 +51,7 @@ $(BIN)/python: | $(UV)
 
 .venv/installed: pyproject.toml requirements.lock | $(BIN)/python $(UV)
 	$(INSTALL) --editable .
+	$(BIN)/python -m compileall -q ensemble_lab
 	@touch $@
 
 .venv/installed-%: .venv/installed

@@ -1,6 +1,7 @@
 """What tuning and blending gain on twelve public tables, and what tuning costs.
 
-`python benchmarks/tuning.py [quality] [flaml] [speed]` runs some of the three parts.
+`python benchmarks/tuning.py [quality] [flaml] [speed]` runs some of the three parts; a dataset's name
+times that one alone.
 """
 
 import io
@@ -15,7 +16,7 @@ import pandas as pd
 from measure import COMMAND, PEERS, command, compare, heading, row
 
 from ensemble_lab import prepare, run
-from ensemble_lab.data.builtin.synthetic import settlement
+from ensemble_lab.data.builtin import synthetic
 from ensemble_lab.evaluation.metrics import score
 from ensemble_lab.evaluation.splits import Holdout
 from ensemble_lab.seeds import stream
@@ -43,6 +44,7 @@ METHODS = {
     "Tuned blend": ["estimator=blend", "weighting=greedy", "tune=grid"],
 }
 SEEDS = (0, 1)
+TIMED = {"settlement": {}, "friedman": {"classes": "sign", "center": 14}}
 
 
 def table(package, item, target, *left_out):
@@ -100,21 +102,23 @@ def quality(with_flaml):
     row("Geometric mean", *(f"{share:.3f}" for share in np.exp(np.log(shares).mean(axis=0))), "")
 
 
-def speed():
+def speed(name):
     def read(folder):
         results = pd.read_parquet(folder / "run/results.parquet")
         return results.query("metric == 'brier' and partition == 'test'")["value"].item()
 
     space = "{max_depth:[3,5,8,12,16,null],min_samples_split:[2,10,40,100],max_features:[sqrt,1.0]}"
     arguments = [*COMMAND, "tune=grid", f"tune.space={space}", "report=tables", "hydra.run.dir=run"]
+    arguments += [f"dataset={name}", "dataset.n_rows=20000"]
+    arguments += [f"dataset.{key}={value}" for key, value in TIMED[name].items()]
     found = sorted(command(arguments, read) for _ in range(3))[1]
-    trades = settlement(20_000, seed=stream(0, "dataset"))
-    tested = np.isin(np.arange(len(trades)), Holdout().folds(trades, stream(0, "split"))[0].test)
-    trades.X.assign(y=trades.y, tested=tested).to_parquet("trades.parquet")
-    peer = [sys.executable, PEERS / "grid_search.py", Path("trades.parquet").absolute()]
+    data = getattr(synthetic, name)(20_000, seed=stream(0, "dataset"), **TIMED[name])
+    tested = np.isin(np.arange(len(data)), Holdout().folds(data, stream(0, "split"))[0].test)
+    data.X.assign(y=data.y, tested=tested).to_parquet("data.parquet")
+    peer = [sys.executable, PEERS / "grid_search.py", Path("data.parquet").absolute()]
     theirs = command(peer, lambda folder: float((folder / "brier.txt").read_text()))
-    heading("Tuning a forest, whole command")
-    compare("48 candidates, 20,000 rows", "GridSearchCV, five folds", found, theirs, 100, 0.001)
+    work = f"48 candidates, 20,000 × {data.X.shape[1]}"
+    compare(work, "GridSearchCV, five folds", found, theirs, 100, 0.001)
 
 
 if __name__ == "__main__":
@@ -122,5 +126,7 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder, chdir(folder):
         if {"quality", "flaml"} & set(parts):
             quality("flaml" in parts)
-        if "speed" in parts:
-            speed()
+        heading("Tuning a forest, whole command")
+        for name in TIMED:
+            if {"speed", name} & set(parts):
+                speed(name)
