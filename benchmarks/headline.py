@@ -52,7 +52,7 @@ def race(rows: int, hydra_target: int | None, script_target: int) -> Timing:
 if __name__ == "__main__":
     compile_kernels()
     heading("The headline grid")
-    tables = race(20_000, 20, 4)
-    race(100_000, None, 10)
+    tables = race(20_000, 60, 12)
+    race(100_000, None, 20)
     added = ours(20_000, "full").seconds - tables.seconds
     print(f"\nThe full report adds {duration(added)} to the first line (target: at most 5 s).")

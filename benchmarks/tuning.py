@@ -1,7 +1,7 @@
 """What tuning and blending gain on twelve public tables, and what tuning costs.
 
-`python benchmarks/tuning.py [quality] [flaml] [speed]` runs some of the three parts; a dataset's name
-times that one alone.
+`python benchmarks/tuning.py [quality] [flaml] [speed]` runs some of the three parts.
+A dataset's name in place of `speed` times that one alone.
 """
 
 import io
